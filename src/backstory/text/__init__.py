@@ -1,0 +1,1 @@
+"""Pure functions over text: terms, token counts, cleaning and redaction."""
