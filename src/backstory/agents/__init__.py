@@ -1,0 +1,57 @@
+"""The table of agents. Each has a folder, whose parts are imported only when they are needed:
+
+- `__init__`: `LAYOUT`, where its files are
+- `logs`: `read`, which turns one log into events
+- `hooks`: `DIALECT`, what its hooks receive and reply
+- `wiring`: its configuration edits
+- `memory`: `read`, which turns one of its memory files into notes
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from backstory.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from backstory.agents.dialect import Dialect
+    from backstory.agents.events import LogReader
+    from backstory.agents.layout import Layout
+    from backstory.agents.notes import MemoryReader
+
+
+class Agent(NamedTuple):
+    name: str
+    title: str
+    mcp_client: str | None = None  # how its MCP client's name begins
+
+    def part(self, module: str = "") -> Any:
+        return import_module(f"{__name__}.{self.name.replace('-', '_')}.{module}".rstrip("."))
+
+    @property
+    def layout(self) -> "Layout":
+        return cast("Layout", self.part().LAYOUT)
+
+    @property
+    def read_log(self) -> "LogReader":
+        return cast("LogReader", self.part("logs").read)
+
+    @property
+    def dialect(self) -> "Dialect":
+        return cast("Dialect", self.part("hooks").DIALECT)
+
+    @property
+    def read_memory(self) -> "MemoryReader":
+        return cast("MemoryReader", self.part("memory").read)
+
+
+AGENTS = (
+    Agent("claude-code", "Claude Code", "claude-code"),
+    Agent("codex", "Codex", "codex"),
+)
+
+
+def named(name: str) -> Agent:
+    for agent in AGENTS:
+        if name.lower() in (agent.name, agent.title.lower(), agent.name.partition("-")[0]):
+            return agent
+    raise InvalidInputError(f"Unknown agent {name!r}. The agents are: {', '.join(a.name for a in AGENTS)}.")

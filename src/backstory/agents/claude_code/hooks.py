@@ -1,0 +1,29 @@
+"""Claude Code's hooks."""
+
+from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
+from backstory.model import Env
+
+# Claude Code puts these in the user's mouth, in hooks and logs alike, with no flag to tell them apart.
+MACHINE_PREFIXES = (
+    "<command-name>",
+    "<local-command-",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "<task-notification>",
+    "<teammate-message",
+    "[Request interrupted by user",
+)
+
+
+def _parse(payload: Payload, env: Env) -> HookEvent:
+    event = parse_claude_style(payload)
+    return event._replace(
+        # The payload's directory follows the agent's `cd`; a session stays in the project it began in.
+        cwd=env.get("CLAUDE_PROJECT_DIR") or event.cwd,
+        machine_made=event.prompt.lstrip().startswith(MACHINE_PREFIXES),
+        headless=env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
+    )
+
+
+DIALECT = Dialect(_parse, reply_claude_style)

@@ -1,0 +1,71 @@
+"""What a hook means, in terms that are the same for every agent."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from backstory.errors import InvalidInputError
+from backstory.model import Env
+
+Payload = Mapping[str, Any]
+
+# How a session came to start. After "compact" and "clear" its context holds no earlier recall.
+Start = Literal["new", "resume", "fork", "compact", "clear"]
+
+
+class HookEvent(NamedTuple):
+    kind: Literal["start", "prompt", "subagent", "compacted", "stop", "other"]
+    session: str
+    cwd: str | None
+    start: Start = "new"
+    prompt: str = ""  # the user's own words, without what the agent wrapped around them
+    machine_made: bool = False  # the prompt came from the agent or a sub-agent, not from a person
+    headless: bool = False
+    transcript: str | None = None
+    name: str = ""  # the agent's own name for the event
+
+
+class Dialect(NamedTuple):
+    """An agent only translates: all gates are in `recall`."""
+
+    parse: Callable[[Payload, Env], HookEvent]
+    reply: Callable[[HookEvent, str], str]  # the hook's output, given the text to hand over or ""
+    brief_with_prompt: bool = False  # a prompt brings the brief when the context holds none
+
+
+def text_field(payload: Payload, key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+_KINDS: dict[str, Any] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "SubagentStart": "subagent",
+    "Stop": "stop",
+    "Interrupt": "stop",
+    "SessionEnd": "stop",
+}
+_STARTS: dict[str, Start] = {"resume": "resume", "fork": "fork", "compact": "compact", "clear": "clear"}
+
+
+def parse_claude_style(payload: Payload) -> HookEvent:
+    """The payload that Claude Code introduced and several agents copy."""
+    name, session = text_field(payload, "hook_event_name"), text_field(payload, "session_id")
+    if not name or not session:
+        raise InvalidInputError("The hook's payload lacks hook_event_name or session_id.")
+    return HookEvent(
+        kind=_KINDS.get(name, "other"),
+        session=session,
+        cwd=text_field(payload, "cwd") or None,
+        start=_STARTS.get(text_field(payload, "source"), "new"),
+        prompt=text_field(payload, "prompt"),
+        transcript=text_field(payload, "transcript_path") or None,
+        name=name,
+    )
+
+
+def reply_claude_style(event: HookEvent, text: str) -> str:
+    # No other key: Codex discards a reply that has one it does not know.
+    output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+    return json.dumps(output, ensure_ascii=False) if text else ""

@@ -1,0 +1,122 @@
+"""The one vocabulary that every log reader emits.
+
+A `key` identifies a turn or action among all sessions of its agent, and is the same whenever the log
+is read again. So reading twice changes nothing, and a fork's copy of a turn is stored once. A reader
+whose log has only per-session ids puts the session id in the key. Keys and cursors are stored as they
+are: they never hold conversation text, nor a hash of it.
+
+Readers remove their agent's own wrappers. The archive then removes Backstory's blocks, notes the
+recall ids in them, redacts, and drops what is left empty.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from backstory.model import SessionKind
+
+COMPACTED = "Context compacted"
+
+
+class SessionInfo(NamedTuple):
+    """What is known of a session so far. None leaves a field as it is; the first `cwd` stays."""
+
+    session: str
+    cwd: str | None = None
+    kind: SessionKind | None = None
+    title: str | None = None
+    parent: str | None = None  # of a sub-agent
+    forked_from: str | None = None
+    branch: str | None = None
+    remote: str | None = None  # identifies the project where the folder is gone
+    at: int | None = None
+
+
+class Said(NamedTuple):
+    """A turn. A marker stands for a compaction, or for content that is there but cannot be read."""
+
+    session: str
+    key: str
+    role: Literal["user", "assistant", "marker"]
+    text: str
+    at: int | None = None
+
+
+class Did(NamedTuple):
+    """An action; `actions.did` makes one from a tool call."""
+
+    session: str
+    key: str
+    tool: str
+    text: str
+    paths: tuple[str, ...] = ()
+    at: int | None = None
+
+
+class Failed(NamedTuple):
+    """The action with this key failed. The archive keeps one short line of `output`."""
+
+    session: str
+    key: str
+    output: str
+
+
+class Injected(NamedTuple):
+    """Hook context or a result of Backstory's own tools. Only its recall ids are kept."""
+
+    session: str
+    text: str
+    at: int | None = None
+
+
+class Rewound(NamedTuple):
+    """The user took back everything from key `first` to key `last`, inclusive."""
+
+    session: str
+    first: str
+    last: str
+
+
+class Restated(NamedTuple):
+    """These keys are all that stands of the session: its other turns and actions were taken back."""
+
+    session: str
+    keys: frozenset[str]
+
+
+class BadRecord(NamedTuple):
+    """A line or row that could not be read. `reason` quotes none of its content."""
+
+    reason: str
+
+
+class Checkpoint(NamedTuple):
+    """Stores the events so far, with the cursor from which the next read goes on.
+
+    A reader emits one at least every few megabytes of kept text, and always as its last event.
+    `restarted` says that this read began at the top, so earlier counts of bad records no longer hold.
+    """
+
+    cursor: bytes
+    restarted: bool = False
+
+
+Event = SessionInfo | Said | Did | Failed | Injected | Rewound | Restated | BadRecord | Checkpoint
+
+# Reads the source at a path, from the last checkpoint's cursor if there is one.
+LogReader = Callable[[str, bytes | None], Iterator[Event]]
+
+_LAST_TIME = 253_370_764_800_000  # the year 9999; a later time cannot be shown as a date
+
+
+def millis(value: object) -> int | None:
+    """A log's time, written as ISO 8601 or as epoch seconds or milliseconds."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return None
+        value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
+    elif isinstance(value, int | float) and value < 1e11:
+        value *= 1000
+    return round(value) if isinstance(value, int | float) and 0 < value < _LAST_TIME else None

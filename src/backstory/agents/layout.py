@@ -1,0 +1,59 @@
+"""Where an agent keeps its files. Every search looks here for new lines, so this imports no reader."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from backstory.model import Env
+
+
+class Source(NamedTuple):
+    """A log, database or memory file. `stamp` changes whenever its content does."""
+
+    path: str
+    stamp: str
+    size: int
+
+
+class Layout(NamedTuple):
+    root: Callable[[Env], str]  # the agent's own folder; it need not exist
+    logs: Callable[[Env], Iterable[Source]]  # in the order in which to read them
+    resume: Callable[[str], list[str] | None]  # the command that resumes a session, by its id
+    memory_files: Callable[[Env], Iterable[Source]] = lambda env: ()
+    program: str | None = None  # its name on the PATH
+
+
+def source(path: str, *companions: str) -> Source | None:
+    """The source at `path`, if there is one. A change to a companion, such as a WAL file, counts as its own."""
+    stamps, size = [], 0
+    for each in (path, *companions):
+        try:
+            stat = os.stat(each)
+        except OSError:
+            if each == path:
+                return None
+            continue
+        # The change time also moves when permissions are mended, so an unreadable file is tried again.
+        stamps.append(f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}")
+        size += stat.st_size
+    return Source(path, " ".join(stamps), size)
+
+
+def children(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as found:
+            return sorted(found, key=lambda entry: entry.name)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+
+
+def walk(
+    folder: str, suffixes: str | tuple[str, ...], depth: int, skip: tuple[str, ...] = ()
+) -> Iterator[Source]:
+    """The files with these suffixes, at most `depth` folders further down and outside folders named in `skip`."""
+    for entry in children(folder):
+        if entry.name.endswith(suffixes) and entry.is_file():
+            if found := source(entry.path):
+                yield found
+        elif depth and entry.name not in skip and entry.is_dir():
+            yield from walk(entry.path, suffixes, depth - 1, skip)

@@ -1,0 +1,61 @@
+"""The command line: a thin shell over the layers below. A command's module is imported when it is run."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any, cast
+
+import click
+
+from backstory.errors import BackstoryError
+
+# Each command is the function of its name, or of the name after the colon, in the module given.
+COMMANDS = {
+    "setup": "setup",
+    "sync": "sync",
+    "status": "status",
+    "agents": "agents",
+    "remember": "entries",
+    "entries": "entries",
+    "amend": "entries",
+    "forget": "entries",
+    "restore": "entries",
+    "sessions": "sessions",
+    "show": "show",
+    "get": "show:show",
+    "recall": "recall",
+    "recalls": "recall",
+    "mcp": "mcp",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, function = COMMANDS[cmd_name].partition(":")
+        return cast(click.Command, getattr(import_module(f"{__name__}.{module}"), function or cmd_name))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="replace")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # as with `| head`; Click ends quietly
+        except (BackstoryError, OSError) as error:
+            from backstory.text.clean import printable
+
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="backstory")
+def backstory() -> None:
+    """One memory for all your coding agents. Start with `backstory setup`."""

@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+DIRECTORY = click.Path(file_okay=False)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+cwd = click.option(
+    "--cwd", type=DIRECTORY, default=os.getcwd, metavar="DIR", help="Use the project of this directory."
+)
+all_projects = click.option("--global", "all_projects", is_flag=True, help="Cover all projects.")
+yes = click.option("--yes", "-y", is_flag=True, help="Make the changes without asking.")
+
+
+def limit(default: int) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--limit",
+        type=click.IntRange(1, 10_000_000),
+        default=default,
+        metavar="N",
+        help=f"List at most N (default {default}).",
+    )

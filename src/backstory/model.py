@@ -1,0 +1,129 @@
+"""The values that every layer shares. Times are milliseconds since the epoch."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, get_args
+
+Env = Mapping[str, str]
+
+SessionKind = Literal["interactive", "headless", "subagent", "unknown"]
+EntryKind = Literal["preference", "boundary", "decision", "fact", "lesson"]
+Role = Literal["user", "assistant", "marker", "action", "recall"]
+RecallKind = Literal["brief", "prompt", "search", "get", "timeline"]
+
+ENTRY_KINDS: tuple[EntryKind, ...] = get_args(EntryKind)
+DAY = 86_400_000
+
+# The author of what a person wrote. Any other author is an agent's name.
+USER = "user"
+# A session's `forked_from` when its log shows that it is a fork, but not of which session.
+UNKNOWN_ORIGIN = "?"
+
+
+class Project(NamedTuple):
+    id: str
+    name: str
+    path: str | None = None
+    remote: str | None = None
+
+
+class Scope(NamedTuple):
+    """Where an entry holds: in one project, in one domain or, with neither, everywhere."""
+
+    project: str | None = None
+    domain: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return "project" if self.project else "domain" if self.domain else "everywhere"
+
+
+EVERYWHERE = Scope()
+
+
+class Entry(NamedTuple):
+    id: str
+    kind: EntryKind
+    text: str
+    scope: Scope
+    cues: tuple[str, ...]
+    sources: tuple[str, ...]
+    author: str
+    at: int
+    pinned: bool
+    forgotten: bool
+    supersedes: str | None
+    superseded_by: str | None
+    imported_from: str | None  # the agent whose memory file holds this text, and which loads it itself
+    device: str
+
+    @property
+    def first_line(self) -> str:
+        return self.text.partition("\n")[0]
+
+    @property
+    def body(self) -> str:
+        return self.text.partition("\n")[2].strip()
+
+    @property
+    def status(self) -> str:
+        return "forgotten" if self.forgotten else "superseded" if self.superseded_by else "active"
+
+
+class Session(NamedTuple):
+    number: int  # this store's own handle; `id` and `agent` identify the session everywhere
+    id: str
+    agent: str
+    kind: SessionKind
+    project: str | None
+    cwd: str | None
+    branch: str | None
+    title: str
+    parent: str | None
+    forked_from: str | None
+    started_at: int
+    last_at: int
+    turns: int
+    device: str
+
+
+class Step(NamedTuple):
+    """One thing that happened in a session: a turn, an action, or the arrival of a recall.
+
+    The text of an action is its command or arguments, cut short; that of a recall is the recall's id.
+    """
+
+    id: str
+    session: int
+    position: int
+    role: Role
+    text: str
+    at: int
+    tool: str | None
+    paths: tuple[str, ...]
+    failure: str | None
+    rewound: bool
+
+
+class Item(NamedTuple):
+    """An entry, session or turn that a recall handed over. Only a match to a prompt has a score."""
+
+    id: str
+    score: float | None = None
+
+
+class Recall(NamedTuple):
+    id: str
+    at: int
+    kind: RecallKind
+    via: Literal["hook", "mcp"]
+    agent: str
+    session: str | None
+    project: str | None
+    items: tuple[Item, ...] = ()
+    tokens: int = 0
+    budget: int = 0
+    prompt_hash: str | None = None
+    quiet: str | None = None  # why nothing was handed over
+    resets: bool = False  # the session's context was emptied just before
+    inherits: tuple[str, ...] = ()  # earlier recalls that a fork took along
+    device: str = ""

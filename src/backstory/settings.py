@@ -1,0 +1,127 @@
+"""Configuration: `config.toml` in Backstory's home, overridden by the environment."""
+
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from backstory.errors import InvalidInputError
+from backstory.model import Env
+
+
+class Depth(NamedTuple):
+    """How much a prompt may bring. `deadline` is in seconds."""
+
+    name: str
+    candidates: int
+    handed: int
+    prompt_chars: int
+    entry_chars: int
+    tokens: int
+    deadline: float
+
+
+DEPTHS = {
+    "fast": Depth("fast", 0, 0, 0, 0, 0, 6),
+    "balanced": Depth("balanced", 6, 3, 600, 240, 400, 6),
+    "deep": Depth("deep", 12, 5, 1200, 360, 500, 9),
+}
+
+
+class Settings(NamedTuple):
+    home: str
+    recall: bool = True
+    headless: bool = True
+    prompt_turns: bool = True
+    prompt_inject: bool = True
+    prompt_min_score: float = 0.60
+    prompt_foreign: bool = False
+    prompt_foreign_boost: bool = True
+    domain: str | None = None
+    depth: Depth = DEPTHS["balanced"]
+    recall_timeout: float = 0
+    worker: bool = True
+
+    @property
+    def deadline(self) -> float:
+        return max(self.depth.deadline, self.recall_timeout)
+
+
+def user_home(env: Env) -> str:
+    return env.get("HOME") or env.get("USERPROFILE") or os.path.expanduser("~")
+
+
+def folder(env: Env, variable: str, *default: str) -> str:
+    """The folder that `variable` names, else `default` below the user's home."""
+    value = env.get(variable)
+    if not value:
+        return os.path.join(user_home(env), *default)
+    return os.path.abspath(user_home(env) + value[1:] if value.startswith("~/") else value)
+
+
+def backstory_home(env: Env) -> str:
+    return folder(env, "BACKSTORY_HOME", ".backstory")
+
+
+def load(env: Env) -> Settings:
+    home = backstory_home(env)
+    path = os.path.join(home, "config.toml")
+    given = {name: (value, f"{name} in {path}") for name, value in _read(path).items()}
+    for name in _PARSERS:
+        variables = (
+            ["BACKSTORY_DEPTH", "AI_AGENT_DEPTH"] if name == "depth" else ["BACKSTORY_" + name.upper()]
+        )
+        if variable := next((v for v in variables if env.get(v, "").strip()), None):
+            given[name] = env[variable], variable
+    values = {}
+    for name, (value, where) in given.items():
+        if name not in _PARSERS:
+            raise InvalidInputError(f"Unknown setting {where}. The settings are: {', '.join(_PARSERS)}.")
+        try:
+            values[name] = _PARSERS[name](str(value).strip())
+        except ValueError as error:
+            raise InvalidInputError(f"{where} must be {error}, not {value!r}.") from None
+    return Settings(home, **values)
+
+
+def _read(path: str) -> dict[str, object]:
+    if not os.path.exists(path):
+        return {}
+    import tomllib  # costs a bare start, so only where there is a file
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return {key.lower(): value for key, value in tomllib.loads(file.read()).items()}
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+
+
+def _switch(value: str) -> bool:
+    if value.lower() in ("on", "true", "yes", "1"):
+        return True
+    if value.lower() in ("off", "false", "no", "0"):
+        return False
+    raise ValueError("on or off")
+
+
+def _number(most: float) -> Callable[[str], float]:
+    def parse(value: str) -> float:
+        if not value.replace(".", "", 1).isdecimal() or float(value) > most:
+            raise ValueError(f"a number from 0 to {most}")
+        return float(value)
+
+    return parse
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "recall": _switch,
+    "headless": _switch,
+    "prompt_turns": _switch,
+    "prompt_inject": _switch,
+    "prompt_min_score": _number(1),
+    "prompt_foreign": _switch,
+    "prompt_foreign_boost": _switch,
+    "domain": lambda value: value.lower() or None,
+    "depth": lambda value: DEPTHS.get(value.lower(), DEPTHS["balanced"]),
+    "recall_timeout": _number(600),
+    "worker": _switch,
+}

@@ -1,0 +1,1 @@
+"""All SQL. One SQLite database, changed only by numbered migrations."""

@@ -1,0 +1,27 @@
+"""Making any text safe to store and to show."""
+
+import re
+
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)")
+# Controls other than tab and newline, and the overrides that reorder text on screen.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
+_PLAIN_BYTES = bytes([9, 10, *range(32, 127)])
+
+
+def printable(text: str) -> str:
+    """The text with plain newlines, and without terminal codes, control characters or lone surrogates."""
+    data = text.encode("utf-8", "replace")
+    if not data.translate(None, _PLAIN_BYTES):  # most text, and ten times quicker than a search
+        return data.decode()
+    text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROL.sub("", _TERMINAL_CODE.sub("", text))
+
+
+def one_line(text: str, chars: int) -> str:
+    """The start of the text, on one line of at most `chars` characters."""
+    line = " ".join(text.lstrip()[: chars * 8].split())
+    return line if len(line) <= chars else line[: chars - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
