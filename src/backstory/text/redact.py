@@ -16,10 +16,11 @@ from backstory.text.secret_values import (
 
 Span = tuple[int, int]
 
-# One byte for all letters and digits, so that a plain substring test finds a run as long as a key's.
-_RUNS = bytes(120 if chr(byte).isalnum() else 32 for byte in range(256))
-_KEY_RUN = b"x" * 14
-_DASHED_KEYS = ("glpat-", "AIza", "GOCSPX-")  # short enough for dashes to break up every run
+# One byte for all that keys are made of, so that a plain substring search finds a run as long as a key.
+_RUNS = bytes(120 if chr(byte).isalnum() or byte in b"_-.%+" else 32 for byte in range(256))
+_KEY_RUN = b"x" * 20
+_KEY_HINTS = tuple(hint for pattern in KEYS for hint in pattern.hints)
+_WORDS = tuple(BY_WORD)
 _VALUE = (
     r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){0,300}+)(?P=quote)"""
     r"""|\\{0,3}["'`“‘]?(?P<bare>(?:(?![&;,][\w ]{1,30}=)[!#-&(-\[\]-_a-~À-ſ])+)"""
@@ -29,7 +30,10 @@ _SECRET_NAME = (
     r"(?:secret|secret_key_base|(?:api|access|auth|secret|private|signing|encryption|master|license|account"
     r"|subscription|client|app|service|role|admin)[_. -]?key(?:-data)?|token|(?<![a-z])auth)$"
 )
-_ID_NAME = r"(?:page|next|continuation|cancel|cancellation|sync|idempotency|cache|public|pub|sort|partition)[_-]?(?:token|key)$"
+_ID_NAME = (
+    r"(?:page|next|continuation|cancel|cancellation|sync|idempotency|cache|public|pub|sort|partition)"
+    r"[_-]?(?:token|key)$"
+)
 _LONGEST_REREAD = 64
 _PASSES = 4
 
@@ -57,17 +61,26 @@ def secret_spans(text: str) -> list[Span]:
     narrow = text.encode("ascii", "replace")  # one byte a character, so positions carry over
     low = narrow.lower().decode()
     spans: list[Span] = []
-    for word in BY_WORD:
+    for word in _WORDS:
         if word in low:
             for pattern in BY_WORD[word]:
-                spans += _find(pattern, low, text)
-    if _KEY_RUN in narrow.translate(_RUNS) or any(map(text.__contains__, _DASHED_KEYS)):
+                spans += _find(pattern, text if pattern.reading == "cased" else low, text)
+    if len(text) >= len(_KEY_RUN) and _may_hold_key(text, narrow.translate(_RUNS)):
         for pattern in KEYS:
             spans += _find(pattern, text, text)
     if not text.isascii():
         spans += _find(CJK, text, text)
     spans.sort()
     return spans
+
+
+def _may_hold_key(text: str, runs: bytes) -> bool:
+    """Look for the many key prefixes only in and just before the long runs, a small part of most text."""
+    parts, end = [], 0
+    while (start := runs.find(_KEY_RUN, end)) >= 0:
+        end = runs.find(b" ", start) % (len(runs) + 1)  # not found: the end
+        parts.append(text[max(0, start - 10) : end])
+    return bool(parts) and any(map(" ".join(parts).__contains__, _KEY_HINTS))
 
 
 def _find(pattern: Pattern, searched: str, text: str) -> Iterator[Span]:
@@ -95,7 +108,7 @@ def _is_secret_match(reading: str, found: str) -> bool:
     if reading == "key":
         # Names such as sk-learn-pipeline-example share a prefix with keys, but only change kind at dashes.
         return "xxxx" not in found.lower() and bool(
-            re.search(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}|\d{9}|[a-z]{20}|[A-Z]{16}", found)
+            re.search(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}|\d{9}|[a-z]{24}|[A-Z]{16}", found)
         )
     return reading != "group" or is_literal(found)
 
@@ -104,10 +117,8 @@ def _is_secret_value(reading: str, text: str, head: re.Match[str], span: Span, q
     value = text[span[0] : span[1]]
     if not is_literal(value):
         return False
-    if reading == "argument":
+    if reading in ("argument", "cased"):
         return True
-    if reading == "attached":
-        return text[head.end() - 1] == "p"  # -P is the port
     if reading == "random":
         return is_random(value)
     if reading == "flag":
@@ -125,7 +136,7 @@ def _is_stated(head: str, before: str, value: str, after: str, quoted: bool) -> 
         return False  # an assignment
     if not head.startswith("pass"):
         return len(value) >= 16 and is_random(value) and not is_code(value) and "/" not in value[:12]
-    if is_code(value) and not (quoted and value.isalpha()):
+    if is_code(value) and re.search(r"[.(\[<:]|^[a-z_]+$", value):
         return False
     if is_unlike_a_word(value):
         return not (quoted and value != value.strip())
@@ -146,7 +157,8 @@ def _is_assigned(text: str, head: re.Match[str], value: str, after: str, quoted:
     low = name.lower()
     # In a shell, an env file or a query string, even a plain word after the sign is a value.
     shell = sign == "=" and (name.isupper() or name.startswith("-") or lead.endswith(("?", "&", ";")))
-    if not (quoted or shell) and is_code(value):
+    annotation = sign == ": " and re.fullmatch(r"(?:[A-Z]+[a-z]{3,}\d{0,3})+[A-Z][a-z]{2,}", value)
+    if not (quoted or shell) and (annotation or is_code(value)):
         return False
     if re.search(_PASSWORD_NAME, low):
         if quoted:

@@ -28,7 +28,7 @@ def _key(name: str, prefixes: str, rest: str, sample: str = _BODY * 2) -> Patter
     return Pattern(name, starts, expression, f"use «{starts[0]}¦{sample}» now", "key")
 
 
-# Matched against the text as written, when it has a long unbroken run of letters and digits.
+# Matched against the text as written, when one of their hints is in or just before a long unbroken run.
 KEYS = (
     _key("OpenAI, Anthropic and the like", "sk-", r"[\w-]{20,}", "ant-api03-" + _BODY * 2),
     _key("Stripe", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", r"[A-Za-z0-9]{16,}"),
@@ -59,12 +59,6 @@ KEYS = (
         f"bot123456789:«AA¦{_BODY * 2}»/getMe",
     ),
     Pattern(
-        "Webhook",
-        ("hooks.slack.com/", "/api/webhooks/"),
-        r"(?:hooks\.slack\.com/services/\w{1,20}/\w{1,20}|/api/webhooks/\d{1,24})/([\w-]{20,})",
-        f"https://hooks.slack.com/¦services/T01/B01/«{_BODY}»",
-    ),
-    Pattern(
         "Signed URL",
         ("sig=", "Signature="),
         r"[?&](?:sig|(?:X-Amz-|X-Goog-)?Signature)=([\w%+/=-]{20,})",
@@ -79,7 +73,7 @@ _SAME_COMMAND = r"[^\n|;&]{0,200}?"
 def _assigned(word: str, sample: str) -> Pattern:
     """`word = `, `"word": `, `word: str = ` or `--some-word `."""
     sign = r"""\\{0,3}["'`]?\]?\*{0,2}[ \t]{0,40}(?:: ?&?str(?:ing)? =|:=|=>|=(?!=)|:(?!:)(?:\*\*(?= ))?)"""
-    return Pattern(f"{word} assigned", (), rf"{word}(?:{sign})[ \t]{{0,40}}", sample, "assigned")
+    return Pattern(f"{word} assigned", ("=", ":"), rf"{word}(?:{sign})[ \t]{{0,40}}", sample, "assigned")
 
 
 def _flag(word: str, sample: str) -> Pattern:
@@ -88,12 +82,12 @@ def _flag(word: str, sample: str) -> Pattern:
     )
 
 
-def _said(word: str, sample: str) -> Pattern:
+def _said(word: str, hints: tuple[str, ...], sample: str) -> Pattern:
     verb = r"(?:is|was)(?: now| still| just| set to)?|(?:has been |changed |set |reset )?to|will be|should be"
     expression = (
         rf"{word}(?: (?:for|of|on|to)(?: [^\s,;]{{1,40}}){{1,4}}?(?= is| was| to|:))?(?: (?:{verb}):?|:)? +"
     )
-    return Pattern(f"{word} stated", (), expression, sample, "stated")
+    return Pattern(f"{word} stated", hints, expression, sample, "stated")
 
 
 # Matched against the text in lower case, when it holds the word that the patterns are filed under.
@@ -101,24 +95,36 @@ BY_WORD = {
     "pass": (
         _assigned("pass(?:word|wd|phrase|code)?", "DB_PASSWORD=«hunter» make"),
         _flag("pass(?:word|wd|phrase)?", "login --password «hunter» -v"),
-        _said("pass(?:word|phrase|code)", "the admin password is «hunter2»."),
+        _said(
+            "pass(?:word|phrase|code)",
+            ("password ", "passphrase ", "passcode "),
+            "the admin password is «hunter2».",
+        ),
         Pattern("sshpass", ("sshpass",), r"sshpass -p ?", "sshpass -p «hunter» ssh a", "argument"),
     ),
     "pw": (_assigned("pwd?", "Server=a;Pwd=«hunter2»;Uid=b"),),
     "secret": (
         _assigned("secret(?:_key_base)?", f'{{"client_secret": "«{_BODY}»"}}'),
         _flag("secret", f"run --client-secret «{_BODY}»"),
-        _said("secret", f"the webhook secret is «{_BODY}»"),
+        _said(
+            "secret",
+            ("secret is", "secret was", "secret for", "secret to"),
+            f"the webhook secret is «{_BODY}»",
+        ),
     ),
     "token": (
         _assigned("token", f"https://example.com/?access_token=«{_BODY}»&page=2"),
         _flag("token", f"run --token «{_BODY}»"),
-        _said("token", f"my token is «{_BODY}», thanks"),
+        _said("token", ("token is", "token was", "token for", "token to"), f"my token is «{_BODY}», thanks"),
     ),
     "key": (
         _assigned("key(?:-data)?", f"x-api-key: «{_BODY}»"),
         _flag("(?:api|access|secret|auth)-?key", f"run --api-key «{_BODY}»"),
-        _said("key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))", f"The API key is «{_BODY}»."),
+        _said(
+            "key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))",
+            ("api key", "api_key", "access key", "secret key"),
+            f"The API key is «{_BODY}».",
+        ),
         Pattern(
             "Private key",
             ("private key-----", "private key block-----"),
@@ -127,7 +133,7 @@ BY_WORD = {
             rf"(?:(?:proc-type|dek-info|version|comment): [^\n\\]{{0,80}}+{_GAP}{{1,80}}+){{0,4}}"
             rf"""((?:[a-z0-9+/=]{{16,}}+(?:{_GAP}|["'+,>#]){{0,80}}?(?=[a-z0-9+/=]{{16}}))*+[a-z0-9+/=]{{8,}}+"""
             rf"(?:(?:{_GAP}{{1,80}}+[a-z0-9+/=]{{1,15}}+){{1,2}}(?={_GAP}{{0,80}}+-----end)"
-            r"|(?:\r?\n|\\n)[a-z0-9+/=]{1,15}+(?=…|\.\.\.|\Z))?)",
+            r"|(?:\r?\n|\\n)[a-z0-9+/=]{1,15}+(?=\??\Z|\.\.\.))?)",
             f"-----BEGIN RSA PRIVATE¦ KEY-----\n«{_BODY * 3}\n{_BODY}\nab==»\n-----END RSA PRIVATE KEY-----",
             "material",
         ),
@@ -181,14 +187,23 @@ BY_WORD = {
             ("mysql", "mariadb"),
             rf"(?:mysql|mariadb)(?:dump|admin|import|check)?(?= -| \w{{1,40}} -){_SAME_COMMAND} -p(?=\S)",
             "mysql -u root -P3306 -p«hunter» app",
-            "attached",
+            "cased",  # -P is the port
         ),
         Pattern(
             "login",
             ("login ", "mongo"),
-            rf"(?:login|mongo(?:sh|dump|restore)?)(?= -| [^\s]{{1,80}} -u){_SAME_COMMAND} -p +(?![\d:]{{2,11}}\s|-)",
+            rf"(?:login|mongo(?:sh|dump|restore)?)(?= -| [^\s]{{1,80}} -u)"
+            rf"{_SAME_COMMAND} -p +(?![\d:]{{2,11}}\s|-)",
             "docker login -u me -p «hunter» example.com",
             "argument",
+        ),
+    ),
+    "hooks": (
+        Pattern(
+            "Webhook",
+            ("hooks.slack.com/", "/api/webhooks/"),
+            r"(?:hooks\.slack\.com/services/\w{1,20}/\w{1,20}|/api/webhooks/\d{1,24})/([\w-]{20,})",
+            f"https://hooks.slack.com/¦services/T01/B01/«{_BODY}»",
         ),
     ),
     "redis-cli": (

@@ -37,6 +37,7 @@ def is_literal(value: str) -> bool:
         low in _ORDINARY
         or any(hole in low for hole in _HOLES)
         or re.fullmatch(r"x+|[a-z_. -]*pass(?:word|wd|phrase)[a-z_. -]*", low)
+        or re.fullmatch(r"(?:[a-z]{2,6}[-_]){1,3}", value)  # a key's prefix alone
         or re.match(_PLACEHOLDER, value)
     )
 
