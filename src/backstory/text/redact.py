@@ -19,7 +19,13 @@ Span = tuple[int, int]
 # One byte for all that keys are made of, so that a plain substring search finds a run as long as a key.
 _RUNS = bytes(120 if chr(byte).isalnum() or byte in b"_-.%+" else 32 for byte in range(256))
 _KEY_RUN = b"x" * 20
-_KEY_HINTS = tuple(hint for pattern in KEYS for hint in pattern.hints)
+_ALPHANUMERIC = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
+_KEY_HINTS = [hint.encode() for pattern in KEYS for hint in pattern.hints]
+# Most prefixes start with a whole word (ghp_, sk-), perhaps after a literal \n; one set lookup covers those.
+_KEY_WORDS = {
+    newline + hint.translate(_ALPHANUMERIC).split()[0] for hint in _KEY_HINTS for newline in (b"", b"n")
+}
+_KEY_STARTS = [hint.decode() for hint in _KEY_HINTS if hint.lstrip(b":").isalnum()]
 _WORDS = tuple(BY_WORD)
 _VALUE = (
     r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){0,300}+)(?P=quote)"""
@@ -47,7 +53,8 @@ def redact(text: str) -> str:
         spans = secret_spans(text)
         if not spans:
             break
-        kept, position = [], 0
+        kept: list[str] = []
+        position = 0
         for start, end in spans:
             if start > position or not kept:
                 kept += [text[position:start], MARK]
@@ -59,13 +66,14 @@ def redact(text: str) -> str:
 def secret_spans(text: str) -> list[Span]:
     """Where the secrets are, in order. Spans may overlap."""
     narrow = text.encode("ascii", "replace")  # one byte a character, so positions carry over
-    low = narrow.lower().decode()
     spans: list[Span] = []
-    for word in _WORDS:
-        if word in low:
-            for pattern in BY_WORD[word]:
-                spans += _find(pattern, text if pattern.reading == "cased" else low, text)
-    if len(text) >= len(_KEY_RUN) and _may_hold_key(text, narrow.translate(_RUNS)):
+    if " " in text or "=" in text or ":" in text:
+        low = narrow.lower().decode()
+        for word in _WORDS:
+            if word in low:
+                for pattern in BY_WORD[word]:
+                    spans += _find(pattern, text if pattern.reading == "cased" else low, text)
+    if len(text) >= len(_KEY_RUN) and _may_hold_key(narrow):
         for pattern in KEYS:
             spans += _find(pattern, text, text)
     if not text.isascii():
@@ -74,13 +82,18 @@ def secret_spans(text: str) -> list[Span]:
     return spans
 
 
-def _may_hold_key(text: str, runs: bytes) -> bool:
+def _may_hold_key(narrow: bytes) -> bool:
     """Look for the many key prefixes only in and just before the long runs, a small part of most text."""
-    parts, end = [], 0
+    runs, parts, end = narrow.translate(_RUNS), [], 0
     while (start := runs.find(_KEY_RUN, end)) >= 0:
         end = runs.find(b" ", start) % (len(runs) + 1)  # not found: the end
-        parts.append(text[max(0, start - 10) : end])
-    return bool(parts) and any(map(" ".join(parts).__contains__, _KEY_HINTS))
+        parts.append(narrow[max(0, start - 10) : end])
+    if not parts:
+        return False
+    near = b" ".join(parts)
+    if not _KEY_WORDS.isdisjoint(near.translate(_ALPHANUMERIC).split()):
+        return True
+    return any(map(near.decode().__contains__, _KEY_STARTS))
 
 
 def _find(pattern: Pattern, searched: str, text: str) -> Iterator[Span]:

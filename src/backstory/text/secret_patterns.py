@@ -172,16 +172,17 @@ BY_WORD = {
             f"https://«{_BODY * 2}»@example.com/a.git",
         ),
     ),
-    "curl ": (
+    " -": (
+        Pattern(
+            "redis", ("redis-cli",), rf"redis-cli{_SAME_COMMAND} -a +", "redis-cli -a «hunter»", "argument"
+        ),
         Pattern(
             "curl",
-            ("u ", " -u", "user"),
+            ("curl ",),
             r"""curl (?:[^\n|;]|(?<=\\)\n){0,400}?(?<= )(?:-[a-z]{0,4}u ?|--(?:proxy-)?user[ =])["']?"""
             r"""[^\s:"']{0,100}+:([^\s"'`]{1,300})""",
             "curl -s -u admin:«hunter» https://example.com",
         ),
-    ),
-    " -p": (
         Pattern(
             "mysql",
             ("mysql", "mariadb"),
@@ -205,9 +206,6 @@ BY_WORD = {
             r"(?:hooks\.slack\.com/services/\w{1,20}/\w{1,20}|/api/webhooks/\d{1,24})/([\w-]{20,})",
             f"https://hooks.slack.com/¦services/T01/B01/«{_BODY}»",
         ),
-    ),
-    "redis-cli": (
-        Pattern("redis", (), rf"redis-cli{_SAME_COMMAND} -a +", "redis-cli -a «hunter»", "argument"),
     ),
     "identified ": (
         Pattern(
