@@ -73,27 +73,27 @@ def secret_spans(text: str) -> list[Span]:
             if word in low:
                 for pattern in BY_WORD[word]:
                     spans += _find(pattern, text if pattern.reading == "cased" else low, text)
-    if len(text) >= len(_KEY_RUN) and _may_hold_key(narrow):
+    if len(text) >= len(_KEY_RUN) and (near := _possible_keys(narrow)):
         for pattern in KEYS:
-            spans += _find(pattern, text, text)
+            if any(map(near.__contains__, pattern.hints)):
+                spans += _find(pattern, text, text)
     if not text.isascii():
         spans += _find(CJK, text, text)
     spans.sort()
     return spans
 
 
-def _may_hold_key(narrow: bytes) -> bool:
-    """Look for the many key prefixes only in and just before the long runs, a small part of most text."""
+def _possible_keys(narrow: bytes) -> str:
+    """The long runs and what comes just before them, if a key prefix may be among them."""
     runs, parts, end = narrow.translate(_RUNS), [], 0
     while (start := runs.find(_KEY_RUN, end)) >= 0:
         end = runs.find(b" ", start) % (len(runs) + 1)  # not found: the end
         parts.append(narrow[max(0, start - 10) : end])
     if not parts:
-        return False
-    near = b" ".join(parts)
-    if not _KEY_WORDS.isdisjoint(near.translate(_ALPHANUMERIC).split()):
-        return True
-    return any(map(near.decode().__contains__, _KEY_STARTS))
+        return ""
+    joined = b" ".join(parts)
+    words, near = joined.translate(_ALPHANUMERIC).split(), joined.decode()
+    return near if not _KEY_WORDS.isdisjoint(words) or any(map(near.__contains__, _KEY_STARTS)) else ""
 
 
 def _find(pattern: Pattern, searched: str, text: str) -> Iterator[Span]:

@@ -220,7 +220,7 @@ BY_WORD = {
 # Matched against the text as written, when it is not all ASCII.
 CJK = Pattern(
     "Password in Chinese, Japanese or Korean",
-    ("密码", "密碼", "口令", "密钥", "パスワード", "비밀번호"),
+    ("密", "令", "パ", "밀"),  # single characters are much the fastest to look for
     r"(?:密码|密碼|口令|密钥|パスワード|비밀번호) ?(?:(?:就?是|[改设設]置?[为為成]|[为為は는])[:：]?|[:：=])"
     r"""[ "'`“「]{0,3}([!#-&(-+\--:<-_a-~]{4,}+)(?<![(])(?! ?(?:加密|哈希|编码|位|格式|字段|类型))""",
     "数据库密码是«hunter2»，别外传",
