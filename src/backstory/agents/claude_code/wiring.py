@@ -1,0 +1,50 @@
+"""Claude Code's configuration."""
+
+import json
+import os
+
+from backstory.agents.claude_code import root
+from backstory.agents.config import (
+    HOOK_SECONDS,
+    READ_ONLY_TOOLS,
+    SERVER,
+    Add,
+    Commands,
+    ConfigFile,
+    Launcher,
+    Put,
+    Wiring,
+    claude_style_hooks,
+)
+from backstory.model import Env
+from backstory.settings import folder
+
+# Stop is silent after an interrupt or an API error; SessionEnd covers those.
+_TIMEOUTS = {
+    "SessionStart": HOOK_SECONDS,
+    "UserPromptSubmit": HOOK_SECONDS,
+    "SubagentStart": HOOK_SECONDS,
+    "Stop": 3,
+    "SessionEnd": 3,
+}
+
+
+def _files(env: Env, launcher: Launcher) -> list[ConfigFile]:
+    hooks = claude_style_hooks("claude-code", launcher.hook("claude-code"), _TIMEOUTS)
+    allowed = [Add("mcp", ("permissions", "allow"), f"mcp__{SERVER}__{tool}") for tool in READ_ONLY_TOOLS]
+    server = {"type": "stdio", **launcher.server, "alwaysLoad": True}
+    return [
+        ConfigFile(os.path.join(root(env), "settings.json"), "json", [*hooks, *allowed]),
+        ConfigFile(
+            os.path.join(folder(env, "CLAUDE_CONFIG_DIR"), ".claude.json"),
+            "json",
+            [Put("mcp", ("mcpServers", SERVER), server)],
+            Commands(
+                add=["claude", "mcp", "add-json", "--scope", "user", SERVER, json.dumps(server)],
+                remove=["claude", "mcp", "remove", "--scope", "user", SERVER],
+            ),
+        ),
+    ]
+
+
+WIRING = Wiring(_files)

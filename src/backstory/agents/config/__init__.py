@@ -1,0 +1,99 @@
+"""What an agent's `wiring` module declares: `WIRING`, the edits that connect the agent to Backstory."""
+
+import os
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from backstory.model import Env
+
+Keys = tuple[str | int, ...]
+Format = Literal["json", "jsonc", "toml", "yaml"]
+Feature = Literal["hooks", "mcp", "skill"]
+
+SERVER = "backstory"
+READ_ONLY_TOOLS = ("brief", "search", "get", "timeline")
+HOOK_SECONDS = 12  # above the deepest recall's deadline, so that the hook ends itself
+
+
+class Put(NamedTuple):
+    """Sets a key. A table is merged into the one that is there, so that keys the user added stay.
+
+    A `shared` key is the agent's own, such as a switch: it is put back only if it is still as it was set.
+    """
+
+    feature: Feature
+    keys: Keys
+    value: Any
+    shared: bool = False
+
+
+class Add(NamedTuple):
+    """Appends to a list. An item whose strings hold `mark` is an earlier form of this one."""
+
+    feature: Feature
+    keys: Keys
+    value: Any
+    mark: str = ""
+
+
+Edit = Put | Add
+
+
+class Commands(NamedTuple):
+    """The agent's own commands for a file that it rewrites while it runs."""
+
+    add: Sequence[str]
+    remove: Sequence[str]
+
+
+class ConfigFile(NamedTuple):
+    path: str
+    format: Format
+    edits: Sequence[Edit]
+    commands: Commands | None = None  # used where their program is on the PATH
+
+
+class OwnedFile(NamedTuple):
+    """A whole file of Backstory's, such as a plugin."""
+
+    path: str
+    feature: Feature
+    text: str
+
+
+class Launcher(NamedTuple):
+    """The program that agents run."""
+
+    path: str
+
+    def hook(self, agent: str) -> str:
+        # Forward slashes in double quotes suit both cmd and Git Bash.
+        program = '"' + self.path.replace("\\", "/") + '"' if os.name == "nt" else shlex.quote(self.path)
+        return f"{program} {hook_mark(agent)}"
+
+    @property
+    def server(self) -> dict[str, Any]:
+        return {"command": self.path, "args": ["mcp"]}
+
+
+class Wiring(NamedTuple):
+    files: Callable[[Env, Launcher], Sequence[ConfigFile | OwnedFile]]
+    advice: str = ""  # what is left for the user to do
+
+
+def hook_mark(agent: str) -> str:
+    return f"recall --hook {agent}"
+
+
+def claude_style_hooks(agent: str, command: str, timeouts: Mapping[str, int]) -> list[Edit]:
+    """One group per event, in the shape that Claude Code introduced and several agents copy."""
+    return [
+        Add(
+            "hooks",
+            ("hooks", event),
+            {"hooks": [{"type": "command", "command": command, "timeout": timeout}]},
+            hook_mark(agent),
+        )
+        for event, timeout in timeouts.items()
+    ]

@@ -1,0 +1,118 @@
+"""A scripted model. As a program, it serves on loopback while one command runs, in a new network namespace.
+
+A step of the script is {"say": text} or {"call": MCP tool, "arguments": {…}}. A protocol is a row of PROTOCOLS.
+"""
+
+import fcntl
+import json
+import socket
+import struct
+import subprocess
+import sys
+import threading
+import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PORT = 8787  # always free, as each run has its own network
+URL = f"http://127.0.0.1:{PORT}"
+
+
+def _id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex}"
+
+
+def _events(*events):
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def anthropic_messages(request, step):
+    if "call" in step:
+        block = {
+            "type": "tool_use",
+            "id": _id("toolu"),
+            "name": f"mcp__backstory__{step['call']}",
+            "input": {},
+        }
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step["arguments"])}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["say"]}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
+    reason = "tool_use" if "call" in step else "end_turn"
+    return _events(
+        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
+        {"type": "message_stop"},
+    )
+
+
+def openai_responses(request, step):
+    if "call" in step:
+        item = {"type": "function_call", "id": _id("fc"), "call_id": _id("call"), "name": step["call"]}
+        item |= {"namespace": "mcp__backstory", "arguments": json.dumps(step["arguments"])}
+    else:
+        item = {"type": "message", "id": _id("msg"), "role": "assistant", "phase": "final_answer"}
+        item["content"] = [{"type": "output_text", "text": step["say"]}]
+    return _events(
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": _id("resp")}},
+    )
+
+
+PROTOCOLS = {"/v1/messages": anthropic_messages, "/v1/responses": openai_responses}
+
+
+def serve(steps, requests):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            protocol = PROTOCOLS.get(self.path.partition("?")[0])
+            if not protocol:
+                self.send_error(404)
+                return
+            requests.append(json.loads(body))
+            reply = protocol(requests[-1], steps.pop(0) if steps else {"say": "Done."}).encode()
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Content-Length", str(len(reply)))
+            self.end_headers()
+            self.wfile.write(reply)
+
+        def log_message(self, *arguments):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+
+def raise_loopback():
+    assert not any(name.startswith(("eth", "en", "wl")) for _, name in socket.if_nameindex()), "not isolated"
+    set_flags, up = 0x8914, 0x1  # SIOCSIFFLAGS, IFF_UP
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
+
+
+def main():
+    job, requests = json.load(sys.stdin), []
+    raise_loopback()
+    serve(job["steps"], requests)
+    result = subprocess.run(
+        job["command"],
+        env=job["env"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+        check=False,
+    )
+    json.dump(
+        {"status": result.returncode, "stdout": result.stdout, "stderr": result.stderr, "requests": requests},
+        sys.stdout,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,181 @@
+"""The real agents, run against the scripted model with no network but loopback. An agent is a subclass."""
+
+import functools
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from support import mock_model
+from support.user import IN_CI, ORIGINAL_PATH, PROGRAM, REPOSITORY
+
+PROGRAMS = REPOSITORY / "tests" / "agents-under-test" / "node_modules" / ".bin"
+UNSHARE = shutil.which("unshare", path=ORIGINAL_PATH)
+_TOOLS = ("node", "sh", "bash", "env")
+
+
+@functools.cache
+def _isolation():
+    """The command prefix that gives a new network namespace, or None."""
+    for flags in (["--net"], ["--net", "--map-root-user"]) if UNSHARE else ():
+        if (
+            subprocess.run(
+                [UNSHARE, *flags, sys.executable, "-c", ""], capture_output=True, check=False
+            ).returncode
+            == 0
+        ):
+            return [UNSHARE, *flags]
+    return None
+
+
+def _require(condition, reason):
+    if not condition:
+        (pytest.fail if IN_CI else pytest.skip)(reason)
+
+
+def say(text):
+    return {"say": text}
+
+
+def call(tool, **arguments):
+    return {"call": tool, "arguments": arguments}
+
+
+def text_of(value):
+    if isinstance(value, dict | list):
+        return "\n".join(map(text_of, value.values() if isinstance(value, dict) else value))
+    return value if isinstance(value, str) else ""
+
+
+class Run(NamedTuple):
+    stdout: str
+    stderr: str
+    requests: list
+
+    @property
+    def seen(self):
+        """All text in the model's last request."""
+        return text_of(self.requests[-1])
+
+    @property
+    def blocks(self):
+        """The recalled blocks in it."""
+        return re.findall(r"<backstory>Backstory recall rcl_.*?</backstory>", self.seen, re.DOTALL)
+
+
+class RealAgent:
+    name = program = ""
+
+    def __init__(self, user):
+        _require((PROGRAMS / self.program).exists(), "run scripts/install_agents.py to get the real agents")
+        _require(_isolation(), "this machine gives no network namespace to run agents in")
+        self.user = user
+        for tool in (*_TOOLS, self.program):
+            found = shutil.which(tool, path=f"{PROGRAMS}" if tool == self.program else ORIGINAL_PATH)
+            if not (user.bin / tool).exists():
+                (user.bin / tool).symlink_to(os.path.realpath(found))
+        self.env = self.prepare()
+
+    def prepare(self):
+        """Points the agent at the scripted model, and returns the variables it needs."""
+        raise NotImplementedError
+
+    def arguments(self, prompt, resume, fork, may_write):
+        raise NotImplementedError
+
+    def session(self, run):
+        raise NotImplementedError
+
+    def isolated(self, command, cwd, steps=()):
+        job = {"command": command, "env": self.user.env | self.env, "steps": steps}
+        outer = subprocess.run(
+            [*_isolation(), sys.executable, "-I", mock_model.__file__],
+            input=json.dumps(job),
+            cwd=cwd,
+            env=self.user.env,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert outer.returncode == 0, outer.stderr
+        result = json.loads(outer.stdout)
+        assert result.pop("status") == 0, result["stdout"] + result["stderr"]
+        return Run(**result)
+
+    def backstory(self, *arguments):
+        """For the commands that may run the agent's program."""
+        return self.isolated([PROGRAM, *arguments], self.user.home)
+
+    def connect(self):
+        self.backstory("agents", "connect", self.name, "--yes")
+        return self
+
+    def ask(self, prompt, cwd, *steps, resume=None, fork=False, may_write=False):
+        """One headless turn. `may_write` stands for the user's approval of `remember`."""
+        run = self.isolated([self.program, *self.arguments(prompt, resume, fork, may_write)], cwd, steps)
+        assert run.requests, run.stdout + run.stderr
+        self.user.settle()
+        return run
+
+
+class ClaudeCode(RealAgent):
+    name, program = "claude-code", "claude"
+
+    def prepare(self):
+        quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY")
+        return {
+            "ANTHROPIC_BASE_URL": mock_model.URL,
+            "ANTHROPIC_AUTH_TOKEN": "dummy",
+            **dict.fromkeys(quiet, "1"),
+        }
+
+    def arguments(self, prompt, resume, fork, may_write):
+        return [
+            *("-p", prompt, "--output-format", "json", "--permission-mode", "default"),
+            *(["--resume", resume] if resume else []),
+            *(["--fork-session"] if fork else []),
+            *(["--allowedTools", "mcp__backstory__remember"] if may_write else []),
+        ]
+
+    def session(self, run):
+        return json.loads(run.stdout)["session_id"]
+
+
+class Codex(RealAgent):
+    name, program = "codex", "codex"
+
+    def prepare(self):
+        (self.user.home / ".codex").mkdir(exist_ok=True)
+        (self.user.home / ".codex" / "config.toml").write_text(
+            'model_provider = "mock"\ncheck_for_update_on_startup = false\n'
+            "analytics.enabled = false\nfeatures.plugins = false\n"
+            f'[model_providers.mock]\nname = "mock"\nbase_url = "{mock_model.URL}/v1"\n'
+            'wire_api = "responses"\nenv_key = "MOCK_KEY"\n'
+        )
+        return {"MOCK_KEY": "dummy"}
+
+    def arguments(self, prompt, resume, fork, may_write):
+        return [
+            *(
+                "exec",
+                "--json",
+                "--skip-git-repo-check",
+                "--dangerously-bypass-hook-trust",
+                "-s",
+                "read-only",
+            ),
+            *(["-c", 'mcp_servers.backstory.default_tools_approval_mode="approve"'] if may_write else []),
+            *(["fork" if fork else "resume", resume] if resume else []),
+            prompt,
+        ]
+
+    def session(self, run):
+        return re.search(r'"thread_id":"([^"]+)"', run.stdout)[1]
+
+
+REAL_AGENTS = (ClaudeCode, Codex)
