@@ -23,6 +23,7 @@ class HookEvent(NamedTuple):
     headless: bool = False
     transcript: str | None = None
     name: str = ""  # the agent's own name for the event
+    domain: str | None = None  # stands in for the project where the agent has no working directory
 
 
 class Dialect(NamedTuple):
@@ -31,6 +32,9 @@ class Dialect(NamedTuple):
     parse: Callable[[Payload, Env], HookEvent]
     reply: Callable[[HookEvent, str], str]  # the hook's output, given the text to hand over or ""
     brief_with_prompt: bool = False  # a prompt brings the brief when the context holds none
+    can_inject: bool = True
+    # For an agent that also runs other agents' hooks: whether it is the one that runs this hook.
+    is_caller: Callable[[Payload, Env], bool] = lambda payload, env: False
 
 
 def text_field(payload: Payload, key: str) -> str:

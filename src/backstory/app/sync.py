@@ -1,0 +1,110 @@
+"""Bringing the store up to date with the agents' logs and memory files."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from backstory import log
+from backstory.agents import AGENTS, Agent
+from backstory.agents.layout import Source
+from backstory.app import background
+from backstory.model import Env
+from backstory.store import sources
+from backstory.store.database import Store, open_store
+from backstory.store.locks import holding
+
+# Told the bytes read so far and in all.
+Progress = Callable[[int, int], None]
+
+# Claude Code often writes its last reply just after its Stop hook has run.
+_SECOND_LOOK_SECONDS = 1.0
+
+
+class Backlog(NamedTuple):
+    logs: list[tuple[Agent, Source]]
+    memory_files: list[tuple[Agent, Source]]
+    deleted_memory_files: list[str]
+
+
+class Report(NamedTuple):
+    logs: int = 0
+    memory_files: int = 0
+    sessions: int = 0
+    problems: tuple[sources.Reading, ...] = ()
+    busy: bool = False  # another sync was under way, so this one read nothing
+
+
+def backlog(store: Store, env: Env) -> Backlog:
+    """What changed since it was last read. It opens no file and imports no reader."""
+    stamps = sources.stamps(store, "log")
+    logs = [
+        (agent, each)
+        for agent in AGENTS
+        for each in agent.layout.logs(env)
+        if stamps.get(each.path) != each.stamp
+    ]
+    stamps = sources.stamps(store, "memory")
+    memory_files = [
+        (agent, each)
+        for agent in AGENTS
+        for each in agent.layout.memory_files(env)
+        if stamps.get(each.path) not in (each.stamp, each.stamp if logs else sources.UNPLACED + each.stamp)
+    ]
+    # A file that is merely not listed may lie under a home override that this environment lacks.
+    return Backlog(logs, memory_files, [path for path in stamps if _is_deleted(path)])
+
+
+def _is_deleted(path: str) -> bool:
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def sync(
+    store: Store, env: Env, *, wait: float = -1, progress: Progress = lambda done, total: None
+) -> Report:
+    """One sync runs at a time. This one waits `wait` seconds for its turn; -1 is as long as it takes."""
+    if not any(backlog(store, env)):
+        return Report()
+    with holding(store.home, "sync", wait) as held:
+        return _read(store, backlog(store, env), progress) if held else Report(busy=True)
+
+
+def _read(store: Store, new: Backlog, progress: Progress) -> Report:
+    from backstory.archive.ingest import ingest
+
+    done, total = 0, sum(source.size for _, source in new.logs)
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        progress(done, total)
+
+    sessions = ingest(store, new.logs, advance)
+    if new.memory_files or new.deleted_memory_files:
+        from backstory.memory.imports import follow
+
+        follow(store, new.memory_files, new.deleted_memory_files)
+    paths = {source.path for _, source in new.logs + new.memory_files}
+    problems = tuple(reading for reading in sources.troubled(store) if reading.path in paths)
+    return Report(len(new.logs), len(new.memory_files) + len(new.deleted_memory_files), sessions, problems)
+
+
+def sync_in_background(home: str, env: Env) -> None:
+    """Serves the hooks' requests until there are none, unless another process already does."""
+    # Checked again after the lock is released, for a request whose process found it taken.
+    while background.is_requested(home):
+        with holding(home, "background", wait=0) as held:
+            if not held:
+                return
+            while background.take_request(home):
+                try:
+                    with open_store(home, durable=False) as store:
+                        sync(store, env)
+                        time.sleep(_SECOND_LOOK_SECONDS)
+                        sync(store, env)
+                except Exception as error:  # nobody is there to be told
+                    log.write(home, "error", "sync", log.cause(error))

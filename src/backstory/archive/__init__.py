@@ -1,0 +1,1 @@
+"""The archive of sessions: reading logs into it, and finding things in it."""

@@ -1,0 +1,1 @@
+"""Entries: writing, correcting and forgetting them, and importing the agents' memory files."""

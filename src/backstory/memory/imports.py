@@ -1,0 +1,81 @@
+"""Keeping entries in step with the agents' own memory files."""
+
+import os
+from collections.abc import Sequence
+
+from backstory import log
+from backstory.agents import Agent
+from backstory.agents.layout import Source
+from backstory.agents.notes import Note, UnknownProjectError
+from backstory.errors import StoreError
+from backstory.memory.entries import MAX_TEXT_CHARS, Draft, clean_text, forget, remember, restore
+from backstory.model import EVERYWHERE, Entry, Scope
+from backstory.store import entries, projects, records, sources
+from backstory.store.database import Store
+
+# The author of a change that follows a file, as opposed to one that somebody chose.
+_IMPORT = "import"
+
+
+def follow(store: Store, changed: Sequence[tuple[Agent, Source]], gone: Sequence[str]) -> None:
+    known = projects.known_directories(store)
+    for agent, source in changed:
+        reading = sources.Reading(source.path, agent.name, "memory", source.stamp)
+        try:
+            notes = agent.read_memory(source.path, known)
+            scopes = {cwd: _scope(store, cwd) for cwd in {note.cwd for note in notes}}
+            with store.writing():
+                _import(store, agent, source.path, [(note, scopes[note.cwd]) for note in notes])
+                sources.save(store, reading)
+        except StoreError:
+            raise
+        except Exception as error:  # whatever is wrong with one file, the others are still read
+            stamp = (sources.UNPLACED if isinstance(error, UnknownProjectError) else "") + source.stamp
+            sources.save(store, reading._replace(stamp=stamp, failed=True, problem=log.cause(error)))
+    for path in gone:
+        with store.writing():
+            _keep_only(store, path, {})
+            sources.drop(store, path)
+
+
+def _scope(store: Store, cwd: str | None) -> Scope:
+    return Scope(projects.of_directory(store, cwd).id) if cwd else EVERYWHERE
+
+
+def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, Scope]]) -> None:
+    before, now = sources.imported(store, path), {}
+    modified = os.stat(path).st_mtime_ns // 1_000_000
+    for note, scope in notes:
+        text = clean_text(
+            note.text if len(note.text) <= MAX_TEXT_CHARS else note.text[: MAX_TEXT_CHARS - 1] + "…"
+        )
+        key = note.key or f"{scope.project}/{entries.digest(text)}/{len(text)}"
+        old = entries.get(store, before[key]) if key in before else None
+        if key in before and (not old or (old.text, old.kind) == (text, note.kind)):
+            now[key] = before[key]  # unchanged, so whatever the user did with it stands
+            continue
+        same = next(iter(entries.with_text(store, text, scope)), None)
+        if same and same != old:
+            now[key] = same.id
+            if _followed_a_deletion(store, same):
+                restore(store, same.id, _IMPORT)
+        else:
+            corrects = old.id if old and old.status == "active" and old.imported_from else None
+            draft = Draft(
+                text, note.kind, supersedes=corrects, author=agent.name, imported_from=agent.name, at=modified
+            )
+            now[key] = same.id if same and not corrects else remember(store, draft, scope).entry.id
+    _keep_only(store, path, now)
+
+
+def _keep_only(store: Store, path: str, now: dict[str, str]) -> None:
+    dropped = set(sources.imported(store, path).values()) - set(now.values())
+    sources.set_imported(store, path, now)
+    for entry in filter(None, (entries.get(store, each) for each in dropped)):
+        if entry.status == "active" and entry.imported_from and not sources.is_imported(store, entry.id):
+            forget(store, entry.id, _IMPORT)
+
+
+def _followed_a_deletion(store: Store, entry: Entry) -> bool:
+    changes = [record.body for record in records.of_target(store, entry.id) if "forgotten" in record.body]
+    return entry.forgotten and changes[-1]["author"] == _IMPORT

@@ -1,0 +1,175 @@
+"""Opening, migrating and talking to the database."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import apsw
+
+from backstory.errors import InvalidInputError, StoreError
+from backstory.store.locks import holding
+from backstory.text import times
+
+Values = Sequence[Any] | Mapping[str, Any]
+Row = tuple[Any, ...]
+
+_MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
+_WAIT_SECONDS = 30.0
+
+
+def path(home: str) -> str:
+    return os.path.join(home, "backstory.db")
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{os.urandom(6).hex()}"
+
+
+class Store:
+    """One connection, for one thread at a time."""
+
+    def __init__(self, connection: apsw.Connection, home: str, writable: bool) -> None:
+        self.connection = connection
+        self.home = home
+        self.writable = writable
+        self._device = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.connection.close()
+
+    @property
+    def device(self) -> str:
+        self._device = self._device or self.value("SELECT value FROM meta WHERE key = 'device'")
+        return self._device
+
+    def rows(self, sql: str, values: Values = ()) -> list[Row]:
+        try:
+            return self.connection.execute(sql, values).fetchall()
+        except apsw.Error as error:
+            raise _explained(error, self.home) from error
+        except UnicodeEncodeError:
+            raise InvalidInputError("A name or path is not valid UTF-8.") from None
+
+    run = rows
+
+    def column(self, sql: str, values: Values = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, values)]
+
+    def value(self, sql: str, values: Values = ()) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, values)), None)
+
+    def run_many(self, sql: str, values: Iterable[Any]) -> None:
+        try:
+            self.connection.executemany(sql, values)
+        except apsw.Error as error:
+            raise _explained(error, self.home) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction, or part of the one under way. Keep it short: hooks wait for it."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            if self.connection.in_transaction:
+                self.run("ROLLBACK")
+
+    def tick(self) -> int:
+        """The next time on this device's logical clock: past all it has seen, and never behind the wall clock."""
+        sql = "UPDATE meta SET value = max(value + 1, ?) WHERE key = 'clock' RETURNING value"
+        return int(self.value(sql, (times.now() * 1000,)))
+
+
+def open_store(home: str, *, wait: float = _WAIT_SECONDS, durable: bool = True) -> Store:
+    """For writing; creates and migrates it as needed.
+
+    Without `durable`, commits are not flushed to disk: a power cut may undo the last few, but corrupts nothing.
+    """
+    try:
+        if not os.path.exists(path(home)):
+            os.makedirs(home, mode=0o700, exist_ok=True)
+            with holding(home, "migration", wait):
+                # Only under the lock: closing a database file drops this process's SQLite locks on it.
+                if not os.path.exists(path(home)):
+                    os.close(os.open(path(home), os.O_CREAT | os.O_WRONLY, 0o600))
+        store = _connect(path(home), home, apsw.SQLITE_OPEN_READWRITE, wait)
+        if _version(store) < len(_migrations()):
+            with holding(home, "migration", wait) as held:
+                if not held:
+                    raise StoreError(f"Another process is still preparing the store in {home}. Try again.")
+                store.run("PRAGMA journal_mode = WAL")
+                _migrate(store)
+    except OSError as error:
+        raise StoreError(f"Cannot write to {home}: {error.strerror}.") from error
+    store.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; PRAGMA secure_delete = ON")
+    return store
+
+
+def open_for_reading(home: str) -> Store:
+    """Works where nothing can be written, as in an agent's sandbox. A store that is not there reads as empty."""
+    if not os.path.exists(path(home)) or not os.path.getsize(path(home)):
+        empty = Store(apsw.Connection(":memory:"), home, writable=False)
+        _migrate(empty)
+        return empty
+    try:
+        return open_store(home)
+    except StoreError as error:
+        if not isinstance(error.__cause__, apsw.ReadOnlyError | apsw.CantOpenError | OSError):
+            raise
+    # SQLite needs to create files beside a WAL database to read it, unless told that it will not change.
+    from urllib.parse import quote
+
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    store = _connect(f"file:{quote(path(home))}?immutable=1", home, flags, _WAIT_SECONDS)
+    if _version(store) < len(_migrations()):
+        raise StoreError(
+            f"The store in {home} needs an upgrade. Run `backstory sync` where it can be written."
+        )
+    return store
+
+
+def _connect(name: str, home: str, flags: int, wait: float) -> Store:
+    try:
+        connection = apsw.Connection(name, flags=flags)
+    except apsw.Error as error:
+        raise _explained(error, home) from error
+    connection.set_busy_timeout(int(wait * 1000))
+    return Store(connection, home, writable=not connection.readonly("main"))
+
+
+def _migrations() -> list[str]:
+    return sorted(name for name in os.listdir(_MIGRATIONS) if name.endswith(".sql"))
+
+
+def _version(store: Store) -> int:
+    version = int(store.value("PRAGMA user_version"))
+    if version > len(_migrations()):
+        raise StoreError(f"The store in {store.home} was written by a newer Backstory. Upgrade to open it.")
+    return version
+
+
+def _migrate(store: Store) -> None:
+    for number, name in list(enumerate(_migrations(), 1))[_version(store) :]:
+        with open(os.path.join(_MIGRATIONS, name), encoding="utf-8") as file, store.writing():
+            store.run(f"{file.read()}; PRAGMA user_version = {number}")
+
+
+def _explained(error: apsw.Error, home: str) -> StoreError:
+    causes = {
+        apsw.BusyError: "is locked by another process",
+        apsw.CorruptError: "is corrupt",
+        apsw.NotADBError: "is corrupt",
+        apsw.FullError: "cannot grow: the disk is full",
+        apsw.ReadOnlyError: "cannot be written here",
+        apsw.CantOpenError: "cannot be opened",
+    }
+    return StoreError(f"The store {path(home)} {causes.get(type(error), 'failed')} ({error}).")

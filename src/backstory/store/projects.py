@@ -1,0 +1,114 @@
+"""Known projects, and the project of a directory."""
+
+import os
+
+from backstory import projects as identity
+from backstory.model import Project
+from backstory.projects import Checkout, Identity, Place
+from backstory.store import records
+from backstory.store.database import Store, new_id
+from backstory.text.clean import printable
+from backstory.text.redact import redact
+
+# SQL for the ids of the project bound to :project, with those merged into it.
+FAMILY = "(SELECT id FROM projects WHERE root = :project)"
+# The id of a directory's project while nothing is stored about it.
+UNSEEN = "unseen"
+
+
+def root_of(column: str) -> str:
+    """SQL for the current id of the project in a column."""
+    return f"coalesce((SELECT root FROM projects WHERE projects.id = {column}), {column})"
+
+
+def of_directory(
+    store: Store, directory: str, *, record: bool = True, logged_remote: str | None = None
+) -> Project:
+    """With `record`, what is learned is kept, so that the project outlives the folder's name.
+
+    `logged_remote` is what an agent's log says, for a folder that is gone.
+    """
+    place = identity.locate(directory)
+    place = place._replace(path=redact(printable(place.path)))
+    hint = identity.normal_remote(logged_remote) if logged_remote and not place.git_dir else None
+    stamp, project = next(
+        iter(store.rows("SELECT stamp, project FROM places WHERE path = ?", (place.path,))), ("", "")
+    )
+    if project and (stamp == place.stamp if place.git_dir else not hint):
+        return get(store, project)
+    seen = identity.inspect(place.git_dir) if place.git_dir else Identity(hint)
+    if not (record and store.writable):
+        found = _recognise(store, place, seen or Identity())
+        return get(store, found[0]) if found else Project(UNSEEN, _name(place.path), place.path)
+    with store.writing():
+        return get(store, _record(store, place, seen))
+
+
+def _record(store: Store, place: Place, seen: Identity | None) -> str:
+    project, *same = _recognise(store, place, seen or Identity()) or [new_id("prj")]
+    for other in same:
+        merge(store, other, project)
+    body = {"path": place.path, **(seen or Identity())._asdict()}
+    latest = (
+        "SELECT project, remote, root_commit FROM checkouts WHERE device = ? AND path = ? ORDER BY clock DESC"
+    )
+    before = next(iter(store.rows(latest, (store.device, place.path))), None)
+    if not before or (seen and (get(store, before[0]).id, *before[1:]) != (get(store, project).id, *seen)):
+        records.append(store, "checkout", project, body)
+    # Git is asked again if it did not answer, or had no commit yet: a first commit does not move the stamp.
+    unborn = place.git_dir and seen and not seen.root_commit and not seen.remote
+    stamp = "" if seen is None or unborn else place.stamp
+    store.run("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", (place.path, stamp, project))
+    return project
+
+
+def _recognise(store: Store, place: Place, seen: Identity) -> list[str]:
+    rows = store.rows(
+        """WITH known AS (SELECT root, c.* FROM checkouts c JOIN projects p ON p.id = c.project)
+           SELECT root, path, remote, root_commit, device = :device FROM known WHERE root IN (
+               SELECT root FROM known WHERE path = :path OR remote = :remote OR root_commit = :root_commit)
+           ORDER BY clock DESC""",
+        {"device": store.device, "path": place.path, **seen._asdict()},
+    )
+    return identity.recognise(place.path, seen, [Checkout(*row) for row in rows])
+
+
+def merge(store: Store, project: str, other: str) -> None:
+    records.append(store, "merge", project, {"with": other})
+
+
+def get(store: Store, project: str) -> Project:
+    root = store.value("SELECT root FROM projects WHERE id = ?", (project,)) or project
+    seen = store.rows(
+        f"""SELECT path, remote FROM checkouts WHERE project IN {FAMILY}
+            ORDER BY device = :device DESC, root_commit IS NOT NULL DESC, clock DESC""",
+        {"project": root, "device": store.device},
+    )
+    if not seen:
+        return Project(root, root)
+    return Project(root, _name(seen[0][0]), seen[0][0], next((remote for _, remote in seen if remote), None))
+
+
+def known_directories(store: Store) -> list[str]:
+    return store.column(
+        "SELECT path FROM places UNION SELECT cwd FROM sessions WHERE device = ? AND cwd IS NOT NULL",
+        (store.device,),
+    )
+
+
+def derive(store: Store, record: records.Record) -> None:
+    ids = [record.target, *([record.body["with"]] if record.kind == "merge" else [])]
+    store.run_many("INSERT OR IGNORE INTO projects VALUES (?1, ?1)", [(each,) for each in ids])
+    if record.kind == "merge":
+        # The smallest id is the root, whichever order the merges arrive in.
+        roots = sorted(store.column("SELECT root FROM projects WHERE id IN (?, ?)", (ids[0], ids[1])))
+        store.run("UPDATE projects SET root = ? WHERE root = ?", (roots[0], roots[-1]))
+    else:
+        store.run(
+            "INSERT INTO checkouts VALUES (:id, :target, :device, :clock, :path, :remote, :root_commit)",
+            {**record._asdict(), **record.body},
+        )
+
+
+def _name(path: str) -> str:
+    return os.path.basename(path.replace("\\", "/").rstrip("/")) or path

@@ -1,0 +1,106 @@
+"""The ledger's rows."""
+
+import json
+from collections.abc import Iterable
+
+from backstory.model import Item, Recall
+from backstory.store import steps
+from backstory.store.database import Store, Values
+from backstory.store.projects import FAMILY, root_of
+
+_COLUMNS = f"""r.id, r.at, r.kind, r.via, r.agent, r.session, {root_of("r.project")},
+    (SELECT json_group_array(json_array(item, score) ORDER BY rank) FROM recall_items WHERE recall = r.number),
+    r.tokens, r.budget, r.prompt_hash, r.quiet, r.resets, r.inherits, r.device"""
+
+
+def select(store: Store, rest: str, values: Values) -> list[Recall]:
+    """For the store's own modules: `rest` follows `FROM recalls r`."""
+    found = (Recall(*row) for row in store.rows(f"SELECT {_COLUMNS} FROM recalls r {rest}", values))
+    return [
+        recall._replace(
+            items=tuple(Item(*item) for item in json.loads(str(recall.items))),
+            resets=bool(recall.resets),
+            inherits=tuple(json.loads(str(recall.inherits))),
+        )
+        for recall in found
+    ]
+
+
+def add(store: Store, recall: Recall) -> None:
+    with store.writing():
+        number = store.value(
+            """INSERT INTO recalls (id, device, clock, at, kind, via, agent, session, project, tokens, budget,
+                                    prompt_hash, quiet, resets, inherits)
+               VALUES (:id, :device, :clock, :at, :kind, :via, :agent, :session, :project, :tokens, :budget,
+                       :prompt_hash, :quiet, :resets, :inherits) RETURNING number""",
+            recall._asdict()
+            | {"device": store.device, "clock": store.tick(), "inherits": json.dumps(recall.inherits)},
+        )
+        items = [(number, rank, *item) for rank, item in enumerate(recall.items)]
+        store.run_many("INSERT INTO recall_items VALUES (?, ?, ?, ?)", items)
+
+
+def claim(store: Store, recalls: Iterable[str], agent: str, session: str) -> None:
+    """An MCP call does not say which session makes it; the log in which its id turns up does."""
+    store.run_many(
+        "UPDATE recalls SET session = ?, agent = ?, clock = ? WHERE id = ? AND session IS NULL",
+        [(session, agent, store.tick(), recall) for recall in recalls],
+    )
+
+
+def prompt_key(store: Store) -> bytes:
+    return bytes(store.value("SELECT value FROM meta WHERE key = 'prompt_key'"))
+
+
+def starting_with(store: Store, prefix: str, limit: int) -> list[Recall]:
+    return select(store, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2", (prefix, limit))
+
+
+def with_ids(store: Store, ids: Iterable[str]) -> list[Recall]:
+    return select(store, "WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),))
+
+
+def since_reset(store: Store, agent: str, session: str) -> list[Recall]:
+    """A session's recalls since its context was last emptied, without the prompts that brought nothing."""
+    mine = "session = ?1 AND agent = ?2"
+    return select(
+        store,
+        f"""WHERE {mine} AND (quiet IS NULL OR kind = 'brief' OR resets)
+              AND number >= (SELECT coalesce(max(number), 0) FROM recalls WHERE {mine} AND resets)""",
+        (session, agent),
+    )
+
+
+def any_brief(store: Store, agent: str, project: str | None) -> bool:
+    sql = f"SELECT 1 FROM recalls WHERE kind = 'brief' AND agent = :agent AND project IN {FAMILY} LIMIT 1"
+    return bool(store.value(sql, {"agent": agent, "project": project}))
+
+
+def listed(
+    store: Store, project: str | None, *, quiet_too: bool, limit: int, offset: int = 0
+) -> list[Recall]:
+    return select(
+        store,
+        f"""WHERE (:project IS NULL OR r.project IN {FAMILY}) AND (:quiet_too OR quiet IS NULL)
+            ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset""",
+        {"project": project, "quiet_too": quiet_too, "limit": limit, "offset": offset},
+    )
+
+
+def arrivals(store: Store, session: int) -> dict[str, tuple[int, bool]]:
+    """Each recall that the session's log shows: its position, and whether the user rewound past it."""
+    sql = "SELECT text, position, rewound FROM steps WHERE number BETWEEN ? AND ? AND role = 'recall'"
+    return {
+        recall: (position, bool(rewound))
+        for recall, position, rewound in store.rows(sql, steps.span(session))
+    }
+
+
+def later_mentions(store: Store, session: int, position: int | None, at: int, start: str) -> list[str]:
+    """The replies and actions that contain `start`, after a position or, where that is unknown, a time."""
+    first, last = steps.span(session)
+    return store.column(
+        """SELECT text FROM steps WHERE number BETWEEN ? AND ? AND at >= ?
+           AND role IN ('assistant', 'action') AND instr(text, ?)""",
+        (first + (position or 0), last, 0 if position else at, start),
+    )

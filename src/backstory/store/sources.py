@@ -1,0 +1,64 @@
+"""How far each log and memory file was read on this device, and which entries a memory file gave."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from backstory.store.database import Store
+
+Kind = Literal["log", "memory"]
+
+# Leads the stamp of a memory file whose project is unknown, which new logs may reveal.
+UNPLACED = "unplaced "
+
+
+class Reading(NamedTuple):
+    path: str
+    agent: str
+    kind: Kind
+    stamp: str  # empty while the file is only partly read
+    bad_records: int = 0
+    failed: bool = False
+    problem: str | None = None
+    cursor: bytes | None = None
+
+
+def stamps(store: Store, kind: Kind) -> dict[str, str]:
+    return dict(store.rows("SELECT path, stamp FROM sources WHERE kind = ?", (kind,)))
+
+
+def get(store: Store, path: str) -> Reading | None:
+    return next((Reading(*row) for row in store.rows("SELECT * FROM sources WHERE path = ?", (path,))), None)
+
+
+def save(store: Store, reading: Reading) -> None:
+    store.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", reading)
+
+
+def drop(store: Store, path: str) -> None:
+    store.run("DELETE FROM sources WHERE path = ?", (path,))
+
+
+def files_read(store: Store) -> dict[tuple[str, Kind], int]:
+    sql = "SELECT agent, kind, count(*) FROM sources WHERE NOT failed GROUP BY agent, kind"
+    return {(agent, kind): files for agent, kind, files in store.rows(sql)}
+
+
+def troubled(store: Store) -> list[Reading]:
+    sql = (
+        "SELECT path, agent, kind, stamp, bad_records, failed, problem FROM sources WHERE problem IS NOT NULL"
+    )
+    return [Reading(*row) for row in store.rows(sql)]
+
+
+def imported(store: Store, path: str) -> dict[str, str]:
+    """The entry of each note of a memory file, by the note's key."""
+    return dict(store.rows("SELECT key, entry FROM imports WHERE path = ?", (path,)))
+
+
+def set_imported(store: Store, path: str, entries: Mapping[str, str]) -> None:
+    store.run("DELETE FROM imports WHERE path = ?", (path,))
+    store.run_many("INSERT INTO imports VALUES (?, ?, ?)", [(path, *each) for each in entries.items()])
+
+
+def is_imported(store: Store, entry: str) -> bool:
+    return bool(store.value("SELECT 1 FROM imports WHERE entry = ?", (entry,)))
