@@ -1,17 +1,25 @@
 """A scripted model. As a program, it serves on loopback while one command runs, in a new network namespace.
 
-A step of the script is {"say": text} or {"call": MCP tool, "arguments": {…}}. A protocol is a row of PROTOCOLS.
+A step of the script is {"say": text} or {"call": MCP tool, "arguments": {…}}.
+The last step repeats. A protocol is a row of PROTOCOLS.
 """
 
 import fcntl
 import json
+import os
+import pty
+import select
+import signal
 import socket
 import struct
 import subprocess
 import sys
+import termios
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 PORT = 8787  # always free, as each run has its own network
 URL = f"http://127.0.0.1:{PORT}"
@@ -74,7 +82,7 @@ def serve(steps, requests):
                 self.send_error(404)
                 return
             requests.append(json.loads(body))
-            reply = protocol(requests[-1], steps.pop(0) if steps else {"say": "Done."}).encode()
+            reply = protocol(requests[-1], steps.pop(0) if len(steps) > 1 else steps[0]).encode()
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.send_header("Content-Length", str(len(reply)))
@@ -95,23 +103,52 @@ def raise_loopback():
         fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
-def main():
-    job, requests = json.load(sys.stdin), []
-    raise_loopback()
-    serve(job["steps"], requests)
+def run_headless(command, env):
     result = subprocess.run(
-        job["command"],
-        env=job["env"],
+        command,
+        env=env,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
         timeout=120,
         check=False,
     )
-    json.dump(
-        {"status": result.returncode, "stdout": result.stdout, "stderr": result.stderr, "requests": requests},
-        sys.stdout,
-    )
+    return {"status": result.returncode, "stdout": result.stdout, "stderr": result.stderr}
+
+
+def _holds(folder, text):
+    try:
+        return any(text.encode() in path.read_bytes() for path in Path(folder).iterdir() if path.is_file())
+    except FileNotFoundError:
+        return False
+
+
+def run_in_terminal(command, env, folder, text):
+    """Kills the command once a file in `folder` holds `text`, so that no hook runs at its end."""
+    child, terminal = pty.fork()
+    if not child:
+        termios.tcsetwinsize(0, (40, 120))
+        os.execvpe(command[0], command, env | {"TERM": "xterm-256color"})
+    screen, deadline = b"", time.monotonic() + 60
+    try:
+        while not _holds(folder, text) and time.monotonic() < deadline:
+            if select.select([terminal], [], [], 0.1)[0]:
+                screen += (output := os.read(terminal, 1 << 16))
+                if b"\x1b[6n" in output:  # where is the cursor?
+                    os.write(terminal, b"\x1b[1;1R")
+    except OSError:
+        pass  # it ended by itself; the screen says why
+    os.killpg(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    return {"status": int(not _holds(folder, text)), "stdout": screen.decode(errors="replace"), "stderr": ""}
+
+
+def main():
+    job, requests = json.load(sys.stdin), []
+    raise_loopback()
+    serve(job["steps"] or [{"say": "Done."}], requests)
+    run = run_in_terminal if job["until"] else run_headless
+    json.dump({**run(job["command"], job["env"], *job["until"]), "requests": requests}, sys.stdout)
 
 
 if __name__ == "__main__":

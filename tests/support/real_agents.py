@@ -88,11 +88,14 @@ class RealAgent:
     def arguments(self, prompt, resume, fork, may_write):
         raise NotImplementedError
 
+    def terminal_arguments(self, prompt, cwd):
+        raise NotImplementedError
+
     def session(self, run):
         raise NotImplementedError
 
-    def isolated(self, command, cwd, steps=()):
-        job = {"command": command, "env": self.user.env | self.env, "steps": steps}
+    def isolated(self, command, cwd, steps=(), until=()):
+        job = {"command": command, "env": self.user.env | self.env, "steps": steps, "until": until}
         outer = subprocess.run(
             [*_isolation(), sys.executable, "-I", mock_model.__file__],
             input=json.dumps(job),
@@ -122,6 +125,13 @@ class RealAgent:
         self.user.settle()
         return run
 
+    def converse(self, prompt, cwd, reply):
+        """One turn in a terminal, which lasts until Backstory has stored the reply."""
+        command = [self.program, *self.terminal_arguments(prompt, cwd)]
+        run = self.isolated(command, cwd, [say(reply)], until=[str(self.user.data), reply])
+        self.user.settle()
+        return run
+
 
 class ClaudeCode(RealAgent):
     name, program = "claude-code", "claude"
@@ -141,6 +151,12 @@ class ClaudeCode(RealAgent):
             *(["--fork-session"] if fork else []),
             *(["--allowedTools", "mcp__backstory__remember"] if may_write else []),
         ]
+
+    def terminal_arguments(self, prompt, cwd):
+        path = self.user.home / ".claude.json"
+        state = {"hasCompletedOnboarding": True, "projects": {str(cwd): {"hasTrustDialogAccepted": True}}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | state))
+        return ["--permission-mode", "default", prompt]
 
     def session(self, run):
         return json.loads(run.stdout)["session_id"]
@@ -173,6 +189,11 @@ class Codex(RealAgent):
             *(["fork" if fork else "resume", resume] if resume else []),
             prompt,
         ]
+
+    def terminal_arguments(self, prompt, cwd):
+        with open(self.user.home / ".codex" / "config.toml", "a") as config:
+            config.write(f'\n[projects."{cwd}"]\ntrust_level = "trusted"\n')
+        return ["--no-daemon", "--dangerously-bypass-hook-trust", prompt]
 
     def session(self, run):
         return re.search(r'"thread_id":"([^"]+)"', run.stdout)[1]

@@ -66,7 +66,9 @@ def _program(file: ConfigFile | OwnedFile, env: Env) -> str | None:
 
 def plan_connect(agent: str, file: ConfigFile | OwnedFile, receipt: Receipt | None, env: Env) -> Change:
     before = files.read(file.path)
-    original = _without_backstory(file, before, receipt) if receipt else before
+    # A backup without a receipt means that Backstory's home was deleted while the agent was connected.
+    connected = receipt or os.path.exists(backup_path(file.path))
+    original = _without_backstory(file, before, receipt) if connected else before
     if isinstance(file, OwnedFile):
         return Change(agent, file, before, file.text, True, original)
     document = Document(before or "", file.format)

@@ -32,7 +32,7 @@ def missing_folders(path: str) -> list[str]:
 
 
 def write(path: str, text: str, mode: int | None = None) -> None:
-    """Replaces the file in one step, behind any symlink. It keeps its owner and mode; a new one is private."""
+    """Replaces the file in one step, behind any symlink. Owner and mode stay; a new file is private."""
     target = os.path.realpath(path)
     for folder in reversed(missing_folders(target)):
         os.mkdir(folder, 0o700)

@@ -1,6 +1,7 @@
 """Edits TOML. tomlkit keeps every byte that is not touched."""
 
 import tomllib
+from itertools import takewhile
 from typing import Any
 
 import tomlkit
@@ -41,11 +42,16 @@ def delete(text: str, keys: Keys) -> str:
     edited = tomlkit.dumps(document)
     # tomlkit files the comments above a table under the table before it, and would drop them with that one.
     old, new = text.splitlines(keepends=True), edited.splitlines(keepends=True)
-    start = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
-    end = start + len(old) - len(new)
-    if old[:start] + old[end:] != new:
+    while old and new and old[-1] == new[-1]:
+        old.pop()
+        new.pop()
+    rest = edited[len("".join(new)) :]
+    comments = _closing_comments(old)
+    if "#" not in comments or comments.strip() in _closing_comments(new):
         return edited
-    kept = end
-    while kept > start and old[kept - 1].lstrip()[:1] in ("#", ""):
-        kept -= 1
-    return "".join(old[:start] + old[kept:]) if "#" in "".join(old[kept:end]) else edited
+    return "".join(new).rstrip("\n") + ("\n" if "".join(new).strip() else "") + comments + rest
+
+
+def _closing_comments(lines: list[str]) -> str:
+    closing = takewhile(lambda line: line.lstrip()[:1] in ("#", ""), reversed(lines))
+    return "".join(reversed(list(closing)))
