@@ -1,0 +1,1 @@
+"""Choosing what to hand an agent, and recording it."""
