@@ -1,24 +1,18 @@
 """Bringing the store up to date with the agents' logs and memory files."""
 
 import os
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from backstory import log
 from backstory.agents import AGENTS, Agent
 from backstory.agents.layout import Source
-from backstory.app import background
 from backstory.model import Env
 from backstory.store import sources
-from backstory.store.database import Store, open_store
+from backstory.store.database import Store
 from backstory.store.locks import holding
 
 # Told the bytes read so far and in all.
 Progress = Callable[[int, int], None]
-
-# Claude Code often writes its last reply just after its Stop hook has run.
-_SECOND_LOOK_SECONDS = 1.0
 
 
 class Backlog(NamedTuple):
@@ -91,20 +85,3 @@ def _read(store: Store, new: Backlog, progress: Progress) -> Report:
     paths = {source.path for _, source in new.logs + new.memory_files}
     problems = tuple(reading for reading in sources.troubled(store) if reading.path in paths)
     return Report(len(new.logs), len(new.memory_files) + len(new.deleted_memory_files), sessions, problems)
-
-
-def sync_in_background(home: str, env: Env) -> None:
-    """Serves the hooks' requests until there are none, unless another process already does."""
-    # Checked again after the lock is released, for a request whose process found it taken.
-    while background.is_requested(home):
-        with holding(home, "background", wait=0) as held:
-            if not held:
-                return
-            while background.take_request(home):
-                try:
-                    with open_store(home, durable=False) as store:
-                        sync(store, env)
-                        time.sleep(_SECOND_LOOK_SECONDS)
-                        sync(store, env)
-                except Exception as error:  # nobody is there to be told
-                    log.write(home, "error", "sync", log.cause(error))

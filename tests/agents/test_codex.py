@@ -1,0 +1,6 @@
+from support.expected import assert_matches_expected
+
+
+def test_the_sample_reads_as_expected(user):
+    user.add_sample("codex")
+    assert_matches_expected(user, "codex")
