@@ -1,0 +1,98 @@
+"""The scripted model over OpenAI's chat completions. As a program, it works as `mock_model` does.
+
+A step is {"say": text}, {"call": MCP tool, "arguments": {…}} or {"use": the agent's own tool, "arguments": {…}}.
+A request that offers no tools, such as one for a title, takes no step and is not recorded.
+"""
+
+import json
+import re
+import sys
+import threading
+import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support import mock_model
+
+BASE_URL = f"{mock_model.URL}/v1"
+MODEL = "mock"
+ASIDE = "A scripted aside"
+_USAGE = {"prompt_tokens": 900, "completion_tokens": 10, "total_tokens": 910}
+
+
+def tool_names(request):
+    return [tool.get("function", tool).get("name", "") for tool in request.get("tools") or ()]
+
+
+def _message(request, step):
+    if "say" in step:
+        return {"role": "assistant", "content": step["say"]}, "stop"
+    if not (name := step.get("use")):
+        # Each agent spells an MCP tool's name in its own way.
+        offered = (each for each in tool_names(request) if re.search(rf"backstory\W*_*{step['call']}$", each))
+        name = next(offered, f"not_offered_{step['call']}")
+    function = {"name": name, "arguments": json.dumps(step["arguments"])}
+    call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+
+
+def completion(request, step):
+    """The reply's content type and body."""
+    message, reason = _message(request, step)
+    head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": 1, "model": MODEL}
+    if not request.get("stream"):
+        choices = [{"index": 0, "message": message, "finish_reason": reason}]
+        return "application/json", json.dumps(
+            {**head, "object": "chat.completion", "choices": choices, "usage": _USAGE}
+        )
+    head["object"] = "chat.completion.chunk"
+    chunks = [
+        {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": _USAGE},
+    ]
+    return "text/event-stream", "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])
+
+
+def serve(steps, requests):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path.endswith("/v1/models"):
+                models = [{"id": MODEL, "object": "model", "context_length": 128_000}]
+                self._send("application/json", json.dumps({"object": "list", "data": models}))
+            else:
+                self.send_error(404)
+
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if not self.path.partition("?")[0].endswith("/chat/completions"):
+                self.send_error(404)
+            elif tool_names(request := json.loads(body)):
+                requests.append(request)
+                self._send(*completion(request, steps.pop(0) if len(steps) > 1 else steps[0]))
+            else:
+                self._send(*completion(request, {"say": ASIDE}))
+
+        def _send(self, content_type, text):
+            body = text.encode()
+            self.send_response(200)
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *arguments):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", mock_model.PORT), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+
+def main():
+    job, requests = json.load(sys.stdin), []
+    mock_model.raise_loopback()
+    serve(job["steps"] or [{"say": "Done."}], requests)
+    run = mock_model.run_in_terminal if job["until"] else mock_model.run_headless
+    json.dump({**run(job["command"], job["env"], *job["until"]), "requests": requests}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
