@@ -1,4 +1,7 @@
-"""Installs the pinned agents that the end-to-end tests run, into tests/agents-under-test/node_modules."""
+"""Installs the pinned agents that the end-to-end tests run, each inside its folder of tests/agents-under-test.
+
+Names given as arguments choose folders; `.` is the top one, which holds Claude Code and Codex.
+"""
 
 import hashlib
 import shutil
@@ -6,21 +9,33 @@ import subprocess
 import sys
 from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parents[1] / "tests" / "agents-under-test"
+TOP = Path(__file__).resolve().parents[1] / "tests" / "agents-under-test"
 
 
-def main() -> None:
-    pinned = b"".join((FOLDER / name).read_bytes() for name in ("package.json", "package-lock.json"))
-    wanted, stamp = hashlib.sha256(pinned).hexdigest(), FOLDER / "node_modules" / ".installed"
+def install(folder: Path) -> None:
+    if (folder / "package.json").exists():
+        if not (npm := shutil.which("npm")):
+            sys.exit("The agents come from npm, which is not on the PATH. Install Node.js 20 or later.")
+        pins, target = ["package.json", "package-lock.json"], folder / "node_modules"
+        commands = [[npm, "ci", "--no-audit", "--no-fund", "--loglevel=error"]]
+    elif (folder / "requirements.txt").exists():
+        pins, target = ["requirements.txt"], folder / ".venv"
+        commands = [
+            [sys.executable, "-m", "venv", "--clear", str(target)],
+            [str(target / "bin" / "python"), "-m", "pip", "install", "--quiet", "-r", "requirements.txt"],
+        ]
+    else:
+        return
+    wanted = hashlib.sha256(b"".join((folder / name).read_bytes() for name in pins)).hexdigest()
+    stamp = target / ".installed"
     if stamp.exists() and stamp.read_text() == wanted:
         return
-    npm = shutil.which("npm")
-    if not npm:
-        sys.exit("The agents come from npm, which is not on the PATH. Install Node.js 20 or later.")
-    if subprocess.run([npm, "ci", "--no-audit", "--no-fund"], cwd=FOLDER, check=False).returncode:
-        sys.exit("npm could not install the agents.")
+    for command in commands:
+        if subprocess.run(command, cwd=folder, check=False).returncode:
+            sys.exit(f"Could not install the agent in {folder}.")
     stamp.write_text(wanted)
 
 
 if __name__ == "__main__":
-    main()
+    for each in [TOP / name for name in sys.argv[1:]] or [TOP, *sorted(TOP.iterdir())]:
+        install(each)

@@ -40,6 +40,7 @@ class Settings(NamedTuple):
     depth: Depth = DEPTHS["balanced"]
     recall_timeout: float = 0
     worker: bool = True
+    model: str | None = None  # a folder that holds the embedding model
 
     @property
     def deadline(self) -> float:
@@ -124,4 +125,5 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "depth": lambda value: DEPTHS.get(value.lower(), DEPTHS["balanced"]),
     "recall_timeout": _number(600),
     "worker": _switch,
+    "model": lambda value: os.path.expanduser(value) or None,
 }

@@ -12,10 +12,12 @@ from backstory.agents.config import (
     Commands,
     ConfigFile,
     Launcher,
+    OwnedFile,
     Put,
     Wiring,
     claude_style_hooks,
 )
+from backstory.agents.config.skill import skill_file
 from backstory.model import Env
 from backstory.settings import folder
 
@@ -29,7 +31,7 @@ _TIMEOUTS = {
 }
 
 
-def _files(env: Env, launcher: Launcher) -> list[ConfigFile]:
+def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     hooks = claude_style_hooks("claude-code", launcher.hook("claude-code"), _TIMEOUTS)
     allowed = [Add("mcp", ("permissions", "allow"), f"mcp__{SERVER}__{tool}") for tool in READ_ONLY_TOOLS]
     server = {"type": "stdio", **launcher.server, "alwaysLoad": True}
@@ -44,6 +46,7 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile]:
                 remove=["claude", "mcp", "remove", "--scope", "user", SERVER],
             ),
         ),
+        skill_file(os.path.join(root(env), "skills")),
     ]
 
 
