@@ -1,0 +1,55 @@
+"""Putting the pages together."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
+
+from backstory.model import Env
+from backstory.web import templating
+from backstory.web.access import Access
+from backstory.web.guard import Guard
+from backstory.web.pages import sign_in
+from backstory.web.visit import Site, Tab, Visit, get
+
+_TABS = (
+    Tab("Overview", "/", "overview"),
+    Tab("Search", "/search", "search"),
+    Tab("Sessions", "/sessions", "session"),
+    Tab("Entries", "/entries", "entry"),
+    Tab("Recalls", "/recalls", "recall"),
+    Tab("Suggestions", "/suggestions", "suggestion"),
+    Tab("Try a prompt", "/try", "try"),
+)
+_PAGES = (sign_in,)
+
+
+class ExtraPage(NamedTuple):
+    tab: Tab
+    routes: Sequence[BaseRoute]  # made with `visit.get` and `visit.post`, which check who asks
+    templates: str  # a folder
+
+
+def create_app(
+    home: str, env: Env, access: Access, extra_pages: Sequence[ExtraPage] = (), banner: str = ""
+) -> Starlette:
+    """The UI for the store in `home`. It must be served at the root of its host."""
+    routes = [
+        Mount("/static", StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static"))),
+        *(route for page in _PAGES for route in page.ROUTES),
+        *(route for page in extra_pages for route in page.routes),
+        get("/{rest:path}", _no_such_page),
+    ]
+    app = Starlette(routes=routes, middleware=[Middleware(Guard, access)])
+    templates = templating.environment([page.templates for page in extra_pages])
+    app.state.site = Site(home, env, access, templates, [*_TABS, *(p.tab for p in extra_pages)], banner)
+    return app
+
+
+def _no_such_page(visit: Visit) -> Response:
+    return visit.problem(404, "Not found", "There is no page at this address.")

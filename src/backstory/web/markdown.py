@@ -1,0 +1,80 @@
+"""Markdown from transcripts, which are hostile: no HTML, no images, and links to the web only."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+
+# Longer text is shown as it was written: parsing and colouring it would keep the page waiting.
+MAX_MARKDOWN_CHARS = 30_000
+MAX_COLOURED_CHARS = 4000
+
+_WEB = re.compile(r"https?://[^/\\\s]", re.IGNORECASE)
+# Some of Pygments' hundreds of lexers can be made to backtrack for minutes, so only these are used.
+_LANGUAGES = {
+    alias: names.split()[0]
+    for names in (
+        *("bash sh shell zsh", "css", "diff patch", "docker dockerfile", "go golang", "html xml", "ini"),
+        *("java", "javascript js jsx mjs", "json jsonc", "kotlin kt", "python py", "ruby rb", "rust rs"),
+        *("sql", "swift", "toml", "typescript ts tsx", "yaml yml"),
+    )
+    for alias in names.split()
+}
+_FORMATTER = HtmlFormatter(nowrap=True)
+
+
+def render(text: str) -> Markup:
+    if len(text) > MAX_MARKDOWN_CHARS:
+        return Markup('<pre class="plain">{}</pre>').format(text)
+    return Markup(_BLOCKS.render(text))
+
+
+def render_line(text: str) -> Markup:
+    """One line that may lie within a link: only its `code` is marked up."""
+    parts = re.split(r"`([^`]+)`", text)
+    return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
+
+
+@cache
+def _lexer(name: str) -> Lexer:
+    return get_lexer_by_name(name, stripnl=False)
+
+
+def _coloured(code: str, language: str, _attributes: str) -> str:
+    name = _LANGUAGES.get(language.lower())
+    return highlight(code, _lexer(name), _FORMATTER) if name and len(code) <= MAX_COLOURED_CHARS else ""
+
+
+def _link_open(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    """Agents also link to files. Such a link keeps its label, and shows its target on hover."""
+    target = str(tokens[index].attrGet("href"))
+    if _WEB.match(target):
+        return f'<a href="{escape(target)}" target="_blank" rel="noopener noreferrer nofollow">'
+    return f'<a class="inert" title="{escape(target)}">'
+
+
+def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    source, label = str(tokens[index].attrGet("src"))[:300], tokens[index].content
+    return f'<span class="tag" title="{escape(source)}">Image not loaded{": " * bool(label)}{escape(label)}</span>'
+
+
+def _cell_open(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    """The content security policy forbids the style attribute that would align it."""
+    side = str(tokens[index].attrGet("style") or "left").removeprefix("text-align:")
+    return f'<{tokens[index].tag} class="{escape(side)}">'
+
+
+_BLOCKS = MarkdownIt("js-default", {"html": False, "breaks": True, "maxNesting": 20, "highlight": _coloured})
+_BLOCKS.add_render_rule("link_open", _link_open)
+_BLOCKS.add_render_rule("image", _image)
+_BLOCKS.add_render_rule("th_open", _cell_open)
+_BLOCKS.add_render_rule("td_open", _cell_open)

@@ -1,0 +1,64 @@
+"""The templates, and the words and addresses they share."""
+
+import os
+import time
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from backstory.agents import AGENTS
+from backstory.model import DAY, ENTRY_KINDS, USER, Entry, Recall, Session, Step
+from backstory.text import times
+from backstory.text.clean import counted, one_line
+from backstory.web import markdown
+
+_TITLES = {USER: "You"} | {agent.name: agent.title for agent in AGENTS}
+
+
+def environment(extra_folders: Sequence[str]) -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader([os.path.join(os.path.dirname(__file__), "templates"), *extra_folders]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals |= {
+        "AGENT_TITLES": [(agent.name, agent.title) for agent in AGENTS],
+        "ENTRY_KINDS": ENTRY_KINDS,
+    }
+    templates.filters |= {
+        "address": address,
+        "author": lambda name: _TITLES.get(name, name),
+        "ago": ago,
+        "counted": counted,
+        "date": date,
+        "iso": times.iso,
+        "line": markdown.render_line,
+        "markdown": markdown.render,
+        "minute": times.minute,
+        "number": "{:,}".format,
+        "one_line": one_line,
+    }
+    for name in templates.list_templates():
+        templates.get_template(name)  # compiled now, so that no page waits for it
+    return templates
+
+
+def address(thing: Entry | Session | Step | Recall) -> str:
+    if isinstance(thing, Session):
+        return f"/sessions/{quote(thing.agent, safe='')}/{quote(thing.id, safe='')}"
+    folder = "entries" if isinstance(thing, Entry) else "recalls" if isinstance(thing, Recall) else "turns"
+    return f"/{folder}/{quote(thing.id, safe='')}"
+
+
+def date(at: int) -> str:
+    then = time.localtime(at // 1000)
+    year = "" if then.tm_year == time.localtime().tm_year else f" {then.tm_year}"
+    return f"{then.tm_mday} {time.strftime('%b', then)}{year}"
+
+
+def ago(at: int) -> str:
+    return times.ago(at) if times.now() - at < 7 * DAY else date(at)
