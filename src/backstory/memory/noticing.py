@@ -1,0 +1,46 @@
+"""Looking through the user's new turns for things worth suggesting."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+
+from backstory.model import EVERYWHERE, USER, Scope
+from backstory.store import suggestions
+from backstory.store.database import Store
+from backstory.store.suggestions import Prompt, Suggestion, Unread
+from backstory.text.typed import MAX_TYPED_CHARS
+
+_SESSIONS_AT_ONCE = 200
+# A prompt may be mostly a pasted block, with a typed sentence or two beside it.
+_LONGEST_PROMPT = MAX_TYPED_CHARS * 10
+
+
+def notice(store: Store) -> None:
+    """Call after each sync. With no new turns it is one query."""
+    unread = suggestions.unread(store)
+    for start in range(0, len(unread), _SESSIONS_AT_ONCE):
+        batch = unread[start : start + _SESSIONS_AT_ONCE]
+        suggestions.note(store, batch, [found for session in batch for found in _noticed(store, session)])
+
+
+def _noticed(store: Store, session: Unread) -> Iterator[tuple[Prompt, Suggestion, int]]:
+    from backstory.text.rules import essence, statements  # its patterns take a while to compile
+
+    for prompt in suggestions.new_prompts(store, session, _LONGEST_PROMPT):
+        for said in statements(prompt.text):
+            gist = short_hash(essence(said.text))
+            suggestion = Suggestion(
+                f"sug_{short_hash(prompt.id + gist)}",
+                gist,
+                EVERYWHERE if said.everywhere else Scope(session.project),
+                said.strength,
+                "boundary" if said.forbids and said.strength == "rule" else "preference",
+                said.text,
+                USER,
+                prompt.at,
+                quotation=said.quotation,
+            )
+            yield prompt, suggestion, said.weight
+
+
+def short_hash(text: str) -> str:
+    return blake2b(text.encode(), digest_size=6).hexdigest()

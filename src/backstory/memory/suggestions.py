@@ -1,0 +1,104 @@
+"""Suggestions: candidate entries, which are never recalled until the user accepts them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from backstory.errors import InvalidInputError, NotFoundError
+from backstory.memory.entries import MAX_SOURCES, Draft, forget, remember
+from backstory.model import Entry, EntryKind, Scope
+from backstory.store import entries, suggestions
+from backstory.store.database import Store
+from backstory.store.suggestions import Suggestion
+from backstory.text import times
+
+_SHOWN = 5
+
+
+def waiting(store: Store, project: str | None, *, limit: int, offset: int = 0) -> list[Suggestion]:
+    """Best first: a project's suggestions with those of no project, or all of them."""
+    return [_readable(store, each) for each in suggestions.waiting(store, project, limit, offset)]
+
+
+def count(store: Store, project: str | None) -> int:
+    return suggestions.count_waiting(store, project)
+
+
+def find(store: Store, prefix: str) -> Suggestion:
+    found = suggestions.starting_with(store, prefix.strip().lower(), _SHOWN) if prefix.strip() else []
+    if not found:
+        raise NotFoundError(f"No suggestion has the id {prefix!r}.")
+    if len(found) > 1:
+        names = ", ".join(each.id for each in found)
+        raise InvalidInputError(f"{prefix!r} begins several ids: {names}. Give more of it.")
+    return _readable(store, found[0])
+
+
+def _readable(store: Store, suggestion: Suggestion) -> Suggestion:
+    """A request to forget keeps no copy of the entry's text, so that purging the entry leaves none."""
+    entry = entries.get(store, suggestion.entry or "") if suggestion.reason == "forget" else None
+    return suggestion._replace(text=entry.text) if entry else suggestion
+
+
+def accept(
+    store: Store,
+    prefix: str,
+    *,
+    text: str | None = None,
+    kind: EntryKind | None = None,
+    scope: Scope | None = None,
+    cues: Sequence[str] = (),
+    pinned: bool | None = None,
+    force: bool = False,
+) -> Entry:
+    """Does what is suggested, with any edits, as the user. Returns the entry that was saved or forgotten."""
+    with store.writing():
+        suggestion = find(store, prefix)
+        if suggestion.status == "accepted":
+            raise InvalidInputError(f"{suggestion.id} was already accepted.")
+        if suggestion.reason == "forget":
+            entry = forget(store, suggestion.entry or "")
+        else:
+            draft = Draft(
+                suggestion.text if text is None else text,
+                kind or suggestion.kind,
+                scope or suggestion.scope,
+                cues=[*suggestion.cues, *cues],
+                sources=suggestion.turns[:MAX_SOURCES],
+                supersedes=suggestion.entry,
+                pinned=pinned,
+            )
+            entry = remember(store, draft, suggestion.scope, force=force).entry
+        suggestions.decide(store, suggestion, "accepted")
+        return entry
+
+
+def reject(store: Store, prefix: str) -> Suggestion:
+    """It is not suggested again in its scope, on any device, however often it is said or read."""
+    with store.writing():
+        suggestion = find(store, prefix)
+        if suggestion.status == "accepted":
+            raise InvalidInputError(f"{suggestion.id} was already accepted. Forget its entry instead.")
+        if suggestion.status == "waiting":
+            suggestions.decide(store, suggestion, "rejected")
+    return suggestion._replace(status="rejected")
+
+
+def why(suggestion: Suggestion) -> str:
+    """A few words on where it comes from."""
+    often = f" {len(suggestion.turns)} times" if len(suggestion.turns) > 1 else ""
+    return {
+        "rule": f"you said this{often}",
+        "correction": f"you made this correction{often}",
+        "remember": f"{suggestion.author} asks to save this, without your words for it",
+        "supersede": f"{suggestion.author} asks to replace {suggestion.entry} with this",
+        "forget": f"{suggestion.author} asks to forget {suggestion.entry}",
+    }[suggestion.reason]
+
+
+def as_json(suggestion: Suggestion) -> dict[str, Any]:
+    fields = ("id", "status", "reason", "kind", "text", "cues", "quotation", "turns", "entry", "author")
+    return {name: getattr(suggestion, name) for name in fields} | {
+        "scope": suggestion.scope.kind,
+        **suggestion.scope._asdict(),
+        "at": times.iso(suggestion.at),
+    }

@@ -1,0 +1,39 @@
+"""What the user switches: a pause of recall in one project, and the preamble of every brief."""
+
+from backstory.errors import InvalidInputError
+from backstory.store import switches
+from backstory.store.database import Store
+from backstory.text import tokens
+
+MAX_PREAMBLE_TOKENS = 200
+
+
+def is_paused(store: Store, project: str | None) -> bool:
+    return project is not None and switches.is_paused(store, project)
+
+
+def set_paused(store: Store, project: str, paused: bool) -> bool:
+    """Returns whether that changed anything."""
+    with store.writing():
+        if changes := is_paused(store, project) != paused:
+            switches.set_paused(store, project, paused)
+    return changes
+
+
+def preamble(store: Store) -> str:
+    return switches.preamble(store)
+
+
+def set_preamble(store: Store, text: str) -> str:
+    """An empty text removes it. Returns the text as stored."""
+    from backstory.memory.entries import clean_text  # hooks import this module, and never redact
+
+    if len(text) > MAX_PREAMBLE_TOKENS * 10 or tokens.count(text) > MAX_PREAMBLE_TOKENS:
+        raise InvalidInputError(
+            f"A preamble holds at most {MAX_PREAMBLE_TOKENS} tokens, about 120 words, since every brief "
+            "begins with it. Save the rest as entries."
+        )
+    text = clean_text(text) if text.strip("\ufeff \t\r\n") else ""
+    if text != preamble(store):
+        switches.set_preamble(store, text)
+    return text

@@ -1,0 +1,36 @@
+"""Telling what a person typed from what they pasted or quoted."""
+
+import re
+
+MAX_TYPED_CHARS = 2000
+
+_CODE_BLOCK = re.compile(r"(?s)(```|~~~).*?(?:\1|\Z)")
+_TAGGED = re.compile(r"(?sm)^[ \t]*<([A-Za-z][\w-]{0,40})[^<>\n]{0,200}>.*?(?:</\1>|\Z)")
+# A quotation, an indented line, a comment, a shell's prompt, a table, a diff or a log.
+_NOT_PROSE = re.compile(r"(?m)^(?:[ \t]{0,3}(?:[>|$+\[{⎿⏺❯]|//|/\*|-- |\d+:|\d{4}-\d\d)|\t| {4}).*")
+_DOCUMENT = re.compile(r"(?m)^(?:#{1,6} |---|\*\*[^*\n]{1,60}\*\*:?$|You are (?:an?|the) |你是一)")
+_LIST_MARK = re.compile(r"(?m)^ {0,3}(?:[-*•]|\d{1,2}[.)]) +")
+_QUOTED = re.compile(r'"[^"]{0,600}"|“[^”]{0,600}”|「[^」]{0,600}」|`[^`\n]{0,300}`')
+_SENTENCE = re.compile(r"[^\n]+?(?:[.!?;]+(?=\s|$)|[。！？；]+|$)", re.MULTILINE)
+_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs)\.")
+
+
+def without_pastes(text: str) -> str:
+    """The text without code blocks, tagged blocks, quoted lines and program output."""
+    return _NOT_PROSE.sub("", _TAGGED.sub("", _CODE_BLOCK.sub("\n", text)))
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences that were surely typed. None of a document, and none that a colon introduces."""
+    prose = without_pastes(text[: MAX_TYPED_CHARS * 10]).strip()
+    if len(prose) > MAX_TYPED_CHARS or _DOCUMENT.search(prose):
+        return []
+    prose = _LIST_MARK.sub("", re.split(r"(?<=[:：])[ \t]*\n", prose, maxsplit=1)[0])
+    # A full stop in a quotation or an abbreviation ends no sentence.
+    masked = _ABBREVIATION.sub(_blank, _QUOTED.sub(_blank, prose))
+    found = (prose[each.start() : each.end()].strip() for each in _SENTENCE.finditer(masked))
+    return [sentence for sentence in found if sentence]
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "_" * len(match[0])
