@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from backstory.errors import InvalidInputError, NotFoundError
+from backstory.memory import duplicates
 from backstory.model import USER, Entry, EntryKind, Scope
 from backstory.store import entries, ids, records
 from backstory.store.database import Store, new_id
@@ -38,8 +39,13 @@ class Saved(NamedTuple):
     is_new: bool
 
 
-def remember(store: Store, draft: Draft, here: Scope, *, force: bool = False) -> Saved:
-    """Saves an entry, by default for `here`. An exact duplicate returns the one that is there."""
+def remember(
+    store: Store, draft: Draft, here: Scope, *, force: bool = False, keep_similar: bool = False
+) -> Saved:
+    """Saves an entry, by default for `here`. An exact duplicate returns the one that is there.
+
+    A near-duplicate is refused, unless it is a correction, comes from a memory file, or either flag is set.
+    """
     text, cues = clean_text(draft.text), clean_cues(draft.cues)
     if len(draft.sources) > MAX_SOURCES:
         raise InvalidInputError(f"An entry can have at most {MAX_SOURCES} sources.")
@@ -50,6 +56,9 @@ def remember(store: Store, draft: Draft, here: Scope, *, force: bool = False) ->
         # The same words may supersede themselves, to change the kind.
         if same and not (same == old and draft.kind not in (None, same.kind)):
             return Saved(_repeated(store, same, old, draft, force), is_new=False)
+        may_repeat = force or keep_similar or old or draft.imported_from
+        if not may_repeat and (similar := duplicates.nearest(store, text, scope)):
+            raise duplicates.NearDuplicateError(similar)
         entry = new_id("ent")
         body = {
             "text": text,

@@ -15,6 +15,7 @@ class Candidate(NamedTuple):
     score: float
     words: tuple[str, ...]
     stopped_by: str | None  # the gate, in plain words; None for an entry to hand over
+    marks: str = ""  # what the match rests on, for the ledger
 
 
 def match(

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from backstory.model import Entry, EntryKind, Scope
-from backstory.store import records
+from backstory.store import records, vectors, vocabulary
 from backstory.store.database import Row, Store, Values
 from backstory.store.projects import FAMILY, root_of
-from backstory.text.terms import terms
 
 _COLUMNS = f"""e.id, e.kind, e.text, {root_of("e.project")}, e.domain, e.cues, e.sources, e.author, e.at,
     e.pinned, e.forgotten, e.supersedes, e.superseded_by, e.imported_from, e.device"""
@@ -33,6 +32,15 @@ def _entry(row: Row) -> Entry:
 
 def get(store: Store, entry: str) -> Entry | None:
     return next(iter(select(store, "WHERE id = ? AND NOT purged", (entry,))), None)
+
+
+def numbered(store: Store, numbers: Iterable[int]) -> dict[int, Entry]:
+    """The active ones among the entries with these numbers."""
+    rows = store.rows(
+        f"SELECT {_COLUMNS}, number FROM json_each(?) j CROSS JOIN entries e ON number = j.value WHERE active",
+        (json.dumps(list(numbers)),),
+    )
+    return {row[-1]: _entry(row[:-1]) for row in rows}
 
 
 def starting_with(store: Store, prefix: str, limit: int) -> list[Entry]:
@@ -144,8 +152,11 @@ def derive(store: Store, changed: records.Record) -> None:
         )
         history = records.of_target(store, changed.target)
     if not (written := next((record for record in history if record.kind == "entry"), None)):
-        return  # a change that arrived before its entry
+        _remove(store, changed.target)  # purged, or else a change that arrived before its entry
+        return
     state = _fold(written.body, [record.body for record in history if record.kind == "amend"])
+    lists = {name: json.dumps(state[name], ensure_ascii=False) for name in ("cues", "sources")}
+    before = store.rows("SELECT text, cues FROM entries WHERE id = ?", (changed.target,))
     number = store.value(
         """INSERT INTO entries (id, device, clock, at, lineage, kind, project, domain, pinned, forgotten, purged,
                                 supersedes, imported_from, author, digest, text, cues, sources)
@@ -155,20 +166,29 @@ def derive(store: Store, changed: records.Record) -> None:
                project = :project, domain = :domain, pinned = :pinned, forgotten = :forgotten, purged = :purged,
                imported_from = :imported_from, digest = :digest, text = :text, cues = :cues
            RETURNING number""",
-        {**written._asdict(), **state, "purged": purged, "digest": digest(state["text"])}
-        | {name: json.dumps(state[name], ensure_ascii=False) for name in ("cues", "sources")},
+        {**written._asdict(), **state, **lists, "purged": purged, "digest": digest(state["text"])},
     )
-    # The latest version wins, also where two devices corrected the same entry apart.
+    _index(store, number, reworded=before != [(state["text"], lists["cues"])])
+    _settle(store, state["lineage"])
+
+
+def _remove(store: Store, entry: str) -> None:
+    for number, lineage in store.rows("DELETE FROM entries WHERE id = ? RETURNING number, lineage", (entry,)):
+        _index(store, number, reworded=True)
+        _settle(store, lineage)
+
+
+def _settle(store: Store, lineage: str) -> None:
+    """The latest version wins, also where two devices corrected the same entry apart."""
     current = store.value(
-        "SELECT id FROM entries WHERE lineage = ? ORDER BY clock DESC, device DESC", (state["lineage"],)
+        "SELECT id FROM entries WHERE lineage = ? ORDER BY clock DESC, device DESC", (lineage,)
     )
-    replaced = store.column(
+    for number in store.column(
         """UPDATE entries SET superseded_by = nullif(?1, id)
            WHERE lineage = ?2 AND superseded_by IS NOT nullif(?1, id) RETURNING number""",
-        (current, state["lineage"]),
-    )
-    for each in {number, *replaced}:
-        _index(store, each)
+        (current, lineage),
+    ):
+        _index(store, number, reworded=False)
 
 
 def _fold(written: Mapping[str, Any], amendments: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -183,14 +203,9 @@ def _fold(written: Mapping[str, Any], amendments: Sequence[Mapping[str, Any]]) -
 _AMENDABLE = ("project", "domain", "pinned", "forgotten", "imported_from")
 
 
-def _index(store: Store, number: int) -> None:
-    if store.value("SELECT 1 FROM entry_terms WHERE rowid = ?", (number,)):
-        store.run("DELETE FROM entry_terms WHERE rowid = ?", (number,))
-    for entry in select(store, "WHERE number = ? AND active", (number,)):
-        fields = (" ".join(terms(text)) for text in (entry.first_line, entry.body, "\n".join(entry.cues)))
-        store.run(
-            "INSERT INTO entry_terms (rowid, first_line, body, cues) VALUES (?, ?, ?, ?)", (number, *fields)
-        )
+def _index(store: Store, number: int, *, reworded: bool) -> None:
+    vocabulary.follow(store, number, numbered(store, [number]).get(number))
+    vectors.follow(store, number, reworded=reworded)
 
 
 def digest(text: str) -> int:

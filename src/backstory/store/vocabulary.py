@@ -1,0 +1,104 @@
+"""The words of active entries: keeping their index, and finding entries by them.
+
+An entry's place is its project, or '' when it can match a prompt in any project.
+"""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from backstory.model import Entry
+from backstory.store.database import Store
+from backstory.store.projects import FAMILY
+from backstory.text.terms import terms
+
+
+class Reach(NamedTuple):
+    """The entries that a prompt may match: those of these places, or of all, less an agent's own memory files."""
+
+    places: tuple[str, ...] | None
+    agent: str | None
+
+
+class Spread(NamedTuple):
+    """How many entries have a term."""
+
+    in_reach: int
+    in_store: int
+
+
+_IN_PLACES = "(:places IS NULL OR place IN (SELECT value FROM json_each(:places)))"
+
+
+def reach(store: Store, project: str | None, agent: str | None, *, foreign: bool) -> Reach:
+    family = store.column(f"SELECT id FROM {FAMILY}", {"project": project})
+    return Reach(None if foreign else ("", *family), agent)
+
+
+def _values(within: Reach) -> dict[str, str | None]:
+    return {"places": json.dumps(within.places) if within.places else None, "agent": within.agent}
+
+
+def spread(store: Store, wanted: Iterable[str], within: Reach) -> dict[str, Spread]:
+    """For those of the terms that an entry in reach has. The empty term counts all entries."""
+    rows = store.rows(
+        f"""SELECT term, sum(entries) FILTER (WHERE {_IN_PLACES}) AS in_reach, sum(entries) FROM entry_vocabulary
+            WHERE term IN (SELECT value FROM json_each(:wanted)) GROUP BY term HAVING in_reach""",
+        {**_values(within), "wanted": json.dumps(list(wanted))},
+    )
+    return {term: Spread(*counts) for term, *counts in rows}
+
+
+def matching(store: Store, wanted: Collection[str], within: Reach, limit: int) -> list[int]:
+    """The numbers of the entries in reach with any of these terms, best first by BM25."""
+    if not wanted:
+        return []
+    return store.column(
+        f"""SELECT number FROM entry_terms t CROSS JOIN entries ON number = t.rowid
+            WHERE entry_terms MATCH :query AND {_IN_PLACES} AND (:agent IS NULL OR imported_from IS NOT :agent)
+            ORDER BY bm25(entry_terms, 2, 1, 1.5), number DESC LIMIT :limit""",
+        {**_values(within), "query": " OR ".join(f'"{term}"' for term in wanted), "limit": limit},
+    )
+
+
+def words(store: Store, numbers: Iterable[int]) -> dict[int, list[str]]:
+    """For each active entry, the terms of its first line, its body and every cue, with spaces between."""
+    sql = "SELECT number, words FROM entry_words WHERE number IN (SELECT value FROM json_each(?))"
+    return {number: lines.split("\n") for number, lines in store.rows(sql, (json.dumps(list(numbers)),))}
+
+
+def follow(store: Store, number: int, entry: Entry | None) -> None:
+    """Indexes an entry as it now stands, or with None takes it out."""
+    for place, old in store.rows(
+        "DELETE FROM entry_words WHERE number = ? RETURNING place, words", (number,)
+    ):
+        store.run("DELETE FROM entry_terms WHERE rowid = ?", (number,))
+        _count(store, place, old, -1)
+    if not entry:
+        return
+    first, body, *cues = lines = [
+        " ".join(terms(text)) for text in (entry.first_line, entry.body, *entry.cues)
+    ]
+    store.run(
+        "INSERT INTO entry_terms (rowid, first_line, body, cues) VALUES (?, ?, ?, ?)",
+        (number, first, body, " ".join(cues)),
+    )
+    place = store.value(
+        "INSERT INTO entry_words SELECT number, place, ? FROM entries WHERE number = ? RETURNING place",
+        ("\n".join(lines), number),
+    )
+    _count(store, place, " ".join(lines), 1)
+
+
+def _count(store: Store, place: str, text: str, change: int) -> None:
+    each = json.dumps(["", *set(text.split())])
+    store.run(
+        """INSERT INTO entry_vocabulary SELECT value, ?2, ?3 FROM json_each(?1) WHERE true
+           ON CONFLICT DO UPDATE SET entries = entries + ?3""",
+        (each, place, change),
+    )
+    if change < 0:
+        store.run(
+            "DELETE FROM entry_vocabulary WHERE term IN (SELECT value FROM json_each(?)) AND place = ? AND NOT entries",
+            (each, place),
+        )

@@ -1,0 +1,38 @@
+"""The embedding model, downloaded once for all tests."""
+
+import subprocess
+import sys
+
+import pytest
+from filelock import FileLock
+
+from backstory.settings import Settings
+from backstory.text.embedding import model_folder
+from support.user import DOWNLOAD_SETTINGS, IN_CI, REPOSITORY
+
+TOOLS = REPOSITORY / ".tools"
+_FETCH = """
+import sys
+from backstory.settings import Settings
+from backstory.text.embedding import fetch
+fetch(Settings(sys.argv[1]))
+"""
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """The model's folder, for BACKSTORY_MODEL or `Settings.model`. Import this fixture where it is used."""
+    settings = Settings(str(TOOLS))
+    TOOLS.mkdir(exist_ok=True)
+    with FileLock(TOOLS / "model.lock"):
+        if not model_folder(settings):
+            result = subprocess.run(
+                [sys.executable, "-c", _FETCH, settings.home],
+                env={"HOME": str(tmp_path_factory.mktemp("download")), **DOWNLOAD_SETTINGS},
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            if result.returncode:
+                (pytest.fail if IN_CI else pytest.skip)(f"No embedding model: {result.stderr[-400:]}")
+    return model_folder(settings)
