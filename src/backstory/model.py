@@ -109,6 +109,7 @@ class Item(NamedTuple):
 
     id: str
     score: float | None = None
+    marks: str = ""  # short digests of the entry's words that matched, for feedback
 
 
 class Recall(NamedTuple):

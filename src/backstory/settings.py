@@ -40,11 +40,17 @@ class Settings(NamedTuple):
     depth: Depth = DEPTHS["balanced"]
     recall_timeout: float = 0
     worker: bool = True
+    worker_idle: float = 1800  # seconds
     model: str | None = None  # a folder that holds the embedding model
 
     @property
     def deadline(self) -> float:
         return max(self.depth.deadline, self.recall_timeout)
+
+    @property
+    def wants_worker(self) -> bool:
+        wanted = self.worker and self.recall and self.prompt_inject and self.depth.handed > 0
+        return wanted and os.name != "nt"
 
 
 def user_home(env: Env) -> str:
@@ -125,5 +131,6 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "depth": lambda value: DEPTHS.get(value.lower(), DEPTHS["balanced"]),
     "recall_timeout": _number(600),
     "worker": _switch,
+    "worker_idle": _number(86_400),
     "model": lambda value: os.path.expanduser(value) or None,
 }

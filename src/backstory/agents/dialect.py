@@ -24,6 +24,13 @@ class HookEvent(NamedTuple):
     transcript: str | None = None
     name: str = ""  # the agent's own name for the event
     domain: str | None = None  # stands in for the project where the agent has no working directory
+    holds: tuple[str, ...] | None = None  # the recalls in the context, where the agent can tell
+
+    @property
+    def resets(self) -> bool:
+        """Whether the context is empty of recalls. An agent with no hook for compaction says so with a prompt."""
+        is_new = self.kind == "start" and self.start == "new"
+        return is_new or self.kind == "compacted" or self.start in ("compact", "clear")
 
 
 class Dialect(NamedTuple):

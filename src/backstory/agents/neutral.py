@@ -28,6 +28,7 @@ def parse(payload: Payload, env: Env) -> HookEvent:
         headless=payload.get("headless") is True,
         transcript=text_field(payload, "transcript") or None,
         name=kind,
+        holds=tuple(map(str, holds)) if isinstance(holds := payload.get("holds"), list) else None,
     )
 
 

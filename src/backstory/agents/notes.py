@@ -17,6 +17,7 @@ class Note(NamedTuple):
     text: str
     kind: EntryKind
     cwd: str | None  # a directory of its project; None if it holds everywhere
+    domain: str | None = None  # takes the place of both
 
 
 class UnknownProjectError(InvalidInputError):

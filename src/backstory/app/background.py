@@ -3,20 +3,25 @@
 import os
 import sys
 import time
+from typing import Literal
 
-_WANTED = "sync.wanted"
+from backstory.model import Env
+
+Job = Literal["sync", "worker"]
+
+_COMMANDS = {"sync": ("sync", "--background"), "worker": ("worker", "run")}
 # A request this old was not picked up: its process died, or a long sync is still busy.
 _STALE_SECONDS = 30
 
 
-def start_detached(home: str, env: dict[str, str], *arguments: str) -> None:
-    """Runs a Backstory command in its own session. It gets none of the hook's streams, which would stall the agent."""
+def start(home: str, env: Env, job: Job) -> None:
+    """Runs the job in its own session. It gets none of the hook's streams, which would stall the agent."""
     import subprocess
 
     # The launcher starts Python without `site`, so the child is told where the packages are.
-    program = f"import sys; sys.path[:] = {sys.path!r}; from backstory.__main__ import main; main()"
+    program = f"import sys; sys.path[:] = {sys.path!a}; from backstory.__main__ import main; main()"
     subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", program, *arguments],
+        [sys.executable, "-I", "-S", "-X", "utf8", "-c", program, *_COMMANDS[job]],
         env={**env, "BACKSTORY_HOME": home},
         cwd=home,
         stdin=subprocess.DEVNULL,
@@ -27,9 +32,9 @@ def start_detached(home: str, env: dict[str, str], *arguments: str) -> None:
     )
 
 
-def request_sync(home: str, env: dict[str, str]) -> None:
+def request(home: str, env: Env, job: Job) -> None:
     """Leaves a request, and starts a process for it unless one is already on its way."""
-    wanted = os.path.join(home, _WANTED)
+    wanted = _wanted(home, job)
     try:
         os.close(os.open(wanted, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
@@ -38,17 +43,17 @@ def request_sync(home: str, env: dict[str, str]) -> None:
                 return
             os.utime(wanted)
         except FileNotFoundError:
-            return  # taken just now, by a sync that has yet to look at the logs
-    start_detached(home, env, "sync", "--background")
+            return  # taken just now, by a process that has yet to do the job
+    start(home, env, job)
 
 
-def is_requested(home: str) -> bool:
-    return os.path.exists(os.path.join(home, _WANTED))
+def is_requested(home: str, job: Job) -> bool:
+    return os.path.exists(_wanted(home, job))
 
 
-def take_request(home: str) -> bool:
+def take_request(home: str, job: Job) -> bool:
     try:
-        os.remove(os.path.join(home, _WANTED))
+        os.remove(_wanted(home, job))
     except FileNotFoundError:
         return False
     return True
@@ -58,4 +63,8 @@ def is_idle(home: str) -> bool:
     """Whether no background sync is requested or running."""
     from backstory.store.locks import is_held
 
-    return not is_requested(home) and not is_held(home, "background")
+    return not is_requested(home, "sync") and not is_held(home, "background")
+
+
+def _wanted(home: str, job: Job) -> str:
+    return os.path.join(home, f"{job}.wanted")

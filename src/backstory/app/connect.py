@@ -1,7 +1,6 @@
 """Connecting agents to Backstory, and disconnecting them."""
 
 import os
-import shutil
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
@@ -39,13 +38,6 @@ def wiring(agent: Agent) -> Wiring:
     return cast(Wiring, agent.part("wiring").WIRING)
 
 
-def is_installed(agent: Agent, env: Env) -> bool:
-    program = agent.layout.program
-    return os.path.isdir(agent.layout.root(env)) or bool(
-        program and shutil.which(program, path=env.get("PATH", ""))
-    )
-
-
 def _files(agent: Agent, env: Env) -> Sequence[ConfigFile | OwnedFile]:
     return wiring(agent).files(env, launcher.launcher(env))
 
@@ -70,7 +62,7 @@ def connection(agent: Agent, env: Env) -> Connection:
             made = [(edit.feature, editing.is_made(data, edit)) for edit in file.edits]
         for feature, in_place in made:
             features[feature] = features.get(feature, True) and in_place
-    return Connection(agent, is_installed(agent, env), features, problems)
+    return Connection(agent, agent.is_installed(env), features, problems)
 
 
 def plan(names: Sequence[str], env: Env, *, connects: bool) -> list[Plan]:
@@ -78,7 +70,7 @@ def plan(names: Sequence[str], env: Env, *, connects: bool) -> list[Plan]:
     receipts = connect_receipts.load(backstory_home(env))
     recorded = set() if connects else {receipt.agent for receipt in receipts.values()}
     agents = list(dict.fromkeys(map(named, names))) or [
-        agent for agent in AGENTS if agent.name in recorded or is_installed(agent, env)
+        agent for agent in AGENTS if agent.name in recorded or agent.is_installed(env)
     ]
     plan_file = connect_files.plan_connect if connects else connect_files.plan_disconnect
     plans = []

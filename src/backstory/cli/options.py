@@ -1,12 +1,17 @@
 """Options that several commands share."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from backstory.errors import InvalidInputError
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_MAX_STDIN_BYTES = 16 << 20
 
 DIRECTORY = click.Path(file_okay=False)
 
@@ -26,3 +31,15 @@ def limit(default: int) -> Callable[[_Command], _Command]:
         metavar="N",
         help=f"List at most N (default {default}).",
     )
+
+
+def text_or_stdin(text: str) -> str:
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
+    if len(data) > _MAX_STDIN_BYTES:
+        raise InvalidInputError(f"The text on stdin is over {_MAX_STDIN_BYTES >> 20} MiB.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"The text on stdin is not UTF-8, at byte {error.start}.") from None

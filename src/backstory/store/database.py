@@ -83,6 +83,10 @@ class Store:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
 
+    def leave_checkpoint(self) -> None:
+        """Closing will not move the write-ahead log into the database, which waits for the disk."""
+        self.connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+
     def tick(self) -> int:
         """The next time on this device's logical clock: past all it has seen, and never behind the wall clock."""
         sql = "UPDATE meta SET value = max(value + 1, ?) WHERE key = 'clock' RETURNING value"

@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable
 
 from backstory.model import Item, Recall
-from backstory.store import steps
 from backstory.store.database import Store, Values
 from backstory.store.projects import FAMILY, root_of
 
 _COLUMNS = f"""r.id, r.at, r.kind, r.via, r.agent, r.session, {root_of("r.project")},
-    (SELECT json_group_array(json_array(item, score) ORDER BY rank) FROM recall_items WHERE recall = r.number),
+    (SELECT json_group_array(json_array(item, score, marks) ORDER BY rank) FROM recall_items WHERE recall = r.number),
     r.tokens, r.budget, r.prompt_hash, r.quiet, r.resets, r.inherits, r.device"""
 
 
@@ -37,7 +36,9 @@ def add(store: Store, recall: Recall) -> None:
             | {"device": store.device, "clock": store.tick(), "inherits": json.dumps(recall.inherits)},
         )
         items = [(number, rank, *item) for rank, item in enumerate(recall.items)]
-        store.run_many("INSERT INTO recall_items VALUES (?, ?, ?, ?)", items)
+        store.run_many(
+            "INSERT INTO recall_items (recall, rank, item, score, marks) VALUES (?, ?, ?, ?, ?)", items
+        )
 
 
 def claim(store: Store, recalls: Iterable[str], agent: str, session: str) -> None:
@@ -65,8 +66,9 @@ def since_reset(store: Store, agent: str, session: str) -> list[Recall]:
     mine = "session = ?1 AND agent = ?2"
     return select(
         store,
-        f"""WHERE {mine} AND (quiet IS NULL OR kind = 'brief' OR resets)
-              AND number >= (SELECT coalesce(max(number), 0) FROM recalls WHERE {mine} AND resets)""",
+        f"""WHERE {mine} AND (quiet IS NULL OR kind = 'brief' OR resets OR inherits != '[]')
+              AND number >= (SELECT coalesce(max(number), 0) FROM recalls WHERE {mine} AND resets)
+            ORDER BY number""",
         (session, agent),
     )
 
@@ -74,6 +76,12 @@ def since_reset(store: Store, agent: str, session: str) -> list[Recall]:
 def any_brief(store: Store, agent: str, project: str | None) -> bool:
     sql = f"SELECT 1 FROM recalls WHERE kind = 'brief' AND agent = :agent AND project IN {FAMILY} LIMIT 1"
     return bool(store.value(sql, {"agent": agent, "project": project}))
+
+
+def last_time(store: Store, agent: str) -> int | None:
+    """When this device last handed the agent something."""
+    sql = "SELECT at FROM recalls WHERE agent = ? AND quiet IS NULL AND device = ? ORDER BY at DESC LIMIT 1"
+    return next(iter(store.column(sql, (agent, store.device))), None)
 
 
 def listed(
@@ -87,20 +95,7 @@ def listed(
     )
 
 
-def arrivals(store: Store, session: int) -> dict[str, tuple[int, bool]]:
-    """Each recall that the session's log shows: its position, and whether the user rewound past it."""
-    sql = "SELECT text, position, rewound FROM steps WHERE number BETWEEN ? AND ? AND role = 'recall'"
-    return {
-        recall: (position, bool(rewound))
-        for recall, position, rewound in store.rows(sql, steps.span(session))
-    }
-
-
-def later_mentions(store: Store, session: int, position: int | None, at: int, start: str) -> list[str]:
-    """The replies and actions that contain `start`, after a position or, where that is unknown, a time."""
-    first, last = steps.span(session)
-    return store.column(
-        """SELECT text FROM steps WHERE number BETWEEN ? AND ? AND at >= ?
-           AND role IN ('assistant', 'action') AND instr(text, ?)""",
-        (first + (position or 0), last, 0 if position else at, start),
-    )
+def rewound(store: Store, arrivals: list[str]) -> set[str]:
+    """The recalls of those arrival steps that the user rewound past."""
+    sql = "SELECT text FROM json_each(?) j JOIN steps s ON s.id = j.value WHERE rewound"
+    return set(store.column(sql, (json.dumps(arrivals),))) if arrivals else set()

@@ -15,6 +15,11 @@ _DERIVED_BY = {
     "checkout": "projects",
     "merge": "projects",
     "purge": "purges",
+    "redaction": "purges",
+    "feedback": "feedback",
+    "topic": "topics",
+    "suggestion": "suggestions",
+    "switch": "switches",
 }
 
 
@@ -59,6 +64,11 @@ def _records(rows: list[Row]) -> list[Record]:
 def _insert(store: Store, record: Record) -> None:
     values = (*record[:-1], json.dumps(record.body, ensure_ascii=False))
     is_new = store.rows("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING 1", values)
+    if is_new:
+        derive(store, record)
+
+
+def derive(store: Store, record: Record) -> None:
     # A kind from a later version is kept for that version to derive.
-    if is_new and record.kind in _DERIVED_BY:
+    if record.kind in _DERIVED_BY:
         import_module(f"backstory.store.{_DERIVED_BY[record.kind]}").derive(store, record)

@@ -26,6 +26,7 @@ class Put(NamedTuple):
     keys: Keys
     value: Any
     shared: bool = False
+    needed_by: Keys = ()  # it stays for as long as anything is left there
 
 
 class Add(NamedTuple):

@@ -73,6 +73,8 @@ def undo(document: Document, edit: Edit, original: Any) -> None:
             return
         _prune(document, edit.keys, original)
         return
+    if edit.needed_by and (theirs := document.get(edit.needed_by)) is not MISSING and not is_empty(theirs):
+        return
     current, earlier = document.get(edit.keys), value_at(original, edit.keys)
     if current is MISSING or (edit.shared and (original is MISSING or current != edit.value)):
         return

@@ -1,0 +1,72 @@
+"""Values as plain text, for people and for agents alike."""
+
+from backstory.model import Entry, Scope, Session, Step
+from backstory.recall.account import Account, Handed
+from backstory.store import projects
+from backstory.store.database import Store
+from backstory.text import times
+
+Facts = dict[str, object]
+
+
+def scope(store: Store, value: Scope) -> str:
+    if value.project:
+        return f"project {projects.get(store, value.project).name}"
+    return f"domain {value.domain}" if value.domain else "everywhere"
+
+
+def entry(store: Store, value: Entry) -> Facts:
+    return {
+        "entry": value.id,
+        "kind": value.kind + (", pinned" if value.pinned else ""),
+        "status": f"superseded by {value.superseded_by}" if value.status == "superseded" else value.status,
+        "holds in": scope(store, value.scope),
+        "saved": f"{times.minute(value.at)} by {value.author}"
+        + (" (memory file)" if value.imported_from else ""),
+        "supersedes": value.supersedes,
+        "cues": "; ".join(value.cues),
+        "sources": ", ".join(value.sources),
+    }
+
+
+def session(store: Store, value: Session) -> Facts:
+    return {
+        "session": value.id,
+        "title": value.title,
+        "agent": f"{value.agent} ({value.kind})",
+        "project": value.project and projects.get(store, value.project).name,
+        "directory": value.cwd,
+        "branch": value.branch,
+        "time": f"{times.minute(value.started_at)} to {times.minute(value.last_at)}",
+        "turns": value.turns,
+        "sub-agent of": value.parent,
+        "fork of": value.forked_from,
+    }
+
+
+def turn_heading(value: Step) -> str:
+    role = value.tool or value.role
+    return f"{role} {times.minute(value.at)} {value.id}" + (" (rewound)" if value.rewound else "")
+
+
+def recall(store: Store, account: Account) -> Facts:
+    value = account.recall
+    return {
+        "recall": value.id,
+        "kind": f"{value.kind}, by {value.via}",
+        "time": times.minute(value.at),
+        "agent": value.agent,
+        "session": value.session or "not known yet",
+        "project": value.project and projects.get(store, value.project).name,
+        "device": value.device,
+        "tokens": f"{value.tokens} of {value.budget}" if value.budget else value.tokens or None,
+        "quiet": value.quiet,
+        "prompt": account.prompt.text if account.prompt else value.prompt_hash and "not archived yet",
+    }
+
+
+def handed(value: Handed) -> list[str]:
+    """An item's id, score, use and text."""
+    score = "-" if value.item.score is None else f"{value.item.score:.2f}"
+    text = value.text if value.status == "active" else f"({value.status}) {value.text}".strip()
+    return [value.item.id, score, "used" if value.used else "not cited", text]

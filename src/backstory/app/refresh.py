@@ -1,0 +1,42 @@
+"""A full sync: the logs, then what follows from them, then the hub."""
+
+import time
+from typing import NamedTuple
+
+from backstory import log
+from backstory.app import background, sync, worker_link
+from backstory.memory.noticing import notice
+from backstory.model import Env
+from backstory.store.database import Store, open_store
+from backstory.store.locks import holding
+
+# Claude Code often writes its last reply just after its Stop hook has run.
+_SECOND_LOOK_SECONDS = 1.0
+
+
+class Refreshed(NamedTuple):
+    read: sync.Report
+
+
+def refresh(store: Store, env: Env, progress: sync.Progress = lambda done, total: None) -> Refreshed:
+    read = sync.sync(store, env, progress=progress)
+    notice(store)
+    worker_link.announce_entries(store.home)
+    return Refreshed(read)
+
+
+def serve_requests(home: str, env: Env) -> None:
+    """Syncs for the hooks until they ask no more, unless another process already does."""
+    # Checked again after the lock is released, for a request whose process found it taken.
+    while background.is_requested(home, "sync"):
+        with holding(home, "background", wait=0) as held:
+            if not held:
+                return
+            while background.take_request(home, "sync"):
+                try:
+                    with open_store(home, durable=False) as store:
+                        sync.sync(store, env)
+                        time.sleep(_SECOND_LOOK_SECONDS)
+                        refresh(store, env)
+                except Exception as error:  # nobody is there to be told
+                    log.write(home, "error", "sync", log.cause(error))

@@ -1,0 +1,39 @@
+"""Answering a hook without the worker: the same engine, on words alone."""
+
+import os
+from typing import TYPE_CHECKING
+
+from backstory import settings as configuration
+from backstory.app import background, hooks
+from backstory.hub.membership import is_relay
+from backstory.store.database import open_store
+
+if TYPE_CHECKING:
+    from backstory.hook import _Watchdog
+
+_LOCK_SECONDS = 2.0
+
+
+def answer(agent: str, data: bytes, watchdog: "_Watchdog") -> None:
+    env = os.environ
+    home = configuration.backstory_home(env)
+    call = hooks.parse(agent, data, env)
+    hooks.mark_seen(home, call, env)
+    try:
+        settings = configuration.load(env)
+        watchdog.seconds = settings.deadline
+        if not call.can_receive or is_relay(home):
+            watchdog.print(hooks.silence(call).reply)
+            return
+        from backstory.recall import ledger
+
+        store = open_store(home, wait=_LOCK_SECONDS, durable=False)
+        store.leave_checkpoint()
+        answered = hooks.answer(store, settings, call, env)
+        ledger.record(store, answered.recalls)
+        watchdog.print(answered.reply)
+        if settings.wants_worker and hooks.PROBE not in env:
+            background.request(home, env, "worker")
+    finally:
+        if call.wants_sync and hooks.PROBE not in env:
+            background.request(home, env, "sync")

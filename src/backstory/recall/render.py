@@ -1,0 +1,85 @@
+"""Writing items as lines, and fitting lines into a budget of tokens."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backstory.model import Entry, Item, RecallKind, Session
+from backstory.recall.ask import Handover
+from backstory.text import times, tokens
+from backstory.text.clean import one_line
+from backstory.text.fence import fence, neutralise
+
+# Stands in for an id while a block is measured: no real one takes more tokens.
+_COSTLIEST_ID = "rcl_" + "a1" * 6
+
+
+class Line(NamedTuple):
+    text: str  # begins with "- ", "# " or "> "
+    item: Item | None = None
+
+    @property
+    def cost(self) -> int:
+        return tokens.count(neutralise(self.text) + "\n")
+
+
+class Section(NamedTuple):
+    title: str
+    lines: Sequence[Line]
+    total: int  # how many there are, listed or not
+    share: float  # of the room, kept for this section however much the others have
+
+
+def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
+    """Rules hold whatever their age, so only the other kinds are dated."""
+    date = "" if entry.kind in ("preference", "boundary") else times.day(entry.at)
+    label = ", ".join(filter(None, (entry.kind, date, origin)))
+    text = f"{entry.first_line} — {entry.body}" if entry.body else entry.text
+    return Line(f"- {entry.id} ({label}) {one_line(text, chars)}", Item(entry.id))
+
+
+def session_line(session: Session, last_prompt: str) -> Line:
+    title, last = one_line(session.title, 60), one_line(last_prompt, 80)
+    said = "" if last.startswith(title.rstrip("…")) and len(last) <= 60 else last
+    text = f"- {session.agent}, {times.ago(session.last_at)}, {session.id}: {title}"
+    return Line(f'{text}; last prompt: "{said}"' if said else text, Item(session.id))
+
+
+def room(heading: str, budget: int) -> int:
+    """The tokens that a block with this heading leaves for its lines."""
+    return budget - tokens.count(fence(_COSTLIEST_ID, heading, []))
+
+
+def fitting(lines: Sequence[Line], room: int) -> list[Line]:
+    """As many of the first lines as fit."""
+    kept = []
+    for line in lines:
+        if (room := room - line.cost) < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def share_out(sections: Sequence[Section], room: int) -> list[Line]:
+    """Each section gets its share, and what is left goes to the earlier ones."""
+    sections = [section for section in sections if section.lines]
+    room -= sum(_title(section, 0).cost for section in sections)
+    kept = [fitting(section.lines, int(room * section.share)) for section in sections]
+    for index, section in enumerate(sections):
+        others = sum(line.cost for each, lines in enumerate(kept) if each != index for line in lines)
+        kept[index] = fitting(section.lines, room - others)
+    return [
+        line
+        for section, lines in zip(sections, kept, strict=True)
+        for line in (_title(section, len(lines)), *lines)
+    ]
+
+
+def _title(section: Section, listed: int) -> Line:
+    more = section.total - listed
+    return Line(f"# {section.title} ({more} more)" if more > 0 else f"# {section.title}")
+
+
+def block(recall: str, kind: RecallKind, heading: str, lines: Sequence[Line], budget: int) -> Handover:
+    text = fence(recall, heading, [line.text for line in lines])
+    items = tuple(dict.fromkeys(line.item for line in lines if line.item))
+    return Handover(recall, kind, text, items, tokens.count(text), budget)
