@@ -37,8 +37,10 @@ def locate(directory: str) -> Place:
     if not os.path.isabs(directory):
         return Place(directory)  # from another system's log
     start = current = os.path.realpath(directory)
+    # A repository of dotfiles does not make everything below the home folder one project.
+    home = os.path.realpath(os.path.expanduser("~"))
     while not (git_dir := _git_dir(current)):
-        if current == (current := os.path.dirname(current)):
+        if current == (current := os.path.dirname(current)) or current == home:
             return Place(start)
     config = os.stat(os.path.join(git_dir, "config"))
     # A worktree belongs to the folder that holds the shared .git; a submodule or bare clone has none.

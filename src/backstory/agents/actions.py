@@ -12,6 +12,9 @@ _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "target
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "skill")
 _PATCHED = re.compile(r"^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
 _OWN_TOOL = re.compile(r"backstory[_.:/-]+(?:brief|search|get|timeline|remember|forget)$")
+_OWN_COMMAND = re.compile(
+    r"""(?:^|[;&|(\n]|cmd"?: ?["'`]) ?(?:uvx |uv run |[\w.~/-]{0,200}/)?backstory (?:remember|search)\b"""
+)
 _ID = re.compile(r"(?:ent|trn)_[0-9a-f]{4,16}")
 _MAX_PATHS = 50
 
@@ -36,6 +39,9 @@ def did(session: str, key: str, tool: str, arguments: Any, at: int | None) -> Di
         text = _summary(arguments, bool(paths))
     else:
         text = arguments if isinstance(arguments, str) else ""
+    if "backstory" in text and (own := _OWN_COMMAND.search(text)):
+        # As with the tools: a note's text and a query's words must not come back as history.
+        text = " ".join([text[: own.end()], "…", *_ID.findall(text, own.end())[:10]])
     if "*** Begin Patch" in text:
         paths, text = [path.strip() for path in _PATCHED.findall(text)[:_MAX_PATHS]], ""
     elif paths and not text:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from backstory.agents import AGENTS, Agent
 from backstory.agents.layout import Source
+from backstory.hub import membership
 from backstory.model import Env
 from backstory.store import sources
 from backstory.store.database import Store
@@ -27,6 +28,10 @@ class Report(NamedTuple):
     sessions: int = 0
     problems: tuple[sources.Reading, ...] = ()
     busy: bool = False  # another sync was under way, so this one read nothing
+
+
+def unseen(done: int, total: int) -> None:
+    """Progress that nobody watches."""
 
 
 def backlog(store: Store, env: Env) -> Backlog:
@@ -57,10 +62,12 @@ def _is_deleted(path: str) -> bool:
     return False
 
 
-def sync(
-    store: Store, env: Env, *, wait: float = -1, progress: Progress = lambda done, total: None
-) -> Report:
+def sync(store: Store, env: Env, *, wait: float = -1, progress: Progress = unseen) -> Report:
     """One sync runs at a time. This one waits `wait` seconds for its turn; -1 is as long as it takes."""
+    if membership.is_relay(store.home):
+        from backstory.app import hub
+
+        return hub.relay_logs(store, env, wait=wait, progress=progress)
     if not any(backlog(store, env)):
         return Report()
     with holding(store.home, "sync", wait) as held:

@@ -1,6 +1,10 @@
 """Events that wait to be stored. All slow work is done as they arrive, so that the transaction is short."""
 
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
+
+from msgspec import Struct
 
 from backstory.agents.events import Did, Event, Failed, Injected, Restated, Rewound, Said, SessionInfo
 from backstory.archive.cleaning import action_text, failure_line, safe, step_id, turn_text
@@ -14,20 +18,53 @@ _FULL_STEPS = 4000
 _FULL_CHARS = 4 << 20
 
 
-class _Pending:
-    def __init__(self, at: int) -> None:
-        self.facts: dict[str, Any] = {}
-        self.steps: dict[str, NewStep] = {}
-        self.failures: list[tuple[str, str]] = []
-        self.rewinds: list[Rewound] = []
-        self.standing: frozenset[str] | None = None
-        self.at = at  # for steps that the log gives no time
+class Pending(Struct):
+    """What a batch adds to one session. A relay sends this to its hub."""
+
+    agent: str
+    session: str
+    at: int  # for steps that the log gives no time
+    facts: dict[str, str | int] = {}
+    steps: dict[str, NewStep] = {}
+    failures: list[tuple[str, str]] = []
+    rewinds: list[Rewound] = []
+    standing: frozenset[str] | None = None
+
+
+# Stores what is pending, and returns the numbers of the sessions that it changed.
+Save = Callable[[Store, Sequence[Pending]], set[int]]
+
+
+def save(store: Store, batch: Sequence[Pending]) -> set[int]:
+    with store.writing():
+        clock, purged = store.tick(), purges.targets(store)
+        return {
+            _save(store, pending, purged, clock)
+            for pending in batch
+            if f"{pending.agent}/{pending.session}" not in purged
+        }
+
+
+def _save(store: Store, pending: Pending, purged: set[str], clock: int) -> int:
+    agent = pending.agent
+    number = sessions.save(store, agent, pending.session, pending.facts, clock)
+    new = [step for step in pending.steps.values() if step.id not in purged]
+    steps.add(store, number, new, clock)
+    steps.mark_failed(store, pending.failures, clock)
+    for rewound in pending.rewinds:
+        steps.rewind(store, number, _ids(agent, rewound.first), _ids(agent, rewound.last), clock)
+    if pending.standing is not None:
+        steps.restate(store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock)
+    if pending.rewinds or pending.standing is not None:
+        steps.summarise(store, number)
+    recalls.claim(store, (step.text for step in new if step.role == "recall"), agent, pending.session)
+    return number
 
 
 class Batch:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._sessions: dict[tuple[str, str], _Pending] = {}
+    def __init__(self, store: Store, save: Save = save) -> None:
+        self._store, self._save = store, save
+        self._sessions: dict[tuple[str, str], Pending] = {}
         self._readings: dict[str, sources.Reading] = {}
         self._projects: dict[tuple[str, str | None], str] = {}
         self._steps = self._chars = 0
@@ -58,8 +95,7 @@ class Batch:
         elif isinstance(event, Injected):
             self._add_recalls(agent, event, file_time)
         elif isinstance(event, Failed):
-            failure = step_id("act", agent, event.key), failure_line(event.output)
-            self._pending(agent, event.session, file_time).failures.append(failure)
+            self._add_failure(self._pending(agent, event.session, file_time), agent, event)
         elif isinstance(event, SessionInfo):
             self._add_facts(self._pending(agent, event.session, file_time), event)
         elif isinstance(event, Rewound):
@@ -67,14 +103,14 @@ class Batch:
         elif isinstance(event, Restated):
             self._pending(agent, event.session, file_time).standing = event.keys
 
-    def _pending(self, agent: str, session: str, at: int) -> _Pending:
+    def _pending(self, agent: str, session: str, at: int) -> Pending:
         if (pending := self._sessions.get((agent, session))) is None:
-            pending = self._sessions[agent, session] = _Pending(at)
+            pending = self._sessions[agent, session] = Pending(agent, printable(session[:200]), at)
         return pending
 
     def _add(
         self,
-        pending: _Pending,
+        pending: Pending,
         at: int | None,
         step: str,
         role: Any,
@@ -87,12 +123,19 @@ class Batch:
         self._steps += 1
         self._chars += len(text)
 
+    def _add_failure(self, pending: Pending, agent: str, event: Failed) -> None:
+        step, line = step_id("act", agent, event.key), failure_line(event.output) or "failed"
+        if action := pending.steps.get(step):
+            pending.steps[step] = action._replace(failure=action.failure or line)
+        else:
+            pending.failures.append((step, line))
+
     def _add_recalls(self, agent: str, event: Said | Injected, file_time: int) -> None:
         for recall in recall_ids(event.text):
             pending = self._pending(agent, event.session, file_time)
             self._add(pending, event.at, step_id("arr", agent, recall), "recall", recall)
 
-    def _add_facts(self, pending: _Pending, info: SessionInfo) -> None:
+    def _add_facts(self, pending: Pending, info: SessionInfo) -> None:
         pending.at = info.at or pending.at
         texts = {
             name: safe(value[:4096])
@@ -119,32 +162,14 @@ class Batch:
     def commit(self) -> None:
         if not self._sessions and not self._readings:
             return
-        with self._store.writing():
-            clock, purged = self._store.tick(), purges.targets(self._store)
-            for (agent, session), pending in self._sessions.items():
-                if f"{agent}/{session}" not in purged:
-                    self._save(agent, printable(session[:200]), pending, purged, clock)
-            for reading in self._readings.values():
-                sources.save(self._store, reading)
+        # A relay's `save` talks to its hub, which no transaction should wait for.
+        with self._store.writing() if self._save is save else nullcontext():
+            self.changed |= self._save(self._store, list(self._sessions.values()))
+            with self._store.writing():
+                for reading in self._readings.values():
+                    sources.save(self._store, reading)
         self._sessions, self._readings = {}, {}
         self._steps = self._chars = 0
-
-    def _save(self, agent: str, session: str, pending: _Pending, purged: set[str], clock: int) -> None:
-        store = self._store
-        number = sessions.save(store, agent, session, pending.facts, clock)
-        new = [step for step in pending.steps.values() if step.id not in purged]
-        steps.add(store, number, new, clock)
-        steps.mark_failed(store, pending.failures, clock)
-        for rewound in pending.rewinds:
-            first, last = (_ids(agent, key) for key in (rewound.first, rewound.last))
-            steps.rewind(store, number, first, last, clock)
-        if pending.standing is not None:
-            steps.restate(
-                store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock
-            )
-        steps.summarise(store, number)
-        recalls.claim(store, (step.text for step in new if step.role == "recall"), agent, session)
-        self.changed.add(number)
 
 
 def _ids(agent: str, key: str) -> tuple[str, str]:

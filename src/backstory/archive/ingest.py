@@ -7,16 +7,18 @@ from backstory import log
 from backstory.agents import Agent
 from backstory.agents.events import BadRecord, Checkpoint
 from backstory.agents.layout import Source
-from backstory.archive.batch import Batch
+from backstory.archive.batch import Batch, Save, save
 from backstory.errors import StoreError
 from backstory.store import sources
 from backstory.store.database import Store
 from backstory.text.redact import redact
 
 
-def ingest(store: Store, changed: Sequence[tuple[Agent, Source]], advance: Callable[[int], None]) -> int:
+def ingest(
+    store: Store, changed: Sequence[tuple[Agent, Source]], advance: Callable[[int], None], save: Save = save
+) -> int:
     """Returns how many sessions changed. `advance` is told the size of each log that is done."""
-    batch = Batch(store)
+    batch = Batch(store, save)
     for agent, source in changed:
         _read(store, batch, agent, source)
         if batch.is_full:

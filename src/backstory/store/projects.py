@@ -1,19 +1,28 @@
 """Known projects, and the project of a directory."""
 
 import os
+from typing import NamedTuple
 
 from backstory import projects as identity
+from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Project
 from backstory.projects import Checkout, Identity, Place
 from backstory.store import records
-from backstory.store.database import Store, new_id
+from backstory.store.database import Row, Store, new_id
 from backstory.text.clean import printable
-from backstory.text.redact import redact
 
 # SQL for the ids of the project bound to :project, with those merged into it.
 FAMILY = "(SELECT id FROM projects WHERE root = :project)"
 # The id of a directory's project while nothing is stored about it.
 UNSEEN = "unseen"
+
+
+class Summary(NamedTuple):
+    project: Project
+    paths: list[str]  # everywhere it has been seen, on any device
+    sessions: int
+    entries: int
+    last_at: int
 
 
 def root_of(column: str) -> str:
@@ -29,11 +38,14 @@ def of_directory(
     `logged_remote` is what an agent's log says, for a folder that is gone.
     """
     place = identity.locate(directory)
-    place = place._replace(path=redact(printable(place.path)))
+    place = place._replace(path=printable(place.path))
+    if not (known := _place(store, place.path)):
+        from backstory.text.redact import redact  # a path that is stored needed no redacting
+
+        place = place._replace(path=redact(place.path))
+        known = _place(store, place.path)
     hint = identity.normal_remote(logged_remote) if logged_remote and not place.git_dir else None
-    stamp, project = next(
-        iter(store.rows("SELECT stamp, project FROM places WHERE path = ?", (place.path,))), ("", "")
-    )
+    stamp, project = known or ("", "")
     if project and (stamp == place.stamp if place.git_dir else not hint):
         return get(store, project)
     seen = identity.inspect(place.git_dir) if place.git_dir else Identity(hint)
@@ -42,6 +54,10 @@ def of_directory(
         return get(store, found[0]) if found else Project(UNSEEN, _name(place.path), place.path)
     with store.writing():
         return get(store, _record(store, place, seen))
+
+
+def _place(store: Store, path: str) -> Row | None:
+    return next(iter(store.rows("SELECT stamp, project FROM places WHERE path = ?", (path,))), None)
 
 
 def _record(store: Store, place: Place, seen: Identity | None) -> str:
@@ -79,14 +95,52 @@ def merge(store: Store, project: str, other: str) -> None:
 
 def get(store: Store, project: str) -> Project:
     root = store.value("SELECT root FROM projects WHERE id = ?", (project,)) or project
+    # Named after its latest repository or, where only logs tell of it, its topmost folder.
     seen = store.rows(
         f"""SELECT path, remote FROM checkouts WHERE project IN {FAMILY}
-            ORDER BY device = :device DESC, root_commit IS NOT NULL DESC, clock DESC""",
+            ORDER BY device = :device DESC, iif(root_commit IS NULL, length(path), 0), clock DESC""",
         {"project": root, "device": store.device},
     )
     if not seen:
         return Project(root, root)
     return Project(root, _name(seen[0][0]), seen[0][0], next((remote for _, remote in seen if remote), None))
+
+
+def listed(store: Store) -> list[Summary]:
+    """The projects with a session or an entry, the most recently used first."""
+    rows = store.rows(
+        f"""SELECT root, sum(sessions), sum(entries), max(at) FROM (
+                SELECT {root_of("s.project")} AS root, count(*) AS sessions, 0 AS entries, max(last_at) AS at
+                FROM sessions s WHERE project IS NOT NULL AND turns GROUP BY project
+                UNION ALL
+                SELECT {root_of("e.project")}, 0, count(*), max(at)
+                FROM entries e WHERE project IS NOT NULL AND active GROUP BY project)
+            GROUP BY root ORDER BY max(at) DESC, root"""
+    )
+    paths = f"SELECT DISTINCT path FROM checkouts WHERE project IN {FAMILY} ORDER BY clock DESC"
+    return [Summary(get(store, row[0]), store.column(paths, {"project": row[0]}), *row[1:]) for row in rows]
+
+
+def named(store: Store, name: str) -> Project:
+    """The project with this id or id prefix, else in this folder, else of this name."""
+    found = []
+    if name.lower().startswith("prj_"):
+        sql = "SELECT DISTINCT root FROM projects WHERE id >= ?1 AND id < ?1 || '~'"
+        found = [get(store, each) for each in store.column(sql, (name.lower(),))]
+    elif (here := of_directory(store, os.path.abspath(name), record=False)).id != UNSEEN and (
+        os.path.isdir(name) or here.path == os.path.realpath(name) or os.path.isabs(name)
+    ):
+        found = [here]
+    else:
+        found = [each.project for each in listed(store) if each.project.name.lower() == name.lower()]
+    if not found:
+        raise NotFoundError(
+            f"No project has the id, folder or name {name!r}. `backstory projects` lists them."
+        )
+    if len(found) > 1:
+        several = ", ".join(f"{each.id} ({each.path})" for each in found[:5])
+        raise InvalidInputError(f"{name!r} fits several projects: {several}. Give an id.")
+    return found[0]
 
 
 def known_directories(store: Store) -> list[str]:

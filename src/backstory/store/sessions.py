@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from backstory.model import UNKNOWN_ORIGIN, Session
+from backstory.store import search_index
 from backstory.store.database import Store, Values
 from backstory.store.projects import FAMILY, root_of
 
@@ -30,17 +31,22 @@ def save(store: Store, agent: str, session: str, facts: Mapping[str, object], cl
         "clock": clock,
         "unknown": UNKNOWN_ORIGIN,
     }
-    if not store.value("SELECT 1 FROM sessions WHERE id = :id AND agent = :agent", values):
+    titles = store.column("SELECT title FROM sessions WHERE id = :id AND agent = :agent", values)
+    if not titles:
         store.run(
             "INSERT INTO sessions (id, agent, device, clock) VALUES (:id, :agent, :device, :clock)", values
         )
     sql = """UPDATE sessions SET
-                 clock = :clock, kind = coalesce(nullif(:kind, 'unknown'), kind), title = coalesce(:title, title),
+                 clock = :clock, device = :device,
+                 kind = coalesce(nullif(:kind, 'unknown'), kind), title = coalesce(:title, title),
                  project = coalesce(project, :project), cwd = coalesce(cwd, :cwd), branch = coalesce(branch, :branch),
                  parent = coalesce(:parent, parent), started_at = coalesce(started_at, :at),
                  forked_from = coalesce(nullif(:forked_from, :unknown), forked_from, :forked_from)
              WHERE id = :id AND agent = :agent RETURNING number"""
-    return int(store.value(sql, values))
+    number = int(store.value(sql, values))
+    if values["title"] and values["title"] not in titles:
+        search_index.retitle(store, number)
+    return number
 
 
 def settle_copy(store: Store, newcomer: int, holder: int) -> bool:
@@ -52,9 +58,9 @@ def settle_copy(store: Store, newcomer: int, holder: int) -> bool:
     is_origin = holders_origin == newcomer_id or (holders_origin is not None and its_origin is None)
     fork, origin = (holder, newcomer) if is_origin else (newcomer, holder)
     store.run(
-        """UPDATE sessions SET forked_from = (SELECT id FROM sessions WHERE number = ?1)
+        """UPDATE sessions SET forked_from = (SELECT id FROM sessions WHERE number = ?1), clock = ?4, device = ?5
            WHERE number = ?2 AND coalesce(forked_from, ?3) = ?3 AND kind != 'subagent'""",
-        (origin, fork, UNKNOWN_ORIGIN),
+        (origin, fork, UNKNOWN_ORIGIN, store.tick(), store.device),
     )
     return bool(is_origin)
 

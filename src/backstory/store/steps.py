@@ -6,15 +6,16 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from backstory.model import Role, Step
-from backstory.store import sessions
+from backstory.store import search_index, sessions
 from backstory.store.database import Store, Values
+from backstory.store.search_index import POSITION_BITS
 from backstory.text.clean import one_line
-from backstory.text.terms import split_cjk, terms
+from backstory.text.terms import terms
 
 TURNS: tuple[Role, ...] = ("user", "assistant", "marker")
 
-_POSITION_BITS = 24
-_INDEXED = ("user", "assistant", "action")
+_DIALOGUE = ("user", "assistant")
+_IS_TURN = f"role IN {TURNS} AND NOT rewound"
 _COUNTED_PROMPT_CHARS = 1200
 _PLAN = "Implement the following plan:"  # a generated prompt; the plan's own heading follows it
 
@@ -26,15 +27,31 @@ class NewStep(NamedTuple):
     tool: str | None
     paths: str | None  # one a line
     text: str
+    failure: str | None = None
+
+
+class PlacedStep(NamedTuple):
+    """A step as it travels to another store."""
+
+    position: int
+    clock: int
+    id: str
+    at: int
+    role: Role
+    tool: str | None
+    paths: str | None
+    text: str
+    failure: str | None
+    rewound: bool
 
 
 def span(session: int) -> tuple[int, int]:
     """The first and last number that a session's steps can have."""
-    return session << _POSITION_BITS, ((session + 1) << _POSITION_BITS) - 1
+    return session << POSITION_BITS, ((session + 1) << POSITION_BITS) - 1
 
 
 def session_of(number: int) -> int:
-    return number >> _POSITION_BITS
+    return number >> POSITION_BITS
 
 
 def select(store: Store, rest: str, values: Values) -> list[Step]:
@@ -65,6 +82,31 @@ def last_prompt(store: Store, session: int, before: int | None = None) -> Step |
     return next(iter(select(store, where, (first, last if before is None else first + before))), None)
 
 
+def turns_before(store: Store, session: int, position: int | None, limit: int) -> list[Step]:
+    """Nearest first. Without a position, the session's last."""
+    first, last = span(session)
+    where = f"WHERE number BETWEEN ? AND ? AND {_IS_TURN} ORDER BY number DESC LIMIT ?"
+    return select(store, where, (first, last if position is None else first + position - 1, limit))
+
+
+def turns_after(store: Store, session: int, position: int, limit: int) -> list[Step]:
+    first, last = span(session)
+    where = f"WHERE number BETWEEN ? AND ? AND {_IS_TURN} ORDER BY number LIMIT ?"
+    return select(store, where, (first + position + 1, last, limit))
+
+
+def latest_actions(
+    store: Store, session: int, limit: int, *, since: int | None = None, failed: bool = False
+) -> list[Step]:
+    """Latest first."""
+    return select(
+        store,
+        """WHERE number BETWEEN ? AND ? AND role = 'action' AND NOT rewound AND at >= ?
+           AND (failure IS NOT NULL OR NOT ?) ORDER BY number DESC LIMIT ?""",
+        (*span(session), since or 0, failed, limit),
+    )
+
+
 def starting_with(store: Store, prefix: str, limit: int) -> list[Step]:
     return select(store, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2", (prefix, limit))
 
@@ -87,7 +129,7 @@ def add(store: Store, session: int, new: Collection[NewStep], clock: int) -> Non
         for holder in reversed(holders)
         if holder != session and sessions.settle_copy(store, session, holder)
     ]
-    appended = []
+    appended, edited = [], False
     for step in new:
         if step.id not in stored:
             appended.append(step)
@@ -98,31 +140,64 @@ def add(store: Store, session: int, new: Collection[NewStep], clock: int) -> Non
             appended.append(step)
         elif session_of(number) == session and content != [step.text, step.paths]:
             _update(store, number, number, clock, "text = ?, paths = ?", (step.text, step.paths))
+            edited = True
+        if session_of(number) == session and step.failure:
+            mark_failed(store, [(step.id, step.failure)], clock)
     _append(store, session, appended, clock)
-    for fork in forks:
-        summarise(store, fork)
+    for each in [*forks, session] if edited else forks:
+        summarise(store, each)
 
 
 def _append(store: Store, session: int, new: Sequence[NewStep], clock: int) -> None:
+    if not new:
+        return
     start = 1 + (
         store.value("SELECT max(number) FROM steps WHERE number BETWEEN ? AND ?", span(session))
         or span(session)[0]
     )
     numbered = list(enumerate(new, start))
     store.run_many(
-        "INSERT INTO steps (number, clock, id, at, role, tool, paths, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO steps (number, clock, id, at, role, tool, paths, text, failure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [(number, clock, *step) for number, step in numbered],
     )
-    _index(store, [(number, step.role, step.paths, step.text) for number, step in numbered])
+    search_index.add(store, [(n, step.role, step.paths, step.text, step.failure) for n, step in numbered])
+    _extend_summary(store, session, new)
+    _count_prompts(store, session, (step.text for step in new if step.role == "user"), 1)
+
+
+def placed(store: Store, first: int, last: int, since: int = 0, limit: int = -1) -> list[PlacedStep]:
+    """The steps with these numbers that changed at or after a clock, in order."""
+    sql = f"""SELECT {", ".join(PlacedStep._fields)} FROM steps
+              WHERE number BETWEEN ? AND ? AND clock >= ? ORDER BY number LIMIT ?"""
+    return [
+        PlacedStep._make((*row[:-1], bool(row[-1]))) for row in store.rows(sql, (first, last, since, limit))
+    ]
+
+
+def place(store: Store, session: int, new: Sequence[PlacedStep]) -> None:
+    """Inserts steps at their own positions, which must be free. Call `summarise` afterwards."""
+    base = span(session)[0]
+    store.run_many(
+        f"INSERT INTO steps (number, {', '.join(PlacedStep._fields[1:])}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(base + step.position, *step[1:]) for step in new],
+    )
+    search_index.add(
+        store,
+        [
+            (base + each.position, each.role, each.paths, each.text, each.failure)
+            for each in new
+            if not each.rewound
+        ],
+    )
     _count_prompts(store, session, (step.text for step in new if step.role == "user"), 1)
 
 
 def mark_failed(store: Store, failures: Iterable[tuple[str, str]], clock: int) -> None:
     """Takes each action's id and its line of failure."""
-    store.run_many(
-        "UPDATE steps SET failure = ?2, clock = ?3 WHERE id = ?1 AND coalesce(failure, '') = ''",
-        [(*failure, clock) for failure in failures],
-    )
+    sql = "UPDATE steps SET failure = ?2, clock = ?3 WHERE id = ?1 AND coalesce(failure, '') = '' RETURNING number"
+    for failure in failures:
+        if number := store.value(sql, (*failure, clock)):
+            search_index.refresh(store, number, number)
 
 
 def rewind(store: Store, session: int, first: tuple[str, str], last: tuple[str, str], clock: int) -> None:
@@ -147,25 +222,51 @@ def restate(store: Store, session: int, standing: Collection[str], clock: int) -
 
 
 def remove(store: Store, first: int, last: int) -> None:
-    _unindex(store, first, last)
+    search_index.remove(store, first, last)
     gone = store.rows("DELETE FROM steps WHERE number BETWEEN ? AND ? RETURNING role, text", (first, last))
     _count_prompts(store, session_of(first), (text for role, text in gone if role == "user"), -1)
 
 
 def summarise(store: Store, session: int) -> None:
-    """Derives what listings show of a session."""
-    values = (*span(session), session)
+    """Derives what listings and ranking need of a session, after any change other than `add`."""
     standing = "FROM steps WHERE number BETWEEN ?1 AND ?2 AND NOT rewound"
-    first = (
-        store.value(f"SELECT substr(text, 1, 2000) {standing} AND role = 'user' LIMIT 1", values[:2]) or ""
-    )
+    first = store.value(f"SELECT substr(text, 1, 2000) {standing} AND role = 'user' LIMIT 1", span(session))
     store.run(
-        f"""UPDATE sessions SET opening = ?4, (turns, started_at, last_at) = (
-                SELECT count(*), coalesce(min(at), started_at), coalesce(max(at), started_at)
-                {standing} AND role IN ('user', 'assistant'))
+        f"""UPDATE sessions SET opening = ?4, (turns, steps, chars, started_at, last_at) = (
+                SELECT count(*) FILTER (WHERE role != 'action'), count(*), coalesce(sum(length(text)), 0),
+                       coalesce(min(at), started_at), coalesce(max(at), started_at)
+                {standing} AND role IN ('user', 'assistant', 'action'))
             WHERE number = ?3""",
-        (*values, one_line(first.removeprefix(_PLAN).lstrip("# \n").partition("\n\n")[0], 80) or None),
+        (*span(session), session, _opening(first or "")),
     )
+    search_index.retitle(store, session)
+
+
+def _extend_summary(store: Store, session: int, new: Sequence[NewStep]) -> None:
+    """Gives what `summarise` would, without reading the steps that were there before."""
+    if not (counted := [step for step in new if step.role in (*_DIALOGUE, "action")]):
+        return
+    times = [step.at for step in counted]
+    store.run(
+        """UPDATE sessions SET opening = coalesce(opening, :opening), turns = turns + :turns,
+               steps = steps + :steps, chars = chars + :chars,
+               started_at = iif(steps, min(started_at, :first), :first),
+               last_at = iif(steps, max(last_at, :last), :last)
+           WHERE number = :session""",
+        {
+            "opening": _opening(next((step.text for step in new if step.role == "user"), "")[:2000]),
+            "turns": sum(step.role != "action" for step in counted),
+            "steps": len(counted),
+            "chars": sum(len(step.text) for step in counted),
+            "first": min(times),
+            "last": max(times),
+            "session": session,
+        },
+    )
+
+
+def _opening(prompt: str) -> str | None:
+    return one_line(prompt.removeprefix(_PLAN).lstrip("# \n").partition("\n\n")[0], 80) or None
 
 
 def prompt_counts(store: Store, wanted: Iterable[str]) -> tuple[dict[str, int], int]:
@@ -175,30 +276,21 @@ def prompt_counts(store: Store, wanted: Iterable[str]) -> tuple[dict[str, int], 
     return counts, counts.pop("", 0)
 
 
+def recount_prompts(store: Store) -> None:
+    """Counts afresh, so that no word of an erased prompt stays behind."""
+    store.run("DELETE FROM prompt_terms")
+    sql = f"SELECT substr(text, 1, {_COUNTED_PROMPT_CHARS}) FROM steps WHERE number BETWEEN ? AND ? AND role = 'user'"
+    for session in store.column("SELECT number FROM sessions"):
+        _count_prompts(store, session, store.column(sql, span(session)), 1)
+
+
 def _update(
     store: Store, first: int, last: int, clock: int, change: str, values: Sequence[object] = ()
 ) -> None:
-    _unindex(store, first, last)
     store.run(
         f"UPDATE steps SET {change}, clock = ? WHERE number BETWEEN ? AND ?", (*values, clock, first, last)
     )
-    standing = "SELECT number, role, paths, text FROM steps WHERE number BETWEEN ? AND ? AND NOT rewound"
-    _index(store, store.rows(standing, (first, last)))
-
-
-def _index(store: Store, rows: Iterable[tuple[int, str, str | None, str]]) -> None:
-    store.run_many(
-        "INSERT INTO step_words (rowid, text) VALUES (?, ?)",
-        [
-            (number, split_cjk(f"{paths}\n{text}" if paths else text))
-            for number, role, paths, text in rows
-            if role in _INDEXED
-        ],
-    )
-
-
-def _unindex(store: Store, first: int, last: int) -> None:
-    store.run("DELETE FROM step_words WHERE rowid BETWEEN ? AND ?", (first, last))
+    search_index.refresh(store, first, last)
 
 
 def _count_prompts(store: Store, session: int, prompts: Iterable[str], sign: int) -> None:

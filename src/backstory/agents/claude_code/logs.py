@@ -162,7 +162,12 @@ def _reply(
             thread.last = block.id
             if is_own_tool(block.name):
                 state.own_calls.add(block.id)
-            yield did(session, block.id, block.name, _arguments(block.input), millis(record.timestamp))
+            arguments = _arguments(block.input)
+            if block.name == "ExitPlanMode" and (plan := text_of(arguments.get("plan"))):
+                # The user reads a plan as a reply, and it is where decisions are written down.
+                yield Said(session, block.id, "assistant", plan, millis(record.timestamp))
+            else:
+                yield did(session, block.id, block.name, arguments, millis(record.timestamp))
 
 
 def _arguments(raw: Raw) -> Any:

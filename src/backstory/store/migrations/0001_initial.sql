@@ -76,7 +76,7 @@ CREATE VIRTUAL TABLE entry_terms USING fts5 (
     first_line, body, cues, content = '', contentless_delete = 1, tokenize = 'ascii'
 );
 
--- The archive. A session's own facts are replicated; opening, turns and last_at are derived from its steps.
+-- The archive. A session's own facts are replicated; opening and the columns after it are derived from its steps.
 CREATE TABLE sessions (
     number      INTEGER PRIMARY KEY AUTOINCREMENT,
     id          TEXT NOT NULL,
@@ -94,6 +94,8 @@ CREATE TABLE sessions (
     opening     TEXT,
     turns       INTEGER NOT NULL DEFAULT 0,
     last_at     INTEGER,
+    steps       INTEGER NOT NULL DEFAULT 0,
+    chars       INTEGER NOT NULL DEFAULT 0,
     UNIQUE (id, agent)
 ) STRICT;
 CREATE INDEX sessions_by_project ON sessions (project, last_at);
@@ -115,7 +117,7 @@ CREATE TABLE steps (
     position INTEGER AS (number & 0xffffff)
 ) STRICT;
 
--- The words of turns and actions that stand, by steps.number.
+-- The words of titles and of the turns and actions that stand. search_index.py explains its row ids.
 CREATE VIRTUAL TABLE step_words USING fts5 (
     text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
 );

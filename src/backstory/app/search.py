@@ -1,0 +1,192 @@
+"""Searching, as the command line, the MCP server and the UI all do it, and the JSON of what it finds."""
+
+import os
+import posixpath
+import shlex
+from typing import Any, NamedTuple
+
+from backstory import log
+from backstory.agents import AGENTS
+from backstory.app import sync, views
+from backstory.archive.context import Context
+from backstory.archive.matching import Rank
+from backstory.archive.search import Findings, FoundSession, find
+from backstory.archive.worklog import Worklog
+from backstory.errors import InvalidInputError, StoreError
+from backstory.model import Env, Project, Session, Step
+from backstory.store import projects, sessions, sources, steps
+from backstory.store.database import Store
+from backstory.store.search import Filters
+
+Json = dict[str, Any]
+
+# A hook's sync of a few new lines is worth waiting for; a first sync of gigabytes is not.
+_SYNC_WAIT_SECONDS = 1.0
+
+
+class Request(NamedTuple):
+    """With neither `project` nor `cwd`, all projects are searched."""
+
+    query: str
+    project: str | None = None
+    cwd: str | None = None  # a directory whose project is meant
+    agent: str | None = None
+    since: int | None = None
+    until: int | None = None
+    file: str | None = None
+    rank: Rank = "relevance"
+    limit: int = 10
+    offset: int = 0
+    asker: str | None = None  # the session that is searching: its current prompt is no answer
+
+
+class Result(NamedTuple):
+    request: Request
+    project: Project | None
+    found: Findings
+    project_names: dict[str, str]  # of the sessions found, by id
+    index_partial: str | None  # why some logs may not have been searched
+
+
+def search(store: Store, env: Env | None, request: Request, progress: sync.Progress = sync.unseen) -> Result:
+    """With an `env`, first reads what is new in the logs that it leads to."""
+    if not request.query.strip() and not request.file:
+        raise InvalidInputError("Give some words to search for, or a file.")
+    behind = catch_up(store, env, progress) if env is not None else None
+    project = projects.get(store, request.project) if request.project else None
+    if request.cwd and not project:
+        project = projects.of_directory(store, os.path.abspath(request.cwd), record=False)
+    found = find(
+        store,
+        request.query,
+        Filters(project and project.id, request.agent, request.since, request.until),
+        file=request.file and _path(request.file, request.cwd),
+        rank=request.rank,
+        limit=request.limit,
+        offset=request.offset,
+        asked_at=_current_prompt(store, request.asker),
+    )
+    ids = {each.session.project for each in found.sessions}
+    return Result(
+        request, project, found, {each: projects.get(store, each).name for each in ids if each}, behind
+    )
+
+
+def catch_up(store: Store, env: Env, progress: sync.Progress = sync.unseen) -> str | None:
+    """Reads what is new in the logs. Returns why the archive may still lack some of them, if it may."""
+    if not store.writable:
+        if new := sync.backlog(store, env).logs:
+            return f"The store cannot be written here, so what is new in {_logs(len(new))} was not read."
+    else:
+        try:
+            if sync.sync(store, env, wait=_SYNC_WAIT_SECONDS, progress=progress).busy:
+                return "A sync is still reading the logs."
+        except (StoreError, OSError) as error:  # what is stored can still be searched
+            return f"What is new in the logs was not read: {log.cause(error)}"
+    failed = sum(each.failed and each.kind == "log" for each in sources.troubled(store))
+    return f"{_logs(failed)} could not be read; `backstory status` says why." if failed else None
+
+
+def _logs(count: int) -> str:
+    return f"{count:,} log{'s' * (count != 1)}"
+
+
+def _path(typed: str, cwd: str | None) -> str:
+    """A relative path stays relative, so that it is found in every worktree."""
+    path = posixpath.normpath(typed.strip().replace("\\", "/"))
+    if path.startswith(("..", "~")):
+        return os.path.abspath(os.path.join(cwd or "", os.path.expanduser(path))).replace("\\", "/")
+    return path
+
+
+def _current_prompt(store: Store, asker: str | None) -> Step | None:
+    found = sessions.starting_with(store, asker, 1) if asker else []
+    return steps.last_prompt(store, found[0].number) if found and found[0].id == asker else None
+
+
+def resume_command(session: Session) -> str | None:
+    """What to type to go on with a session. A sub-agent's work goes on in its parent."""
+    agent = next((each for each in AGENTS if each.name == session.agent), None)
+    target = session.parent if session.kind == "subagent" else session.id
+    words = agent.layout.resume(target) if agent and target and not target.startswith("-") else None
+    if not words:
+        return None
+    return (f"cd {shlex.quote(session.cwd)} && " if session.cwd else "") + shlex.join(words)
+
+
+def result_json(result: Result) -> Json:
+    found = result.found
+    return {
+        "query": result.request.query,
+        "terms": found.terms,
+        "project": result.project and {"id": result.project.id, "name": result.project.name},
+        "entries": [
+            views.entry(each.entry) | {"excerpt": each.excerpt.text, "highlights": _spans(each.excerpt.spans)}
+            for each in found.entries
+        ],
+        "sessions": [_session_json(each, result.project_names) for each in found.sessions],
+        "partial": found.partial,
+        "repairs": found.repairs,
+        "searched_sessions": found.searched,
+        "elsewhere": found.elsewhere,
+        "index_partial": result.index_partial,
+        "more": found.more,
+    }
+
+
+def _session_json(found: FoundSession, project_names: dict[str, str]) -> Json:
+    return views.session(found.session) | {
+        "project_name": project_names.get(found.session.project or ""),
+        "score": round(found.score, 4),
+        "user_hits": found.user_hits,
+        "assistant_hits": found.assistant_hits,
+        "missing": list(found.missing),
+        "excerpts": [
+            views.step(each.step) | {"text": each.text, "highlights": _spans(each.spans)}
+            for each in found.excerpts
+        ],
+        "resume": resume_command(found.session),
+    }
+
+
+def context_json(context: Context) -> Json:
+    return {
+        "session": views.session(context.session),
+        "turns": [
+            views.step(each.step)
+            | {"text": each.text, "highlights": _spans(each.spans)}
+            | {"hit": each.hit, "cut": each.cut, "follows": each.follows}
+            for each in context.turns
+        ],
+        "hits": context.hits,
+        "partial": context.partial,
+        "repairs": context.repairs,
+        "markers": context.markers,
+        "resume": resume_command(context.session),
+        "more": context.more,
+    }
+
+
+def worklog_json(worklog: Worklog) -> Json:
+    return {
+        "actions": [
+            views.step(action) | {"session": work.session.id, "agent": work.session.agent}
+            for work in worklog.work
+            for action in work.actions
+        ],
+        "more": worklog.more,
+    }
+
+
+def _spans(spans: tuple[tuple[int, int], ...]) -> list[list[int]]:
+    return [list(span) for span in spans]
+
+
+def notices(result: Json) -> list[str]:
+    """What a reader must know about a search's JSON before trusting it, as sentences."""
+    said = [f"Nothing has {typed!r}; searched for {used!r}." for typed, used in result["repairs"].items()]
+    if result["partial"]:
+        said.append("Nothing has all of the words. These are the closest partial matches.")
+    if result["index_partial"]:
+        said.append(f"The index is partial. {result['index_partial']}")
+    return said

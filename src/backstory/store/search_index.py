@@ -1,0 +1,71 @@
+"""Writing the full-text index of steps.
+
+A row's id is a *posting*: the step's number, then its kind, then the logarithm of its length. So the
+ids that match a word are all that ranking needs, and no row is looked up until it is shown.
+"""
+
+from collections.abc import Iterable
+from math import log2
+
+from backstory.store.database import Store
+from backstory.text.query_words import indexed
+
+POSITION_BITS = 24
+TAG_BITS = 8
+SESSION_SHIFT = POSITION_BITS + TAG_BITS
+TAG_MASK = (1 << TAG_BITS) - 1
+
+# A session's title is indexed at position 0, which no step has.
+KINDS = ("assistant", "user", "action", "title")
+
+_LENGTH_BITS = 6
+_STEPS_PER_DOUBLING = 3
+_KIND_TAGS = {kind: code << _LENGTH_BITS for code, kind in enumerate(KINDS)}
+
+# A step's number, role, paths, text and failure.
+Indexable = tuple[int, str, str | None, str, str | None]
+_STANDING = (
+    "SELECT number, role, paths, text, failure FROM steps WHERE number BETWEEN ? AND ? AND NOT rewound"
+)
+
+
+def kind_of(posting: int) -> str:
+    return KINDS[(posting & TAG_MASK) >> _LENGTH_BITS]
+
+
+def length_of(posting: int) -> float:
+    return float(2 ** (posting % (1 << _LENGTH_BITS) / _STEPS_PER_DOUBLING))
+
+
+def add(store: Store, steps: Iterable[Indexable]) -> None:
+    rows = []
+    for number, role, paths, text, failure in steps:
+        if role in _KIND_TAGS:
+            whole = f"{paths or ''}\n{text}\n{failure or ''}" if paths or failure else text
+            length = min(round(_STEPS_PER_DOUBLING * log2(len(whole) + 1)), (1 << _LENGTH_BITS) - 1)
+            rows.append((number << TAG_BITS | _KIND_TAGS[role] | length, indexed(whole)))
+    store.run_many("INSERT INTO step_words (rowid, text) VALUES (?, ?)", rows)
+
+
+def remove(store: Store, first: int, last: int) -> None:
+    store.run(
+        "DELETE FROM step_words WHERE rowid BETWEEN ? AND ?", (first << TAG_BITS, last << TAG_BITS | TAG_MASK)
+    )
+
+
+def refresh(store: Store, first: int, last: int) -> None:
+    """Indexes these steps as they now are."""
+    remove(store, first if first % (1 << POSITION_BITS) else first + 1, last)
+    add(store, store.rows(_STANDING, (first, last)))
+
+
+def retitle(store: Store, session: int) -> None:
+    number = session << POSITION_BITS
+    remove(store, number, number)
+    if title := store.value("SELECT title FROM sessions WHERE number = ?", (session,)):
+        add(store, [(number, "title", None, title, None)])
+
+
+def compact(store: Store) -> None:
+    """Merges the index into one piece. Only this erases the words of removed steps from the file."""
+    store.run("INSERT INTO step_words (step_words) VALUES ('optimize')")
