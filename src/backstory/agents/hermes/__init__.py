@@ -1,0 +1,37 @@
+"""Hermes Agent."""
+
+import os
+
+from backstory.agents.layout import Layout, Source, children, source
+from backstory.model import Env
+from backstory.settings import folder
+
+DATABASE = "state.db"
+USERS = "backstory-users.txt"  # the user's own accounts on chat gateways
+DOMAIN = "personal:hermes"
+
+
+def root(env: Env) -> str:
+    if os.name == "nt" and not env.get("HERMES_HOME"):
+        return os.path.join(folder(env, "LOCALAPPDATA", "AppData", "Local"), "hermes")
+    return folder(env, "HERMES_HOME", ".hermes")
+
+
+def _homes(env: Env) -> list[str]:
+    """Each profile is a complete home."""
+    return [root(env), *(profile.path for profile in children(os.path.join(root(env), "profiles")))]
+
+
+def _logs(env: Env) -> list[Source]:
+    paths = ((os.path.join(home, DATABASE), os.path.join(home, USERS)) for home in _homes(env))
+    return [found for path, users in paths if (found := source(path, f"{path}-wal", users))]
+
+
+def _memory_files(env: Env) -> list[Source]:
+    paths = (
+        os.path.join(home, "memories", name) for home in _homes(env) for name in ("MEMORY.md", "USER.md")
+    )
+    return [found for path in paths if (found := source(path))]
+
+
+LAYOUT = Layout(root, _logs, lambda session: ["hermes", "--resume", session], _memory_files, "hermes")

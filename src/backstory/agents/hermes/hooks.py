@@ -1,0 +1,94 @@
+"""Hermes's shell hooks. The memory provider sends the same payloads, under its own event names."""
+
+import os
+from typing import Any
+
+from backstory.agents.dialect import Dialect, HookEvent, Payload, text_field
+from backstory.agents.hermes import DATABASE, DOMAIN, root, senders
+from backstory.agents.hermes.words import beside_summary, typed
+from backstory.agents.neutral import reply
+from backstory.errors import InvalidInputError
+from backstory.model import Env
+from backstory.text.fence import recall_ids
+
+_KINDS: dict[str, Any] = {
+    "pre_llm_call": "prompt",
+    "prefetch": "prompt",
+    "on_session_end": "stop",
+    "sync_turn": "stop",
+    "compression": "compacted",
+}
+
+
+def _parse(payload: Payload, env: Env) -> HookEvent:
+    name, session = text_field(payload, "hook_event_name"), text_field(payload, "session_id")
+    if not name or not session:
+        raise InvalidInputError("The hook's payload lacks hook_event_name or session_id.")
+    extra = given if isinstance(given := payload.get("extra"), dict) else {}
+    event = HookEvent(_KINDS.get(name, "other"), session, text_field(payload, "cwd") or None, name=name)
+    if event.kind != "prompt":
+        return event
+    # The provider sets this variable, so that a shell hook left beside it does not answer as well.
+    if name == "pre_llm_call" and env.get("BACKSTORY_HERMES_PROVIDER") == root(env):
+        return event._replace(kind="other")
+    is_user, cwd = _place(event, extra, env)
+    if not is_user:
+        return event._replace(kind="other")
+    message = _text(extra.get("user_message"))
+    prompt = typed(message)
+    return event._replace(
+        cwd=cwd,
+        domain=None if cwd else DOMAIN,
+        start="compact" if _lost_its_recalls(extra.get("conversation_history")) else "new",
+        prompt=prompt,
+        machine_made=bool(message.strip()) and not prompt,
+        headless=extra.get("platform") == "cli" and env.get("HERMES_INTERACTIVE") != "1",
+    )
+
+
+def _place(event: HookEvent, extra: Payload, env: Env) -> tuple[bool, str | None]:
+    """Whether the user is speaking, and in which directory. The payload's is only that of Hermes's process."""
+    platform, home = text_field(extra, "platform") or "cli", root(env)
+    if platform in senders.LOCAL:
+        if env.get("TERMINAL_ENV", "").strip().lower() not in ("", "local"):
+            return True, None
+        if platform == "cli":
+            return True, event.cwd
+        return True, _logged(home, event.session, "cwd") or (event.cwd if platform == "tui" else None)
+    if platform in senders.UNATTENDED or not (accounts := senders.listed(home)):
+        return False, None
+    chat_type = _logged(home, event.session, "chat_type")
+    return senders.is_user(accounts, platform, text_field(extra, "sender_id"), chat_type), None
+
+
+def _logged(home: str, session: str, column: str) -> str | None:
+    path = os.path.join(home, DATABASE)
+    if not os.path.exists(path):
+        return None
+    from backstory.agents.database import opened, selection
+
+    with opened(path) as db:
+        sql = f"SELECT {selection(db, 'sessions', column)} FROM sessions WHERE id = ?"
+        return str(db.execute(sql, (session,)).get or "") or None
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(text_field(part, "text") for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
+
+
+def _lost_its_recalls(history: Any) -> bool:
+    """No shell hook announces a compaction, but the history shows what outlived it."""
+    messages = [each for each in history if isinstance(each, dict)] if isinstance(history, list) else []
+    if all(beside_summary(_text(each.get("content"))) is None for each in messages):
+        return False
+    return not any(recall_ids(text_field(each, "api_content")) for each in messages)
+
+
+def probe(cwd: str) -> dict[str, Any]:
+    extra = {"user_message": "Is Backstory connected?", "is_first_turn": True, "platform": "cli"}
+    return {"hook_event_name": "pre_llm_call", "session_id": "probe", "cwd": cwd, "extra": extra}
+
+
+DIALECT = Dialect(_parse, reply, brief_with_prompt=True)
