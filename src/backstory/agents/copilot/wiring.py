@@ -1,0 +1,51 @@
+"""Copilot's configuration."""
+
+import json
+import os
+from contextlib import suppress
+
+from backstory.agents.config import HOOK_SECONDS, SERVER, ConfigFile, Launcher, OwnedFile, Put, Wiring, files
+from backstory.agents.config.document import Document
+from backstory.agents.config.skill import skill_file
+from backstory.agents.copilot import root
+from backstory.agents.shells import quiet_powershell, quiet_sh
+from backstory.errors import BackstoryError
+from backstory.model import Env
+
+_SECONDS = {
+    "userPromptSubmitted": HOOK_SECONDS,
+    "subagentStart": HOOK_SECONDS,
+    "preCompact": 3,
+    "agentStop": 3,
+    "sessionEnd": 3,
+}
+
+
+def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
+    shell, quiet = ("powershell", quiet_powershell) if os.name == "nt" else ("bash", quiet_sh)
+    hooks = {
+        event: [{"type": "command", shell: quiet(launcher, "copilot"), "timeoutSec": seconds}]
+        for event, seconds in _SECONDS.items()
+    }
+    text = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
+    server = Put("mcp", ("mcpServers", SERVER), {"type": "local", **launcher.server, "tools": ["*"]})
+    return [
+        OwnedFile(os.path.join(root(env), "hooks", f"{SERVER}.json"), "hooks", text),
+        ConfigFile(os.path.join(root(env), "mcp-config.json"), "jsonc", [server]),
+        skill_file(os.path.join(root(env), "skills")),
+    ]
+
+
+def findings(env: Env) -> list[tuple[str, str]]:
+    path, found = os.path.join(root(env), "settings.json"), []
+    with suppress(BackstoryError, OSError):
+        settings = Document(files.read(path) or "", "jsonc")
+        if settings.get(("disableAllHooks",)) is True:
+            found.append(("Copilot CLI runs no hooks.", f"Remove disableAllHooks from {path}."))
+        # The default depends on the account, which cannot be seen from here.
+        if settings.get(("memory",)) is True:
+            found.append(("Copilot's own memory runs beside Backstory.", f"Set memory to false in {path}."))
+    return found
+
+
+WIRING = Wiring(_files)
