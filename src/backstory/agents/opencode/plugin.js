@@ -1,0 +1,100 @@
+// A recall travels with the prompt it was made for, so it lasts through resuming and forking.
+function recall(signal, { session, parent, holds, ...rest }) {
+  if (!parent) return tell(signal, { event: "prompt", session, holds, ...rest });
+  return holds.length ? "" : tell(signal, { event: "subagent", session: parent, cwd: rest.cwd, holds });
+}
+
+function withoutUndone(messages, revert, idOf) {
+  const undone = messages.findIndex((message) => idOf(message) === revert?.messageID);
+  return undone < 0 ? messages : messages.slice(0, undone);
+}
+
+// In 1.x a compaction leaves its summary, and the turns from `tail_start_id` on.
+function sinceCompaction(messages) {
+  const summary = messages.findLast(({ info }) => info.summary === true && !info.error);
+  if (!summary) return messages;
+  const request = messages.find(({ info }) => info.id === summary.info.parentID);
+  const first = request?.parts.find((part) => part.tail_start_id)?.tail_start_id ?? summary.info.id;
+  return messages.slice(messages.findIndex(({ info }) => info.id === first));
+}
+
+// OpenCode 1.x
+async function server({ client, directory }) {
+  // Listing a session's messages brings all its tool output too, so it is done only when turns have gone.
+  const held = new Map();
+
+  async function holdsOf(info) {
+    if (!held.has(info.id) || info.revert) {
+      const { data } = await client.session.messages({ path: { id: info.id } });
+      const messages = sinceCompaction(withoutUndone(data, info.revert, (message) => message.info.id));
+      const parts = messages.flatMap((message) => message.parts).filter((part) => part.synthetic);
+      held.set(info.id, recallIds(parts.map((part) => part.text)));
+    }
+    return held.get(info.id);
+  }
+
+  return {
+    "chat.message": guarded(async (signal, { sessionID }, { message, parts }) => {
+      const { data: info } = await client.session.get({ path: { id: sessionID } });
+      const holds = await holdsOf(info);
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      const text = await recall(signal, {
+        session: sessionID,
+        parent: info.parentID,
+        cwd: info.directory ?? directory,
+        prompt: typed.map((part) => part.text).join("\n"),
+        headless: info.permission?.some((rule) => rule.permission === "question" && rule.action === "deny"),
+        holds,
+      });
+      // OpenCode refuses an id of another form, and orders parts by id.
+      const id = parts.map((part) => part.id).sort().at(-1);
+      if (!text || !id) return;
+      parts.push({ id: `${id}z`, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+      holds.push(...recallIds([text]));
+    }),
+
+    event: guarded(async (signal, { event: { type, properties } }) => {
+      const session = properties.sessionID ?? properties.info?.id;
+      const turnsGone = ["session.compacted", "session.deleted", "message.removed"].includes(type);
+      if (turnsGone || properties.info?.revert) held.delete(session);
+      if (type === "session.idle") await tell(signal, { event: "stop", session, cwd: directory });
+    }, STOP_SECONDS),
+  };
+}
+
+// OpenCode 2.x. It may run as a service, so the process's directory says nothing.
+async function setup(signal, ctx) {
+  const onPrompt = async (signal, event) => {
+    const { sessionID } = event;
+    const [info, all] = await Promise.all([ctx.session.get({ sessionID }), ctx.session.context({ sessionID })]);
+    const messages = withoutUndone(all, info.revert, (message) => message.id);
+    const text = await recall(signal, {
+      session: sessionID,
+      parent: info.parentID,
+      cwd: (info.location ?? ctx.location).directory,
+      prompt: event.prompt.text,
+      // What 1.x handed over became a synthetic message when 2.x took the session over.
+      holds: recallIds(messages.map((each) => (each.type === "synthetic" ? each.text : each.metadata?.backstory))),
+    });
+    if (text) event.metadata = { ...event.metadata, backstory: text };
+  };
+
+  // Metadata is stored with a prompt but not sent, so each request needs it added.
+  const onRequest = (signal, { messages }) => {
+    for (const { role, metadata, content } of messages) {
+      if (role !== "user" || typeof metadata?.backstory !== "string") continue;
+      const text = `\n\n${metadata.backstory}`;
+      if (!content.some((part) => part.text === text)) content.push({ type: "text", text });
+    }
+  };
+
+  const onIdle = async (signal, { sessionID }) => {
+    await tell(signal, { event: "stop", session: sessionID, cwd: ctx.location.directory });
+  };
+
+  await ctx.session?.hook?.("context", guarded(onRequest));
+  await ctx.session?.hook?.("prompt", guarded(onPrompt));
+  await ctx.session?.hook?.("experimental.idle", guarded(onIdle, STOP_SECONDS));
+}
+
+export default { id: "backstory", server, setup: guarded(setup) };

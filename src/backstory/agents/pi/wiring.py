@@ -1,0 +1,23 @@
+"""Pi's configuration."""
+
+import os
+
+from backstory.agents import plugin
+from backstory.agents.config import HOOK_SECONDS, SERVER, ConfigFile, Launcher, OwnedFile, Put, Wiring
+from backstory.agents.config.skill import skill_file
+from backstory.agents.pi import root
+from backstory.model import Env
+
+
+def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
+    # Without direct exposure, the model sees the tools only inside a scripting tool.
+    server = Put("mcp", ("mcpServers", SERVER), {**launcher.server, "exposure": "direct"})
+    source = plugin.source("pi", launcher.path, HOOK_SECONDS)
+    return [
+        OwnedFile(os.path.join(root(env), "extensions", f"{SERVER}.js"), "hooks", source),
+        ConfigFile(os.path.join(root(env), "mcp.json"), "json", [server]),
+        skill_file(os.path.join(root(env), "skills")),
+    ]
+
+
+WIRING = Wiring(_files)
