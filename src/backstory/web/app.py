@@ -1,7 +1,7 @@
 """Putting the pages together."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from starlette.applications import Starlette
@@ -14,7 +14,7 @@ from backstory.model import Env
 from backstory.web import templating
 from backstory.web.access import Access
 from backstory.web.guard import Guard
-from backstory.web.pages import sign_in
+from backstory.web.pages import entries, overview, recalls, search, sessions, sign_in, suggestions, trial
 from backstory.web.visit import Site, Tab, Visit, get
 
 _TABS = (
@@ -26,7 +26,7 @@ _TABS = (
     Tab("Suggestions", "/suggestions", "suggestion"),
     Tab("Try a prompt", "/try", "try"),
 )
-_PAGES = (sign_in,)
+_PAGES = (sign_in, overview, search, sessions, entries, recalls, suggestions, trial)
 
 
 class ExtraPage(NamedTuple):
@@ -36,9 +36,19 @@ class ExtraPage(NamedTuple):
 
 
 def create_app(
-    home: str, env: Env, access: Access, extra_pages: Sequence[ExtraPage] = (), banner: str = ""
+    home: str,
+    env: Env,
+    access: Access,
+    extra_pages: Sequence[ExtraPage] = (),
+    *,
+    banner: str = "",
+    local_agents: bool = True,
+    device_name: Callable[[str], str] = str,
 ) -> Starlette:
-    """The UI for the store in `home`. It must be served at the root of its host."""
+    """The UI for the store in `home`. It must be served at the root of its host.
+
+    Without `local_agents`, as on a hub, it does not look at this machine's agents.
+    """
     routes = [
         Mount("/static", StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static"))),
         *(route for page in _PAGES for route in page.ROUTES),
@@ -47,7 +57,8 @@ def create_app(
     ]
     app = Starlette(routes=routes, middleware=[Middleware(Guard, access)])
     templates = templating.environment([page.templates for page in extra_pages])
-    app.state.site = Site(home, env, access, templates, [*_TABS, *(p.tab for p in extra_pages)], banner)
+    tabs = [*_TABS, *(page.tab for page in extra_pages)]
+    app.state.site = Site(home, env, access, templates, tabs, banner, local_agents, device_name)
     return app
 
 

@@ -13,8 +13,7 @@ from backstory.web.access import OneTimeLinks, on_loopback
 from backstory.web.app import create_app
 
 
-def serve(home: str, env: Env, port: int, banner: str, ready: Callable[[Callable[[], str]], None]) -> None:
-    """Runs until interrupted. `ready` is called in a thread of its own, with what makes sign-in links."""
+def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -24,6 +23,13 @@ def serve(home: str, env: Env, port: int, banner: str, ready: Callable[[Callable
         ) from None
     # Headers and body are written apart; without this, each page waits 40 ms for a delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(
+    listener: socket.socket, home: str, env: Env, banner: str, ready: Callable[[Callable[[], str]], None]
+) -> None:
+    """Runs until interrupted. `ready` is called in a thread of its own, with what makes sign-in links."""
     port, door = listener.getsockname()[1], OneTimeLinks()
     app = create_app(home, env, on_loopback(door, port), banner=banner)
 

@@ -3,9 +3,11 @@
 import os
 import time
 from collections.abc import Sequence
+from itertools import pairwise
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from backstory.agents import AGENTS
 from backstory.model import DAY, ENTRY_KINDS, USER, Entry, Recall, Session, Step
@@ -27,7 +29,11 @@ def environment(extra_folders: Sequence[str]) -> Environment:
     )
     templates.globals |= {
         "AGENT_TITLES": [(agent.name, agent.title) for agent in AGENTS],
-        "ENTRY_KINDS": ENTRY_KINDS,
+        "KIND_TITLES": [(kind, kind.title()) for kind in ENTRY_KINDS],
+    }
+    templates.tests |= {
+        "entry": lambda thing: isinstance(thing, Entry),
+        "session": lambda thing: isinstance(thing, Session),
     }
     templates.filters |= {
         "address": address,
@@ -36,6 +42,7 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "counted": counted,
         "date": date,
         "iso": times.iso,
+        "highlighted": highlighted,
         "line": markdown.render_line,
         "markdown": markdown.render,
         "minute": times.minute,
@@ -52,6 +59,12 @@ def address(thing: Entry | Session | Step | Recall) -> str:
         return f"/sessions/{quote(thing.agent, safe='')}/{quote(thing.id, safe='')}"
     folder = "entries" if isinstance(thing, Entry) else "recalls" if isinstance(thing, Recall) else "turns"
     return f"/{folder}/{quote(thing.id, safe='')}"
+
+
+def highlighted(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
+    cuts = [0, *(cut for span in spans for cut in span), len(text)]
+    parts = (text[start:end] for start, end in pairwise(cuts))
+    return Markup().join(Markup("<mark>{}</mark>").format(p) if i % 2 else p for i, p in enumerate(parts))
 
 
 def date(at: int) -> str:

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from backstory.app import worker_link
 from backstory.errors import BackstoryError, InvalidInputError, NotFoundError, StoreError
 from backstory.model import Env, Project, Scope
 from backstory.store import pages, projects
@@ -36,6 +37,8 @@ class Site(NamedTuple):
     templates: Environment
     tabs: Sequence[Tab]
     banner: str
+    local_agents: bool
+    device_name: Callable[[str], str]
 
 
 class Paged(NamedTuple, Generic[_Row]):
@@ -76,6 +79,10 @@ class Visit:
         return self.request.query_params.get(name, "").strip()
 
     @property
+    def is_filtered(self) -> bool:
+        return any(self.request.query_params.values())
+
+    @property
     def page(self) -> int:
         number = self.query("page") or "1"
         if not number.isdecimal() or len(number) > 6 or not int(number):
@@ -107,9 +114,11 @@ class Visit:
         return self.project(scope.project).name if scope.project else scope.domain or "Everywhere"
 
     @cached_property
-    def devices(self) -> Mapping[str, str]:
-        """Names by id, or nothing while all is from this device."""
-        return pages.devices(self.store)
+    def has_devices(self) -> bool:
+        return pages.has_other_devices(self.store)
+
+    def device_name(self, device: str) -> str:
+        return "this device" if device == self.store.device else self.site.device_name(device)
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         notice = unquote(self.request.cookies.get(self._notice_cookie, ""))
@@ -165,7 +174,10 @@ def _serve(visit: Visit, handler: Handler, public: bool) -> Response:
         sent = visit.form.get("csrf", "").encode()
         if visit.request.method == "POST" and not hmac.compare_digest(sent, visit.form_token.encode()):
             return visit.problem(403, "Nothing was changed", "This form is out of date. Reload its page.")
-        return handler(visit)
+        response = handler(visit)
+        if visit.request.method == "POST" and response.status_code == 303:
+            worker_link.announce_entries(visit.site.home)  # a form that went through may have changed one
+        return response
     except NotFoundError as error:
         return visit.problem(404, "Not found", str(error))
     except StoreError as error:

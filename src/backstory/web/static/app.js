@@ -27,6 +27,9 @@ for (const form of all("[data-submit-on-change]")) {
 }
 sessionStorage.removeItem("focus");
 
+// A link to an action opens the fold that it lies in.
+document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+
 // "Try a prompt" answers while the user types.
 const live = one("form[data-live]");
 let timer, asking;

@@ -1,0 +1,73 @@
+"""The form in which an entry is written, corrected or accepted."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from backstory.errors import InvalidInputError
+from backstory.memory.duplicates import NearDuplicateError
+from backstory.memory.entries import Draft, clean_cues, clean_text, domain_scope
+from backstory.model import ENTRY_KINDS, EVERYWHERE, Scope
+from backstory.store import entries
+from backstory.web.visit import Visit
+
+
+class EntryForm(NamedTuple):
+    """The fields as they were typed, so that a form that is refused comes back whole."""
+
+    text: str = ""
+    kind: str = "fact"
+    scope: str = "everywhere"  # or "domain", or a project's id
+    domain: str = ""
+    cues: str = ""
+    pinned: str = ""
+
+
+def filled(text: str, kind: str, scope: Scope, cues: Sequence[str] = (), pinned: bool = False) -> EntryForm:
+    return EntryForm(
+        text, kind, scope.project or scope.kind, scope.domain or "", "\n".join(cues), "1" * pinned
+    )
+
+
+def sent(visit: Visit) -> EntryForm:
+    return EntryForm(*(visit.form.get(name, "").replace("\r\n", "\n") for name in EntryForm._fields))
+
+
+def show(visit: Visit, form: EntryForm, template: str = "entry_form.html", **values: object) -> Response:
+    values = {"entry": None, "error": None, "rival": None} | values
+    return visit.render(template, 400 if values["error"] else 200, form=form, **values)
+
+
+def refused(
+    visit: Visit,
+    error: InvalidInputError,
+    form: EntryForm,
+    template: str = "entry_form.html",
+    **values: object,
+) -> Response:
+    """The form again, with the cause and any entry that stands in its way."""
+    rival = error.entry if isinstance(error, NearDuplicateError) else None
+    with suppress(InvalidInputError):
+        same = entries.with_text(visit.store, clean_text(form.text), _scope(visit, form))
+        rival = same[0] if same and same[0].forgotten else rival
+    return show(visit, form, template, error=str(error), rival=rival, **values)
+
+
+def draft(visit: Visit) -> Draft:
+    form = sent(visit)
+    if form.kind not in ENTRY_KINDS:
+        raise InvalidInputError(f"An entry's kind is one of: {', '.join(ENTRY_KINDS)}.")
+    cues = clean_cues(form.cues.splitlines())
+    return Draft(form.text, form.kind, _scope(visit, form), cues, pinned=bool(form.pinned))
+
+
+def _scope(visit: Visit, form: EntryForm) -> Scope:
+    if form.scope == "domain":
+        return domain_scope(form.domain)
+    if form.scope == "everywhere":
+        return EVERYWHERE
+    if not visit.project(form.scope).path:
+        raise InvalidInputError("That project is not known. Choose one from the list.")
+    return Scope(visit.project(form.scope).id)

@@ -1,0 +1,39 @@
+"""Search."""
+
+from starlette.responses import Response
+
+from backstory.app.search import Request, search
+from backstory.errors import InvalidInputError
+from backstory.store.locks import is_held
+from backstory.text import times
+from backstory.web.visit import Paged, Visit, get
+
+_PAGE_SIZE = 10
+
+
+def _search(visit: Visit) -> Response:
+    text, file, since, until = map(visit.query, ("q", "file", "since", "until"))
+    if not (text or file):
+        return visit.render("search.html", found=None, error="")
+    try:
+        request = Request(
+            text,
+            project=visit.query("project") or None,
+            agent=visit.query("agent") or None,
+            since=times.parse(since) if since else None,
+            until=times.parse(until, end_of_day=True) if until else None,
+            file=file or None,
+            rank="density" if visit.query("rank") == "density" else "relevance",
+            limit=_PAGE_SIZE,
+            offset=(visit.page - 1) * _PAGE_SIZE,
+        )
+        found = search(visit.store, None, request).found
+    except InvalidInputError as error:
+        return visit.render("search.html", 400, found=None, error=str(error))
+    paged = Paged(found.sessions, visit.page, found.more)
+    return visit.render(
+        "search.html", found=found, error="", paged=paged, syncing=is_held(visit.site.home, "sync")
+    )
+
+
+ROUTES = [get("/search", _search)]

@@ -1,0 +1,59 @@
+"""The list of sessions, one session, and one turn."""
+
+from functools import partial
+
+from starlette.responses import Response
+
+from backstory.app.search import resume_command
+from backstory.errors import NotFoundError
+from backstory.recall.account import subject_of
+from backstory.store import ids, sessions, steps
+from backstory.web.conversation import SHOWN_CHARS, Conversation
+from backstory.web.templating import address
+from backstory.web.visit import Paged, Visit, get
+
+
+def _list(visit: Visit) -> Response:
+    fetch = partial(
+        sessions.listed,
+        visit.store,
+        visit.query("project") or None,
+        agent=visit.query("agent") or None,
+        every_kind=bool(visit.query("all")),
+    )
+    return visit.render("sessions.html", sessions=visit.paged(fetch))
+
+
+def _session(visit: Visit) -> Response:
+    store, agent = visit.store, visit.request.path_params["agent"]
+    if not (session := sessions.get(store, agent, visit.id)):
+        raise NotFoundError(f"No session has the id {visit.id!r}. It may not have been read yet.")
+    conversation = Conversation(store, session)
+    page = min(visit.page, conversation.pages)
+    blocks = conversation.blocks(page)
+    handed = {item.id for block in blocks for recall in block.recalls for item in recall.items}
+    return visit.render(
+        "session.html",
+        session=session,
+        parent=sessions.get(store, agent, session.parent) if session.parent else None,
+        origin=sessions.get(store, agent, session.forked_from) if session.forked_from else None,
+        blocks=Paged(blocks, page, page < conversation.pages),
+        last_page=conversation.pages,
+        subjects={item: subject_of(store, item) for item in handed},
+        resume=resume_command(session),
+        shown_chars=SHOWN_CHARS,
+    )
+
+
+def _turn(visit: Visit) -> Response:
+    """Leads to the turn in its session. Shows it alone on request, and if it was rewound."""
+    found = [step for step in steps.starting_with(visit.store, visit.id, 1) if step.id == visit.id]
+    step = found[0] if found else ids.turn(visit.store, visit.id)
+    session = sessions.numbered(visit.store, step.session)
+    if step.rewound or visit.query("whole"):
+        return visit.render("turn.html", step=step, session=session)
+    page = Conversation(visit.store, session).page_of(step.position)
+    return visit.redirect(f"{address(session)}?page={page}#{step.id}")
+
+
+ROUTES = [get("/sessions", _list), get("/sessions/{agent}/{id:path}", _session), get("/turns/{id}", _turn)]

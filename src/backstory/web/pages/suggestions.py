@@ -1,0 +1,79 @@
+"""Accepting, editing and rejecting suggestions."""
+
+from functools import partial
+
+from starlette.responses import Response
+
+from backstory.errors import InvalidInputError
+from backstory.memory import suggestions
+from backstory.memory.entries import amend
+from backstory.store import entries
+from backstory.store.suggestions import Suggestion
+from backstory.web import entry_form
+from backstory.web.entry_form import EntryForm
+from backstory.web.visit import Visit, get, post
+
+_PAGE_SIZE = 20
+
+
+def _list(visit: Visit) -> Response:
+    found = visit.paged(partial(suggestions.waiting, visit.store, visit.query("project") or None), _PAGE_SIZE)
+    concerned = {each.id: entries.get(visit.store, each.entry or "") for each in found.rows}
+    return visit.render("suggestions.html", suggestions=found, concerned=concerned, why=suggestions.why)
+
+
+def _as_form(suggestion: Suggestion) -> EntryForm:
+    return entry_form.filled(suggestion.text, suggestion.kind, suggestion.scope, suggestion.cues)
+
+
+def _accept(visit: Visit) -> Response:
+    suggestion = suggestions.find(visit.store, visit.id)
+    try:
+        entry = suggestions.accept(visit.store, suggestion.id)
+    except InvalidInputError as error:
+        return entry_form.refused(
+            visit, error, _as_form(suggestion), "suggestion.html", suggestion=suggestion
+        )
+    return visit.redirect("/suggestions", "Forgotten." if entry.forgotten else "Saved as an entry.")
+
+
+def _edit(visit: Visit) -> Response:
+    suggestion = suggestions.find(visit.store, visit.id)
+    return entry_form.show(visit, _as_form(suggestion), "suggestion.html", suggestion=suggestion)
+
+
+def _accept_edited(visit: Visit) -> Response:
+    store, suggestion = visit.store, suggestions.find(visit.store, visit.id)
+    try:
+        draft = entry_form.draft(visit)
+        with store.writing():
+            entry = suggestions.accept(
+                store,
+                suggestion.id,
+                text=draft.text,
+                kind=draft.kind,
+                scope=draft.scope,
+                cues=draft.cues,
+                pinned=draft.pinned or None,
+                force="force" in visit.form,
+            )
+            amend(store, entry.id, drop_cues=list(set(entry.cues) & set(suggestion.cues) - set(draft.cues)))
+    except InvalidInputError as error:
+        return entry_form.refused(
+            visit, error, entry_form.sent(visit), "suggestion.html", suggestion=suggestion
+        )
+    return visit.redirect("/suggestions", "Saved as an entry.")
+
+
+def _reject(visit: Visit) -> Response:
+    suggestions.reject(visit.store, visit.id)
+    return visit.redirect("/suggestions", "Rejected. It will not be suggested again.")
+
+
+ROUTES = [
+    get("/suggestions", _list),
+    get("/suggestions/{id}", _edit),
+    post("/suggestions/{id}", _accept_edited),
+    post("/suggestions/{id}/accept", _accept),
+    post("/suggestions/{id}/reject", _reject),
+]
