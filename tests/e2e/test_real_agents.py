@@ -30,7 +30,7 @@ def push_out_of_the_brief(user, project):
     parts = ("scheduler", "importer", "gateway", "renderer")
     traits = ("logs to syslog", "listens on a socket", "restarts nightly", "needs Redis")
     for part, trait in itertools.product(parts, traits):
-        user.remember(f"The {part} {trait}", cwd=project)
+        user.remember(f"The {part} {trait}", "--force", cwd=project)
 
 
 @each_agent
@@ -69,8 +69,9 @@ def test_an_entry_saved_over_mcp_is_recalled_and_opened_in_another_agent(user, p
     remember = call(
         "remember", text=ENTRY, cues=["duplicate charges", "billing callbacks", "replayed events"]
     )
-    writer.ask("Keep a note of that", project, remember, say("Saved."))
-    assert user.json("entries", cwd=project)["entries"] == [], "writing needs the user's approval"
+    if first is ClaudeCode:  # Codex does not ask about a tool that destroys nothing and stays local
+        writer.ask("Keep a note of that", project, remember, say("Saved."))
+        assert user.json("entries", cwd=project)["entries"] == [], "writing needs the user's approval"
     writer.ask("Keep a note of that", project, remember, say("Saved."), may_write=True)
     (entry,) = user.json("entries", cwd=project)["entries"]
 

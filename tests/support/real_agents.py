@@ -185,7 +185,8 @@ class Codex(RealAgent):
                 "-s",
                 "read-only",
             ),
-            *(["-c", 'mcp_servers.backstory.default_tools_approval_mode="approve"'] if may_write else []),
+            # A scripted model calls a tool at once; Codex would wait only a second for the server.
+            *("-c", "mcp_optional_startup_grace_ms=20000"),
             *(["fork" if fork else "resume", resume] if resume else []),
             prompt,
         ]

@@ -7,10 +7,12 @@
 - `memory`: `read`, which turns one of its memory files into notes
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from backstory.errors import InvalidInputError
+from backstory.model import Env
 
 if TYPE_CHECKING:
     from backstory.agents.dialect import Dialect
@@ -23,9 +25,18 @@ class Agent(NamedTuple):
     name: str
     title: str
     mcp_client: str | None = None  # how its MCP client's name begins
+    runs_hooks_of: tuple[str, ...] = ()  # agents whose configured hooks it runs as well
 
     def part(self, module: str = "") -> Any:
         return import_module(f"{__name__}.{self.name.replace('-', '_')}.{module}".rstrip("."))
+
+    def is_installed(self, env: Env) -> bool:
+        from shutil import which
+
+        program = self.layout.program
+        return os.path.isdir(self.layout.root(env)) or bool(
+            program and which(program, path=env.get("PATH", ""))
+        )
 
     @property
     def layout(self) -> "Layout":
@@ -47,6 +58,14 @@ class Agent(NamedTuple):
 AGENTS = (
     Agent("claude-code", "Claude Code", "claude-code"),
     Agent("codex", "Codex", "codex"),
+    Agent("gemini", "Gemini CLI", "gemini-cli"),
+    Agent("copilot", "Copilot CLI", "copilot", runs_hooks_of=("claude-code",)),
+    Agent("opencode", "OpenCode", "opencode"),
+    Agent("pi", "Pi", "pi"),
+    Agent("grok", "Grok Build", "grok", runs_hooks_of=("claude-code", "cursor")),
+    Agent("cursor", "Cursor", "cursor", runs_hooks_of=("claude-code",)),
+    Agent("zcode", "ZCode", "zcode"),
+    Agent("hermes", "Hermes", "hermes"),
 )
 
 

@@ -14,7 +14,8 @@ Start = Literal["new", "resume", "fork", "compact", "clear"]
 
 
 class HookEvent(NamedTuple):
-    kind: Literal["start", "prompt", "subagent", "compacted", "stop", "other"]
+    # At "launch" an agent can take no text yet, but the worker can be warmed.
+    kind: Literal["launch", "start", "prompt", "subagent", "compacted", "stop", "other"]
     session: str
     cwd: str | None
     start: Start = "new"

@@ -29,17 +29,28 @@ class Plan(NamedTuple):
 
 class Connection(NamedTuple):
     agent: Agent
-    installed: bool
     features: dict[Feature, bool]  # whether each one that the agent can take is in place
     problems: list[str]
 
 
-def wiring(agent: Agent) -> Wiring:
-    return cast(Wiring, agent.part("wiring").WIRING)
+def wiring(agent: Agent, env: Env, *, provider: bool = False) -> Wiring:
+    """An agent that was connected as a memory provider stays so until it is disconnected."""
+    part, program = agent.part("wiring"), launcher.launcher(env)
+    usual, other = cast(Wiring, part.WIRING), cast(Wiring | None, getattr(part, "PROVIDER_WIRING", None))
+    if not other:
+        if provider:
+            raise InvalidInputError(
+                f"{agent.title} takes no memory provider. Name the agent that does: hermes."
+            )
+        return usual
+    own = {file.path for file in other.files(env, program)} - {
+        file.path for file in usual.files(env, program)
+    }
+    return other if provider or any(map(os.path.exists, own)) else usual
 
 
-def _files(agent: Agent, env: Env) -> Sequence[ConfigFile | OwnedFile]:
-    return wiring(agent).files(env, launcher.launcher(env))
+def files_of(agent: Agent, env: Env, *, provider: bool = False) -> Sequence[ConfigFile | OwnedFile]:
+    return wiring(agent, env, provider=provider).files(env, launcher.launcher(env))
 
 
 def _problem(path: str, error: Exception) -> str:
@@ -49,7 +60,7 @@ def _problem(path: str, error: Exception) -> str:
 def connection(agent: Agent, env: Env) -> Connection:
     features: dict[Feature, bool] = {}
     problems = []
-    for file in _files(agent, env):
+    for file in files_of(agent, env):
         try:
             text = files.read(file.path)
             data = Document(text or "", file.format).data if isinstance(file, ConfigFile) else {}
@@ -62,10 +73,10 @@ def connection(agent: Agent, env: Env) -> Connection:
             made = [(edit.feature, editing.is_made(data, edit)) for edit in file.edits]
         for feature, in_place in made:
             features[feature] = features.get(feature, True) and in_place
-    return Connection(agent, agent.is_installed(env), features, problems)
+    return Connection(agent, features, problems)
 
 
-def plan(names: Sequence[str], env: Env, *, connects: bool) -> list[Plan]:
+def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = False) -> list[Plan]:
     """For the agents named, or else all that are installed. Writes nothing."""
     receipts = connect_receipts.load(backstory_home(env))
     recorded = set() if connects else {receipt.agent for receipt in receipts.values()}
@@ -78,7 +89,9 @@ def plan(names: Sequence[str], env: Env, *, connects: bool) -> list[Plan]:
         found = Plan(agent, [], [])
         # Files connected under another CODEX_HOME or the like are disconnected too.
         earlier = [] if connects else [each.file for each in receipts.values() if each.agent == agent.name]
-        for path, file in {file.path: file for file in (*earlier, *_files(agent, env))}.items():
+        for path, file in {
+            file.path: file for file in (*earlier, *files_of(agent, env, provider=provider))
+        }.items():
             try:
                 found.changes.append(plan_file(agent.name, file, receipts.get(path), env))
             except (BackstoryError, OSError) as error:

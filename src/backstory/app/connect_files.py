@@ -31,6 +31,11 @@ class Change(NamedTuple):
     commands: Sequence[Sequence[str]] = ()  # run in place of writing `after`
 
     @property
+    def is_whole_file_of_ours(self) -> bool:
+        """None of the user's text comes or goes, so a diff would only be long."""
+        return isinstance(self.file, OwnedFile) and {self.before, self.after} == {None, self.file.text}
+
+    @property
     def diff(self) -> list[str]:
         # Whole texts are redacted, as a diff can cut a secret off from what gives it away.
         before, after = (redact(text or "").splitlines() for text in (self.before, self.after))

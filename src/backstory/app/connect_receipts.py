@@ -6,9 +6,9 @@ A configuration file may hold tokens, so none of its text enters Backstory's hom
 import hashlib
 import json
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from backstory.agents.config import Add, ConfigFile, Format, OwnedFile, Put, files
+from backstory.agents.config import Add, ConfigFile, Edit, Format, OwnedFile, Put, files
 from backstory.errors import InvalidInputError
 
 
@@ -38,10 +38,7 @@ def load(home: str) -> dict[str, Receipt]:
     try:
         for path, saved in json.loads(files.read(_path(home)) or "{}").items():
             format: Format | None = saved["format"]
-            edits = [
-                (Add if "mark" in edit else Put)(**{**edit, "keys": tuple(edit["keys"])})
-                for edit in saved["edits"]
-            ]
+            edits = [_edit(each) for each in saved["edits"]]
             file = ConfigFile(path, format, edits) if format else OwnedFile(path, saved["feature"], "")
             receipts[path] = Receipt(
                 saved["agent"], file, saved["original"], saved["written"], saved["folders"]
@@ -49,6 +46,11 @@ def load(home: str) -> dict[str, Receipt]:
     except (ValueError, LookupError, TypeError, AttributeError, InvalidInputError):
         raise InvalidInputError(f"{_path(home)} is damaged. Delete it and try again.") from None
     return receipts
+
+
+def _edit(saved: dict[str, Any]) -> Edit:
+    keys: dict[str, Any] = {name: tuple(saved[name]) for name in ("keys", "needed_by") if name in saved}
+    return (Add if "mark" in saved else Put)(**saved | keys)
 
 
 def save(home: str, receipts: dict[str, Receipt]) -> None:

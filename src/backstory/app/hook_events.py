@@ -1,16 +1,15 @@
 """What each event brings, given what the session's context already holds."""
 
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from backstory.model import UNKNOWN_ORIGIN, Recall
+from backstory.app import forks
+from backstory.model import Recall
 from backstory.recall import ledger
 from backstory.recall.ask import Ask, Handover, scope_of
 from backstory.settings import Settings
 from backstory.store import recalls
 from backstory.store.database import Store, new_id
-from backstory.text.fence import recall_ids
 
 if TYPE_CHECKING:
     from backstory.app.hooks import Call
@@ -31,8 +30,8 @@ def respond(
     here = scope_of(store, settings.domain or event.domain, event.cwd, record=not is_probe)
     ask = Ask(store, settings, here, call.name, event.session, event.cwd)
     context = _context(store, call, unwritten)
-    inherited = _inherited(store, call, context, unwritten)
-    context += inherited
+    inherited, assumed = forks.taken_along(ask, call, context, unwritten)
+    context += inherited + assumed
     muted = _muted(ask, call)
     if event.kind == "subagent":
         ask = ask._replace(
@@ -55,7 +54,12 @@ def respond(
 def _context(store: Store, call: "Call", unwritten: Sequence[Recall]) -> list[Recall]:
     if (holds := call.event.holds) is not None:
         return recalls.with_ids(store, holds) + [each for each in unwritten if each.id in holds]
-    return [] if call.event.resets else ledger.in_context(store, call.name, call.event.session, unwritten)
+    if call.event.resets:
+        return []
+    context = ledger.in_context(store, call.name, call.event.session, unwritten)
+    if call.dialect.brief_with_prompt:
+        return ledger.without_compacted(store, call.name, call.event.session, context)
+    return context
 
 
 def _muted(ask: Ask, call: "Call") -> str | None:
@@ -79,9 +83,7 @@ def _brief(ask: Ask, call: "Call", context: Sequence[Recall], muted: str | None)
     if event.kind == "compacted":
         quiet: str | None = "the context was compacted"
     elif event.kind == "start" and event.start == "fork":
-        # Where the fork's log is not written yet, its origin is unknown, and most likely had a brief.
-        likely = not context and recalls.any_brief(ask.store, call.name, ask.here.project)
-        quiet = ledger.INHERITED if likely or ledger.has_brief(context) else muted
+        quiet = ledger.INHERITED if ledger.has_brief(context) else muted
     elif ledger.has_brief(context):
         return None
     else:
@@ -95,27 +97,3 @@ def _matches(ask: Ask, call: "Call", meaning: "Meaning | None", muted: str | Non
     from backstory.recall import prompt
 
     return prompt.compose(ask, call.event.prompt, meaning)
-
-
-def _inherited(
-    store: Store, call: "Call", context: Sequence[Recall], unwritten: Sequence[Recall]
-) -> list[Recall]:
-    """The recalls that a new fork took along, as its log shows them. Tried until the log is there."""
-    event = call.event
-    is_fork = event.start == "fork" or any(recall.quiet == ledger.INHERITED for recall in context)
-    is_settled = any(recall.session != event.session for recall in context)
-    if not is_fork or is_settled or not call.agent or not os.path.isfile(event.transcript or ""):
-        return []
-    from backstory.agents.events import COMPACTED, Injected, Said, SessionInfo
-
-    found: list[str] = []
-    origin = None
-    for each in call.agent.read_log(event.transcript or "", None):
-        if isinstance(each, Said) and each.text == COMPACTED:
-            found = []
-        elif isinstance(each, Injected | Said):
-            found += recall_ids(each.text)
-        elif isinstance(each, SessionInfo) and each.forked_from not in (None, UNKNOWN_ORIGIN):
-            origin = each.forked_from
-    copied = [recall for recall in recalls.with_ids(store, found) if recall.session != event.session]
-    return copied or (ledger.in_context(store, call.name, origin, unwritten) if origin else [])

@@ -29,11 +29,23 @@ class Call(NamedTuple):
 
     @property
     def can_receive(self) -> bool:
-        return self.dialect.can_inject and not self.is_foreign and self.event.kind not in ("stop", "other")
+        return (
+            self.dialect.can_inject
+            and not self.is_foreign
+            and self.event.kind not in ("launch", "stop", "other")
+        )
+
+    @property
+    def wants_worker(self) -> bool:
+        return (
+            self.dialect.can_inject
+            and not self.is_foreign
+            and self.event.kind in ("launch", "start", "prompt")
+        )
 
     @property
     def wants_sync(self) -> bool:
-        return self.event.kind in ("start", "stop")
+        return self.event.kind in ("launch", "start", "stop")
 
 
 class Answer(NamedTuple):

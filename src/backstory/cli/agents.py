@@ -7,51 +7,73 @@ from collections.abc import Sequence
 import click
 
 from backstory.agents import AGENTS
-from backstory.app import connect, launcher
-from backstory.cli import options
+from backstory.agents.config import Feature
+from backstory.app import connect, launcher, status
+from backstory.cli import options, places
 from backstory.cli.output import note, print_json, say, table
+from backstory.text import times
 
+_FEATURES: tuple[Feature, ...] = ("hooks", "mcp", "skill")
 _names = click.argument("names", nargs=-1, metavar="[AGENT]...")
 
 
-@click.group(invoke_without_command=True)
+@click.group(invoke_without_command=True, epilog="Example: backstory agents")
 @options.as_json
 @click.pass_context
 def agents(context: click.Context, as_json: bool) -> None:
     """List, connect and disconnect agents."""
     if context.invoked_subcommand:
         return
-    found = [connect.connection(agent, os.environ) for agent in AGENTS]
-    states = [
-        {"installed": each.installed, "hooks": each.features.get("hooks"), "mcp": each.features.get("mcp")}
-        for each in found
-    ]
-    pairs = list(zip(found, states, strict=True))
-    if as_json:
-        listed = [
-            {"id": each.agent.name, "title": each.agent.title, **state, "problems": each.problems}
-            for each, state in pairs
+    with places.reading() as store:
+        pairs = [
+            (each, connect.connection(each.agent, os.environ)) for each in status.health(store, os.environ)
         ]
-        print_json({"agents": listed, "more": False})
+    if as_json:
+        print_json({"agents": [_json(*pair) for pair in pairs], "more": False})
         return
-    words = {True: "yes", False: "no", None: "-"}
-    rows = [[each.agent.name, *(words[value] for value in state.values())] for each, state in pairs]
-    table(rows, ["agent", "installed", "hooks", "MCP"])
-    for each in found:
-        for problem in each.problems:
+    table(
+        [_row(*pair) for pair in pairs],
+        ["agent", "installed", "sessions", "hooks", "MCP", "skill", "last recall"],
+    )
+    for _, connection in pairs:
+        for problem in connection.problems:
             note(problem)
 
 
-@agents.command("connect")
+def _json(health: status.Health, connection: connect.Connection) -> dict[str, object]:
+    return {
+        "id": health.agent.name,
+        "title": health.agent.title,
+        "installed": health.installed,
+        "sessions": health.sessions,
+        **{feature: connection.features.get(feature) for feature in _FEATURES},
+        "last_recall": health.last_recall and times.iso(health.last_recall),
+        "problems": connection.problems,
+    }
+
+
+def _row(health: status.Health, connection: connect.Connection) -> list[str]:
+    words = {True: "yes", False: "no" if health.installed else "-", None: "n/a" if health.installed else "-"}
+    return [
+        health.agent.name,
+        "yes" if health.installed else "no",
+        f"{health.sessions:,}",
+        *(words[connection.features.get(feature)] for feature in _FEATURES),
+        times.ago(health.last_recall) if health.last_recall else "-",
+    ]
+
+
+@agents.command("connect", epilog="Example: backstory agents connect codex --yes")
 @_names
+@click.option("--provider", is_flag=True, help="Connect Hermes as its memory provider, in place of hooks.")
 @options.yes
-def connect_command(names: Sequence[str], yes: bool) -> None:
-    """Add Backstory's hooks and MCP server to the agents named, or to all that are installed."""
-    if not connect_agents(names, yes):
+def connect_command(names: Sequence[str], provider: bool, yes: bool) -> None:
+    """Add Backstory's hooks, MCP server and skill to the agents named, or to all that are installed."""
+    if not _change(names, yes, ask=False, connects=True, provider=provider):
         sys.exit(1)
 
 
-@agents.command("disconnect")
+@agents.command("disconnect", epilog="Example: backstory agents disconnect --yes")
 @_names
 @options.yes
 def disconnect_command(names: Sequence[str], yes: bool) -> None:
@@ -65,9 +87,9 @@ def connect_agents(names: Sequence[str], yes: bool, ask: bool = False) -> bool:
     return _change(names, yes, ask, connects=True)
 
 
-def _change(names: Sequence[str], yes: bool, ask: bool, connects: bool) -> bool:
+def _change(names: Sequence[str], yes: bool, ask: bool, connects: bool, provider: bool = False) -> bool:
     verb = "connect" if connects else "disconnect"
-    plans = connect.plan(names, os.environ, connects=connects)
+    plans = connect.plan(names, os.environ, connects=connects, provider=provider)
     if not plans:
         note(f"No agent is installed. The agents are: {', '.join(agent.name for agent in AGENTS)}.")
     for plan in plans:
@@ -80,7 +102,13 @@ def _change(names: Sequence[str], yes: bool, ask: bool, connects: bool) -> bool:
         yes = ask and sys.stdin.isatty() and click.confirm("Make these changes?", default=True, err=True)
         if not yes:
             again = " ".join(
-                ["backstory agents", verb, *(plan.agent.name for plan in plans if names), "--yes"]
+                [
+                    "backstory agents",
+                    verb,
+                    *(plan.agent.name for plan in plans if names),
+                    *["--provider"] * provider,
+                    "--yes",
+                ]
             )
             note(f"Nothing was changed. To make these changes, run: {again}")
     done = [_carry_out(plan, connects) for plan in sound] if yes else []
@@ -95,6 +123,10 @@ def _preview(plan: connect.Plan, verb: str) -> None:
     elif not plan.problems:
         note(f"{plan.agent.title} is already {verb}ed.")
     for change in plan.pending:
+        if change.is_whole_file_of_ours:
+            sign, fg, verb = ("+", "green", "writes") if change.connects else ("-", "red", "removes")
+            say(f"{sign * 3} {change.file.path} ({verb} Backstory's own file)", fg=fg)
+            continue
         for line in change.diff:
             say(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
         if change.commands:
@@ -107,7 +139,7 @@ def _carry_out(plan: connect.Plan, connects: bool) -> bool:
     for problem in problems:
         note(f"{plan.agent.title}: {problem}")
     if plan.pending and not problems:
-        advice = connect.wiring(plan.agent).advice
+        advice = connect.wiring(plan.agent, os.environ).advice
         note(
             f"Connected {plan.agent.title}. {advice}".strip()
             if connects

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from backstory import settings as configuration
 from backstory.app import background, hooks
 from backstory.hub.membership import is_relay
+from backstory.settings import Settings
 from backstory.store.database import open_store
 
 if TYPE_CHECKING:
@@ -22,18 +23,22 @@ def answer(agent: str, data: bytes, watchdog: "_Watchdog") -> None:
     try:
         settings = configuration.load(env)
         watchdog.seconds = settings.deadline
-        if not call.can_receive or is_relay(home):
-            watchdog.print(hooks.silence(call).reply)
-            return
-        from backstory.recall import ledger
-
-        store = open_store(home, wait=_LOCK_SECONDS, durable=False)
-        store.leave_checkpoint()
-        answered = hooks.answer(store, settings, call, env)
-        ledger.record(store, answered.recalls)
-        watchdog.print(answered.reply)
-        if settings.wants_worker and hooks.PROBE not in env:
+        relays = is_relay(home)
+        watchdog.print(
+            _reply(settings, call) if call.can_receive and not relays else hooks.silence(call).reply
+        )
+        if call.wants_worker and settings.wants_worker and not relays and hooks.PROBE not in env:
             background.request(home, env, "worker")
     finally:
         if call.wants_sync and hooks.PROBE not in env:
             background.request(home, env, "sync")
+
+
+def _reply(settings: Settings, call: hooks.Call) -> str:
+    from backstory.recall import ledger
+
+    store = open_store(settings.home, wait=_LOCK_SECONDS, durable=False)
+    store.leave_checkpoint()
+    answered = hooks.answer(store, settings, call, os.environ)
+    ledger.record(store, answered.recalls)  # first: what cannot be recorded is not handed over
+    return answered.reply

@@ -68,6 +68,16 @@ def in_context(store: Store, agent: str, session: str, unwritten: Sequence[Recal
     return [recall for recall in found if recall.id not in rewound]
 
 
+def without_compacted(store: Store, agent: str, session: str, context: Sequence[Recall]) -> list[Recall]:
+    """For an agent that has no hook for compaction, and whose log alone shows it."""
+    from backstory.agents.events import COMPACTED
+
+    archived = sessions.get(store, agent, session)
+    arrivals = [step_id("arr", agent, recall.id) for recall in context]
+    gone = recalls.compacted(store, archived.number, arrivals, COMPACTED) if archived and context else set()
+    return [recall for recall in context if recall.id not in gone]
+
+
 def _of_origins(store: Store, agent: str, session: str) -> list[Recall]:
     """What a fork took along, where only the archive knows its origin."""
     found: list[Recall] = []

@@ -118,17 +118,23 @@ def open_store(home: str, *, wait: float = _WAIT_SECONDS, durable: bool = True) 
     return store
 
 
-def open_for_reading(home: str) -> Store:
-    """Works where nothing can be written, as in an agent's sandbox. A store that is not there reads as empty."""
-    if not os.path.exists(path(home)) or not os.path.getsize(path(home)):
-        empty = Store(apsw.Connection(":memory:"), home, writable=False)
-        _migrate(empty)
-        return empty
+def open_for_reading(home: str, *, create: bool = False) -> Store:
+    """Works where nothing can be written, as in an agent's sandbox.
+
+    A store that is not there reads as empty, unless `create` is set and it can be made.
+    """
+    exists = os.path.exists(path(home)) and os.path.getsize(path(home))
     try:
-        return open_store(home)
+        if exists or create:
+            return open_store(home)
     except StoreError as error:
         if not isinstance(error.__cause__, apsw.ReadOnlyError | apsw.CantOpenError | OSError):
             raise
+    if not exists:
+        empty = Store(apsw.Connection(":memory:"), home, writable=False)
+        _migrate(empty)
+        empty.run("PRAGMA query_only = ON")  # or a write would seem to succeed
+        return empty
     # SQLite needs to create files beside a WAL database to read it, unless told that it will not change.
     from urllib.parse import quote
 

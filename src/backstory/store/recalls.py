@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 
 from backstory.model import Item, Recall
+from backstory.store import steps
 from backstory.store.database import Store, Values
 from backstory.store.projects import FAMILY, root_of
 
@@ -73,9 +74,12 @@ def since_reset(store: Store, agent: str, session: str) -> list[Recall]:
     )
 
 
-def any_brief(store: Store, agent: str, project: str | None) -> bool:
-    sql = f"SELECT 1 FROM recalls WHERE kind = 'brief' AND agent = :agent AND project IN {FAMILY} LIMIT 1"
-    return bool(store.value(sql, {"agent": agent, "project": project}))
+def latest_session(store: Store, agent: str, project: str | None, other_than: str) -> str | None:
+    """The agent's session in which a hook last ran."""
+    sql = f"""SELECT session FROM recalls WHERE agent = :agent AND project IN {FAMILY} AND device = :device
+              AND via = 'hook' AND session != :other ORDER BY at DESC LIMIT 1"""
+    values = {"agent": agent, "project": project, "device": store.device, "other": other_than}
+    return next(iter(store.column(sql, values)), None)
 
 
 def last_time(store: Store, agent: str) -> int | None:
@@ -93,6 +97,13 @@ def listed(
             ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset""",
         {"project": project, "quiet_too": quiet_too, "limit": limit, "offset": offset},
     )
+
+
+def compacted(store: Store, session: int, arrivals: list[str], marker: str) -> set[str]:
+    """The recalls of those arrival steps that lie before the session's last compaction."""
+    sql = """SELECT text FROM json_each(?3) j JOIN steps s ON s.id = j.value WHERE number BETWEEN ?1 AND (
+                 SELECT max(number) FROM steps WHERE number BETWEEN ?1 AND ?2 AND role = 'marker' AND text = ?4)"""
+    return set(store.column(sql, (*steps.span(session), json.dumps(arrivals), marker)))
 
 
 def rewound(store: Store, arrivals: list[str]) -> set[str]:

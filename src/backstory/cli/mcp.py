@@ -1,0 +1,22 @@
+"""`backstory mcp`."""
+
+import gc
+import os
+from functools import partial
+
+import click
+
+from backstory.agents import named
+
+
+@click.command(epilog="Example: claude mcp add backstory -- backstory mcp")
+@click.option("--agent", metavar="AGENT", help="The agent that runs it, where its MCP client does not say.")
+def mcp(agent: str | None) -> None:
+    """Serve the MCP tools on stdio: brief, search, get, timeline, remember and forget."""
+    gc.disable()  # the SDK builds hundreds of models on import, and an agent waits only so long
+    from backstory.app import tools
+    from backstory.mcp.server import build
+
+    gc.freeze()
+    gc.enable()
+    build(partial(tools.call, tools.this_device(os.environ)), agent and named(agent).name).run()

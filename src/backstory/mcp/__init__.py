@@ -1,0 +1,1 @@
+"""The MCP server: six tools, each saying when to use it."""
