@@ -303,7 +303,14 @@ def test_the_brief_comes_again_only_when_compaction_has_removed_it(user):
         {"role": "user", "content": "Hi", "api_content": brief},
     )
     assert hook(user, "s", conversation_history=[first, summary]) == ""
+    assert hook(user, "branch", conversation_history=[first]) == ""
     assert ENTRY in hook(user, "s", conversation_history=[summary])
+
+
+def test_the_shell_hook_leaves_a_prompt_to_the_provider(user):
+    user.remember(ENTRY)
+    assert hook(user, "s", env={"BACKSTORY_HERMES_PROVIDER": str(user.home / ".hermes")}) == ""
+    assert ENTRY in hook(user, "s", env={"BACKSTORY_HERMES_PROVIDER": "/another/profile"})
 
 
 def test_built_in_memory_is_imported_into_the_domain(user, hermes):

@@ -39,7 +39,7 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     return event._replace(
         cwd=cwd,
         domain=None if cwd else DOMAIN,
-        start="compact" if _lost_its_recalls(extra.get("conversation_history")) else "new",
+        holds=_held(extra.get("conversation_history")),
         prompt=prompt,
         machine_made=bool(message.strip()) and not prompt,
         headless=extra.get("platform") == "cli" and env.get("HERMES_INTERACTIVE") != "1",
@@ -78,12 +78,12 @@ def _text(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
-def _lost_its_recalls(history: Any) -> bool:
-    """No shell hook announces a compaction, but the history shows what outlived it."""
+def _held(history: Any) -> tuple[str, ...] | None:
+    """No shell hook announces a compaction, an undo or a branch, but the history shows what outlived it."""
     messages = [each for each in history if isinstance(each, dict)] if isinstance(history, list) else []
-    if all(beside_summary(_text(each.get("content"))) is None for each in messages):
-        return False
-    return not any(recall_ids(text_field(each, "api_content")) for each in messages)
+    found = tuple(recall for each in messages for recall in recall_ids(text_field(each, "api_content")))
+    compacted = any(beside_summary(_text(each.get("content"))) is not None for each in messages)
+    return found if found or compacted else None
 
 
 def probe(cwd: str) -> dict[str, Any]:

@@ -30,6 +30,7 @@ from backstory.model import Env
 _TIMEOUTS = {"pre_llm_call": HOOK_SECONDS, "on_session_end": 3}
 _MANIFEST = "name: backstory\ndescription: One memory for all your coding agents\n"
 _APPROVE = "Start `hermes` and approve the two hooks when it asks, or run `hermes --accept-hooks` once."
+_SHARED = "If other people can message your Hermes, they can have it search your history over MCP."
 
 
 def _homes(env: Env) -> list[str]:
@@ -142,8 +143,8 @@ def _unlisted(home: str) -> Iterator[tuple[str, str]]:
         )
 
 
-WIRING = Wiring(_hook_files, f"{_APPROVE} Until then it skips them.")
+WIRING = Wiring(_hook_files, f"{_APPROVE} Until then it skips them. {_SHARED}")
 PROVIDER_WIRING = Wiring(
     _provider_files,
-    "Hermes runs one external memory provider: Backstory replaces any other until you disconnect.",
+    "Hermes runs one external memory provider: Backstory replaces any other until you disconnect. " + _SHARED,
 )
