@@ -1,0 +1,55 @@
+"""A hub process's own replica of the log, from which it answers searches, MCP calls and the UI."""
+
+import os
+import threading
+from typing import cast
+
+import msgspec
+
+from backstory.hub import exchange, service
+from backstory.hub.protocol import Reply, Request
+from backstory.memory.noticing import notice
+from backstory.store import hub_database, hub_log, purges
+from backstory.store.changes import Change
+from backstory.store.database import Store, open_store
+from backstory.store.hub_database import Database
+from backstory.store.locks import holding
+
+_decode = msgspec.json.Decoder(Change).decode
+
+
+class Index:
+    def __init__(self, database: Database, home: str) -> None:
+        self._database = database
+        self.home = os.path.join(hub_database.folder(home), f"index-{hub_log.state(database).id}")
+        self._turn = threading.Lock()
+        self._followed: tuple[int, str] | None = None
+        with self.open() as store:
+            if not exchange.load(store):
+                exchange.start(store, exchange.Link())
+
+    def open(self) -> Store:
+        # Nothing written here is acknowledged before the log has it.
+        return open_store(self.home, durable=False)
+
+    def follow(self) -> None:
+        """Takes in what is new in the log. When nothing is, this is one small query."""
+        state = hub_log.state(self._database)
+        if self._followed != (state.head, state.mark):
+            self.publish()
+
+    def publish(self) -> None:
+        """Also puts into the log what was written here."""
+        # The file lock is for hub processes that share a home.
+        with self._turn, holding(self.home, "hub", wait=-1), self.open() as store:
+            self._followed = None
+            exchange.run(store, self._ask)
+            notice(store)
+            hub_log.wipe(self._database)
+            purges.wipe(store)
+            link = exchange.load(store)
+            self._followed = (link.witness.head, link.witness.mark) if link else None
+
+    def _ask(self, request: Request) -> Reply[Change]:
+        reply = service.exchange(self._database, service.OWNER, request)
+        return cast(Reply[Change], msgspec.structs.replace(reply, changes=list(map(_decode, reply.changes))))
