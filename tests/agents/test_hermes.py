@@ -341,3 +341,14 @@ def test_connect_wires_the_active_profile_and_disconnect_restores_it(user):
     assert "honcho" in provider
     user.run("agents", "disconnect", "hermes", "--yes")
     assert (profile / "config.yaml").read_text() == theirs
+
+
+def test_disconnecting_the_provider_brings_back_the_one_it_replaced(user):
+    config = user.home / ".hermes" / "config.yaml"
+    config.parent.mkdir()
+    config.write_text(theirs := "memory:\n  provider: honcho # paid\n")
+    user.run("agents", "connect", "hermes", "--yes")
+    user.run("agents", "connect", "hermes", "--provider", "--yes")
+    assert "provider: backstory" in config.read_text()
+    user.run("agents", "disconnect", "hermes", "--yes")
+    assert (config.read_text(), os.listdir(config.parent)) == (theirs, ["config.yaml"])
