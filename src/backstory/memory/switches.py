@@ -6,6 +6,8 @@ from backstory.store.database import Store
 from backstory.text import tokens
 
 MAX_PREAMBLE_TOKENS = 200
+# Why a recall brought nothing.
+PAUSED = "recall is paused in this project"
 
 
 def is_paused(store: Store, project: str | None) -> bool:

@@ -1,12 +1,16 @@
 """The brief that a session starts with."""
 
+from collections.abc import Iterable
+
+from backstory.memory import switches, topics
 from backstory.model import DAY
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
 from backstory.recall.render import Line, Section
-from backstory.store import entries, sessions, steps
+from backstory.store import entries, sessions, steps, suggestions
 from backstory.store.database import new_id
 from backstory.text import times
+from backstory.text.clean import counted
 
 BUDGET = 800
 
@@ -19,7 +23,10 @@ _ADVICE = (
     "or you settle a decision or verify a lesson."
 )
 _SEARCH_YOURSELF = "> Nothing more is recalled by itself here, so also `search` before you start on a task."
+_PREAMBLE_TITLE = "# Preamble, which the user did write, for every session"
+_SUBAGENT_HEADING = "Saved memory, not your task."
 
+_TOPIC_SHARE = 0.55
 _MOST_RULES = 40
 _MOST_NOTES = 8
 _MOST_SESSIONS = 5
@@ -28,15 +35,54 @@ _COUNTED_SESSIONS = 500
 
 
 def compose(ask: Ask) -> Handover:
-    opening = [Line(_ADVICE), *([] if ask.recalls_per_prompt else [Line(_SEARCH_YOURSELF)])]
-    room = render.room(_HEADING, BUDGET) - sum(line.cost for line in opening)
-    lines = render.share_out([_rules(ask), _notes(ask), _sessions(ask)], room)
-    return render.block(new_id("rcl"), "brief", _HEADING, [*opening, *lines], BUDGET)
+    recall = new_id("rcl")
+    if switches.is_paused(ask.store, ask.here.project):
+        return Handover(recall, "brief", budget=BUDGET, quiet=switches.PAUSED)
+    opening = [Line(_ADVICE), *([] if ask.recalls_per_prompt else [Line(_SEARCH_YOURSELF)]), *_waiting(ask)]
+    if preamble := _preamble(ask):
+        opening = [*preamble, Line("# From Backstory"), *opening]
+    room = render.room(_HEADING, BUDGET) - _cost(opening)
+    return render.block(recall, "brief", _HEADING, [*opening, *_memory(ask, room)], BUDGET)
 
 
 def for_subagent(ask: Ask) -> Handover | None:
-    """A sub-agent's task comes from its parent, which has the brief."""
-    return None
+    """Only the preamble: a sub-agent's task comes from its parent, which has the brief."""
+    preamble = _preamble(ask)
+    if not preamble or switches.is_paused(ask.store, ask.here.project):
+        return None
+    return render.block(new_id("rcl"), "brief", _SUBAGENT_HEADING, preamble, BUDGET)
+
+
+def _preamble(ask: Ask) -> list[Line]:
+    lines = [Line(f"> {line}") for line in switches.preamble(ask.store).splitlines() if line.strip()]
+    return [Line(_PREAMBLE_TITLE), *lines] if lines else []
+
+
+def _waiting(ask: Ask) -> list[Line]:
+    count = suggestions.count_waiting(ask.store, ask.here.project) if ask.here.project else 0
+    waiting = counted(count, "suggestion waits", "suggestions wait")
+    return [Line(f"> {waiting} for the user, who can decide with `backstory suggestions`.")] if count else []
+
+
+def _memory(ask: Ask, room: int) -> list[Line]:
+    topic = topics.current(ask.store, ask.here.project, ask.session, ask.cwd) if ask.here.project else None
+    if not topic:
+        return render.share_out([_rules(ask), _notes(ask), _sessions(ask)], room)
+    from backstory.recall import warm_start
+
+    start, share = warm_start.gather(ask, topic), int(room * _TOPIC_SHARE)
+    warm = warm_start.lines(start, share)
+    notes = _notes(ask)
+    others = [line for line in notes.lines if line.item not in {each.item for each in warm}]
+    notes = notes._replace(lines=others, total=notes.total - len(notes.lines) + len(others))
+    usual = render.share_out([_rules(ask), notes, _sessions(ask)], room - _cost(warm))
+    # A rule keeps its place at the top, and is not said twice.
+    unsaid = [line for line in start.entries if line.item not in {each.item for each in usual}]
+    return [*usual, *warm_start.lines(start._replace(entries=unsaid), min(share, room - _cost(usual)))]
+
+
+def _cost(lines: Iterable[Line]) -> int:
+    return sum(line.cost for line in lines)
 
 
 def _rules(ask: Ask) -> Section:

@@ -1,10 +1,11 @@
-"""What a prompt brings: the few entries that it is about, or nothing."""
+"""What a prompt brings: the few entries that it is about, the past turns that it refers to, or nothing."""
 
 import re
 from typing import TYPE_CHECKING
 
+from backstory.memory import switches
 from backstory.model import Item
-from backstory.recall import render
+from backstory.recall import correction, past_turns, render
 from backstory.recall.ask import Ask, Handover
 from backstory.recall.match import Candidate, match
 from backstory.recall.render import Line
@@ -27,24 +28,39 @@ def compose(ask: Ask, prompt: str, meaning: "Meaning | None" = None) -> Handover
     prompt = without_blocks(prompt).strip()
     if reason := _skipped(ask, prompt):
         return Handover(recall, "prompt", budget=budget, quiet=reason)
-    candidates = match(ask.store, prompt, ask.here, ask.agent, ask.settings, ask.held, meaning)
+    advice = [Line(correction.ADVICE)] if correction.corrects(prompt) else []
+    is_short = typed_length(prompt[:MIN_CHARS]) < MIN_CHARS
+    candidates = (
+        [] if is_short else match(ask.store, prompt, ask.here, ask.agent, ask.settings, ask.held, meaning)
+    )
     passed = [each for each in candidates if not each.stopped_by]
-    lines = render.fitting([_line(ask, each) for each in passed], render.room(_HEADING, budget))
+    turns = [] if is_short else past_turns.lines(ask, prompt)
+
+    room = render.room(_HEADING, budget) - _cost(advice)
+    # The prompt asks for the turns, so entries leave them half of the room.
+    kept_for_turns = _cost(render.fitting(turns, room // 2))
+    entries = render.fitting([_line(ask, each) for each in passed], room - kept_for_turns)
+    lines = [*entries, *render.fitting(turns, room - _cost(entries)), *advice]
     explained = tuple(
-        each._replace(stopped_by="over the token budget") if each in passed[len(lines) :] else each
+        each._replace(stopped_by="over the token budget") if each in passed[len(entries) :] else each
         for each in candidates
     )
     if not lines:
-        return Handover(recall, "prompt", budget=budget, quiet="nothing relevant", candidates=explained)
+        quiet = "a short prompt" if is_short else "nothing relevant"
+        return Handover(recall, "prompt", budget=budget, quiet=quiet, candidates=explained)
     return render.block(recall, "prompt", _HEADING, lines, budget)._replace(candidates=explained)
 
 
 def _skipped(ask: Ask, prompt: str) -> str | None:
+    if switches.is_paused(ask.store, ask.here.project):
+        return switches.PAUSED
     if not ask.recalls_per_prompt:
         return "per-prompt recall is off"
-    if _COMMAND.match(prompt):
-        return "a slash command"
-    return "a short prompt" if typed_length(prompt[:MIN_CHARS]) < MIN_CHARS else None
+    return "a slash command" if _COMMAND.match(prompt) else None
+
+
+def _cost(lines: list[Line]) -> int:
+    return sum(line.cost for line in lines)
 
 
 def _line(ask: Ask, candidate: Candidate) -> Line:

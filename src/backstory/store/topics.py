@@ -1,9 +1,10 @@
 """Topics, and the sessions and branches that are bound to them."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from backstory.model import Session
-from backstory.store import records, sessions
+from backstory.model import Entry, Session
+from backstory.store import entries, records, sessions
 from backstory.store.database import Store, Values, new_id
 from backstory.store.projects import FAMILY, root_of
 
@@ -87,6 +88,25 @@ def sessions_of(store: Store, topic: Topic, limit: int) -> list[Session]:
             ORDER BY last_at DESC, number DESC LIMIT :limit""",
         {**topic._asdict(), "limit": limit},
     )
+
+
+def entries_for(
+    store: Store, topic: Topic, wanted: Sequence[str], agent: str | None, limit: int
+) -> list[tuple[Entry, float]]:
+    """The entries that a brief may hold and that have any of these terms, with their BM25 scores, best first."""
+    if not wanted:
+        return []
+    query = " OR ".join(f'"{term}"' for term in wanted)
+    scores = store.rows(
+        f"""SELECT number, -bm25(entry_terms, 2, 1, 1.5) AS score
+            FROM entry_terms t CROSS JOIN entries e ON number = t.rowid
+            WHERE entry_terms MATCH :query AND (:agent IS NULL OR imported_from IS NOT :agent)
+              AND (project IN {FAMILY} OR (project IS NULL AND domain IS NULL))
+            ORDER BY score DESC, number DESC LIMIT :limit""",
+        {"query": query, "project": topic.project, "agent": agent, "limit": limit},
+    )
+    found = entries.numbered(store, (number for number, _ in scores))
+    return [(found[number], score) for number, score in scores if number in found]
 
 
 def change(store: Store, topic: str, **fields: object) -> None:

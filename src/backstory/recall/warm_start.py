@@ -1,0 +1,94 @@
+"""What a session that is bound to a topic starts with: the spec, the entries it calls for, and the latest work."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backstory.model import Step
+from backstory.recall import render
+from backstory.recall.ask import Ask
+from backstory.recall.render import Line
+from backstory.store import steps, topics
+from backstory.store.database import Store
+from backstory.store.topics import Topic
+from backstory.text import times
+from backstory.text.clean import one_line
+from backstory.text.rarity import rarity
+from backstory.text.terms import terms
+
+_MOST_ENTRIES = 3
+_SHARE_OF_BEST = 0.6
+_MOST_TERMS = 32
+_LEAST_RARITY = 0.25
+_MOST_ACTIONS = 6
+_MOST_SESSIONS = 10
+_SPEC_SHARE = 0.4
+_WORK_SHARE = 0.2
+
+
+class WarmStart(NamedTuple):
+    topic: Topic
+    entries: Sequence[Line] = ()
+    work: Sequence[Line] = ()  # latest first
+
+
+def gather(ask: Ask, topic: Topic) -> WarmStart:
+    """A review should look at the work afresh, so it gets none of this."""
+    if topic.review:
+        return WarmStart(topic)
+    wanted = sorted(dict.fromkeys(terms(f"{topic.name}\n{topic.spec}")), key=rarity, reverse=True)
+    wanted = [term for term in wanted[:_MOST_TERMS] if rarity(term) >= _LEAST_RARITY]
+    found = topics.entries_for(ask.store, topic, wanted, ask.agent, _MOST_ENTRIES)
+    entries = [
+        render.entry_line(entry, 140) for entry, score in found if score >= _SHARE_OF_BEST * found[0][1]
+    ]
+    return WarmStart(
+        topic, entries, [_action_line(each) for each in worklog(ask.store, topic, _MOST_ACTIONS)]
+    )
+
+
+def worklog(store: Store, topic: Topic, limit: int) -> list[Step]:
+    """The latest actions of the topic's sessions, latest first."""
+    actions = [
+        action
+        for session in topics.sessions_of(store, topic, _MOST_SESSIONS)
+        for action in steps.latest_actions(store, session.number, limit)
+    ]
+    return sorted(actions, key=lambda action: (action.at, action.position), reverse=True)[:limit]
+
+
+def _action_line(action: Step) -> Line:
+    # The end of a path says the most.
+    what = action.text or " ".join("/".join(path.replace("\\", "/").split("/")[-3:]) for path in action.paths)
+    failed = "" if action.failure is None else " (failed)"
+    return Line(f"- {times.ago(action.at)}, {one_line(f'{action.tool}: {what}', 90)}{failed}")
+
+
+def lines(start: WarmStart, room: int) -> list[Line]:
+    """Each part keeps some of the room, and the spec takes what the others leave."""
+    topic = start.topic
+    title = Line(f"# {'Review topic' if topic.review else 'Topic'} {topic.id}: {one_line(topic.name, 60)}")
+    room -= title.cost
+    if topic.review or room < 0:
+        return [title] if room >= 0 else []
+    for_spec = _cost(_spec(topic, int(room * _SPEC_SHARE)))
+    for_work = _cost(_titled("End of its worklog", start.work, int(room * _WORK_SHARE)))
+    entries = _titled("Entries for this topic", start.entries, room - for_spec - for_work)
+    work = _titled("End of its worklog", start.work, room - for_spec - _cost(entries))
+    return [title, *_spec(topic, room - _cost(entries) - _cost(work)), *entries, *work[:1], *work[:0:-1]]
+
+
+def _titled(title: str, lines: Sequence[Line], room: int) -> list[Line]:
+    kept = render.fitting([Line(f"# {title}"), *lines], room)
+    return kept if len(kept) > 1 else []
+
+
+def _spec(topic: Topic, room: int) -> list[Line]:
+    line, chars = Line(f"> {one_line(topic.spec, len(topic.spec))}"), len(topic.spec)
+    while line.cost > room and chars > 1:
+        chars = min(chars - 1, chars * max(room, 0) // line.cost)
+        line = Line(f"> {one_line(topic.spec, max(chars, 1))} (all of it: `backstory topic show {topic.id}`)")
+    return [line] if topic.spec and line.cost <= room else []
+
+
+def _cost(lines: Sequence[Line]) -> int:
+    return sum(line.cost for line in lines)
