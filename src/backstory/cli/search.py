@@ -14,6 +14,7 @@ from backstory.archive.matching import Rank
 from backstory.cli import options, places, progress
 from backstory.cli.output import note, note_more, print_json, say
 from backstory.errors import StoreError
+from backstory.hub.membership import is_relay
 from backstory.store import ids
 from backstory.store.database import Store
 from backstory.text import times
@@ -65,7 +66,12 @@ def search(
         asker=next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None),
     )
     with opened() as store, _bar() as advance:
-        result = searching.result_json(searching.search(store, os.environ, request, advance))
+        if is_relay(store.home):
+            from backstory.app import hub_relay
+
+            result = hub_relay.search(store, os.environ, request)
+        else:
+            result = searching.result_json(searching.search(store, os.environ, request, advance))
     if as_json:
         print_json(result)
     else:
