@@ -81,3 +81,9 @@ def reply_claude_style(event: HookEvent, text: str) -> str:
     # No other key: Codex discards a reply that has one it does not know.
     output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
     return json.dumps(output, ensure_ascii=False) if text else ""
+
+
+def probe_claude_style(cwd: str) -> dict[str, Any]:
+    """A prompt for `doctor` to send."""
+    prompt = "Is Backstory connected to this agent?"
+    return {"hook_event_name": "UserPromptSubmit", "session_id": "probe", "cwd": cwd, "prompt": prompt}

@@ -38,13 +38,18 @@ def request(home: str, env: Env, job: Job) -> None:
     try:
         os.close(os.open(wanted, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
-        try:
-            if abs(time.time() - os.path.getmtime(wanted)) < _STALE_SECONDS:
-                return
+        if not is_stale(home, job):
+            return
+        with open(wanted, "ab"):
             os.utime(wanted)
-        except FileNotFoundError:
-            return  # taken just now, by a process that has yet to do the job
     start(home, env, job)
+
+
+def is_stale(home: str, job: Job) -> bool:
+    try:
+        return abs(time.time() - os.path.getmtime(_wanted(home, job))) >= _STALE_SECONDS
+    except FileNotFoundError:
+        return False
 
 
 def is_requested(home: str, job: Job) -> bool:

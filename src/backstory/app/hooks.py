@@ -75,7 +75,9 @@ def _other_caller(name: str, payload: Payload, env: Env) -> Agent | None:
     return next((each for each in borrowers if each.dialect.is_caller(payload, env)), None)
 
 
-def silence(call: Call) -> Answer:
+def silence(call: Call, env: Env) -> Answer:
+    if PROBE in env:
+        return Answer(env[PROBE])
     return Answer("" if call.is_foreign else call.dialect.reply(call.event, ""))
 
 

@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from backstory import log
-from backstory.app import background, sync, worker_link
+from backstory.app import background, hub, sync, worker_link
 from backstory.memory.noticing import notice
 from backstory.model import Env
 from backstory.store.database import Store, open_store
@@ -16,13 +16,17 @@ _SECOND_LOOK_SECONDS = 1.0
 
 class Refreshed(NamedTuple):
     read: sync.Report
+    exchanged: hub.Report
 
 
 def refresh(store: Store, env: Env, progress: sync.Progress = lambda done, total: None) -> Refreshed:
     read = sync.sync(store, env, progress=progress)
     notice(store)
+    exchanged = hub.exchange(store)
+    if exchanged.received:
+        notice(store)
     worker_link.announce_entries(store.home)
-    return Refreshed(read)
+    return Refreshed(read, exchanged)
 
 
 def serve_requests(home: str, env: Env) -> None:

@@ -13,6 +13,7 @@ from backstory.store.locks import holding, is_held
 from backstory.text.embedding import model_folder
 
 _START_SECONDS = 30
+_SETTLING_SECONDS = 4
 
 
 class State(NamedTuple):
@@ -25,6 +26,18 @@ class State(NamedTuple):
 def state(home: str, request: str = "status") -> State | None:
     reply: Any = worker_link.request(home, request)
     return State(**reply) if reply else None
+
+
+def settled_state(home: str) -> State | None:
+    """Gives a worker that is just starting or ending a few seconds to do so."""
+    deadline = time.monotonic() + _SETTLING_SECONDS
+    while not (now := state(home)) and is_held(home, "worker") and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return now
+
+
+def failed_to_start(home: str) -> bool:
+    return background.is_stale(home, "worker")
 
 
 def start(home: str, env: Env) -> State:

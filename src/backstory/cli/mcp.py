@@ -7,6 +7,8 @@ from functools import partial
 import click
 
 from backstory.agents import named
+from backstory.hub.membership import is_relay
+from backstory.settings import backstory_home
 
 
 @click.command(epilog="Example: claude mcp add backstory -- backstory mcp")
@@ -15,8 +17,13 @@ def mcp(agent: str | None) -> None:
     """Serve the MCP tools on stdio: brief, search, get, timeline, remember and forget."""
     gc.disable()  # the SDK builds hundreds of models on import, and an agent waits only so long
     from backstory.app import tools
-    from backstory.mcp.server import build
+    from backstory.mcp.server import Call, build
 
     gc.freeze()
     gc.enable()
-    build(partial(tools.call, tools.this_device(os.environ)), agent and named(agent).name).run()
+    call: Call = partial(tools.call, tools.this_device(os.environ))
+    if is_relay(backstory_home(os.environ)):
+        from backstory.app.hub_relay import call_tool
+
+        call = partial(call_tool, os.environ)
+    build(call, agent and named(agent).name).run()

@@ -5,7 +5,7 @@ import os
 import click
 
 from backstory import log, settings
-from backstory.app import worker_control
+from backstory.app import hub, worker_control
 from backstory.app.status import Health, health
 from backstory.cli import options, places
 from backstory.cli.output import fields, note, print_json, say, table
@@ -25,6 +25,7 @@ def status(as_json: bool) -> None:
     try:
         with places.reading() as store:
             agents, saved = health(store, os.environ), entries.count(store)
+            joined = hub.state(store)
             paused = switches.is_paused(store, places.project(store, os.getcwd()).id)
     except StoreError:
         _note_errors(errors)
@@ -39,6 +40,7 @@ def status(as_json: bool) -> None:
                 "home": home,
                 "entries": saved,
                 "paused": paused,
+                "hub": joined and joined._asdict(),
                 "worker": worker._asdict(),
                 "agents": list(map(_json, agents)),
                 "errors": listed,
@@ -52,6 +54,7 @@ def status(as_json: bool) -> None:
             "store": f"{home} ({size / 1e6:.1f} MB)",
             "entries": saved,
             "worker": worker.sentence,
+            "hub": joined and hub.describe(joined),
             "recall": "paused in this project" if paused else None,
         }
     )

@@ -8,6 +8,8 @@ import click
 from backstory.app import refresh
 from backstory.cli import options, places, progress
 from backstory.cli.output import note, print_json
+from backstory.errors import BackstoryError
+from backstory.hub.membership import is_joined
 from backstory.settings import backstory_home
 from backstory.store.sources import Reading
 from backstory.text.clean import counted
@@ -25,16 +27,29 @@ def sync(background: bool, as_json: bool) -> None:
         return
     with places.writing() as store, progress.bar("Reading logs") as advance:
         done = refresh.refresh(store, os.environ, advance)
-    read = done.read
+    read, exchanged = done
     if as_json:
         counts = {"logs": read.logs, "memory_files": read.memory_files, "sessions": read.sessions}
-        print_json(counts | {"problems": list(map(problem_json, read.problems)), "more": False})
+        print_json(
+            counts
+            | {
+                "hub": exchanged._asdict() if is_joined(store.home) else None,
+                "problems": list(map(problem_json, read.problems)),
+                "more": False,
+            }
+        )
     elif read.logs or read.memory_files:
         files = f"{counted(read.logs, 'log')} and {counted(read.memory_files, 'memory file')}"
         note(f"Read {files}; {counted(read.sessions, 'session')} changed.")
     else:
         note("Nothing new in the logs.")
     note_problems(read.problems)
+    if exchanged.error:
+        raise BackstoryError(exchanged.error)
+    if exchanged.restored:
+        note("The hub had lost changes, as after a restore, and was offered them again.")
+    if is_joined(store.home) and not as_json:
+        note(f"Sent {counted(exchanged.sent, 'change')} to the hub, and received {exchanged.received:,}.")
 
 
 def problem_json(reading: Reading) -> dict[str, object]:

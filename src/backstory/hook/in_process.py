@@ -25,7 +25,7 @@ def answer(agent: str, data: bytes, watchdog: "_Watchdog") -> None:
         watchdog.seconds = settings.deadline
         relays = is_relay(home)
         watchdog.print(
-            _reply(settings, call) if call.can_receive and not relays else hooks.silence(call).reply
+            _reply(settings, call) if call.can_receive and not relays else hooks.silence(call, env).reply
         )
         if call.wants_worker and settings.wants_worker and not relays and hooks.PROBE not in env:
             background.request(home, env, "worker")

@@ -61,7 +61,9 @@ def _records(rows: list[Row]) -> list[Record]:
     return [Record._make((*row[:-1], json.loads(row[-1]))) for row in rows]
 
 
-def _insert(store: Store, record: Record) -> None:
+def _insert(store: Store, given: Record) -> None:
+    if not (record := import_module("backstory.store.purges").admitted(store, given)):
+        return  # its target was purged
     values = (*record[:-1], json.dumps(record.body, ensure_ascii=False))
     is_new = store.rows("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING 1", values)
     if is_new:

@@ -103,7 +103,7 @@ class _Worker:
                 meaning, unwritten = self._embedder.meaning, self._recorder.unwritten
                 answered = hooks.answer(self._store, settings, call, env, meaning, unwritten)
             else:
-                answered = hooks.silence(call)
+                answered = hooks.silence(call, env)
         except Exception as error:  # the hook then tries by itself
             log.write(home, "error", "worker", log.cause(error))
             return

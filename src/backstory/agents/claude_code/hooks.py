@@ -1,6 +1,13 @@
 """Claude Code's hooks."""
 
-from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
+from backstory.agents.dialect import (
+    Dialect,
+    HookEvent,
+    Payload,
+    parse_claude_style,
+    probe_claude_style,
+    reply_claude_style,
+)
 from backstory.model import Env
 
 # Claude Code puts these in the user's mouth, in hooks and logs alike, with no flag to tell them apart.
@@ -26,4 +33,5 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     )
 
 
+probe = probe_claude_style
 DIALECT = Dialect(_parse, reply_claude_style)

@@ -2,8 +2,9 @@
 
 import json
 import os
+from collections.abc import Iterator
 
-from backstory.agents.claude_code import root
+from backstory.agents.claude_code import LAYOUT, root
 from backstory.agents.config import (
     HOOK_SECONDS,
     READ_ONLY_TOOLS,
@@ -17,6 +18,7 @@ from backstory.agents.config import (
     Wiring,
     claude_style_hooks,
 )
+from backstory.agents.config.document import data_in, value_at
 from backstory.agents.config.skill import skill_file
 from backstory.model import Env
 from backstory.settings import folder
@@ -48,6 +50,21 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
         ),
         skill_file(os.path.join(root(env), "skills")),
     ]
+
+
+def findings(env: Env) -> Iterator[tuple[str, str]]:
+    path = os.path.join(root(env), "settings.json")
+    settings = data_in(path, "json")
+    if settings.get("disableAllHooks") is True:
+        yield "Claude Code runs no hooks.", f"Remove disableAllHooks from {path}."
+    variable = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+    is_off = env.get(variable, value_at(settings, ("env", variable))) in ("1", "true")
+    # It is on by default, which matters once it has saved something.
+    if not is_off and settings.get("autoMemoryEnabled", any(LAYOUT.memory_files(env))):
+        yield (
+            "Claude Code's auto memory runs beside Backstory, so notes are kept in two places.",
+            f'Set "autoMemoryEnabled": false in {path}. What it has saved stays in Backstory while its files do.',
+        )
 
 
 WIRING = Wiring(_files)

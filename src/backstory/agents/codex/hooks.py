@@ -3,7 +3,14 @@
 import json
 import re
 
-from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
+from backstory.agents.dialect import (
+    Dialect,
+    HookEvent,
+    Payload,
+    parse_claude_style,
+    probe_claude_style,
+    reply_claude_style,
+)
 from backstory.model import Env, SessionKind
 
 MACHINE_PREFIXES = (
@@ -57,4 +64,5 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     )
 
 
+probe = probe_claude_style
 DIALECT = Dialect(_parse, reply_claude_style)

@@ -1,8 +1,9 @@
 """Codex's configuration."""
 
 import os
+from collections.abc import Iterator
 
-from backstory.agents.codex import root
+from backstory.agents.codex import root, trust
 from backstory.agents.config import (
     HOOK_SECONDS,
     SERVER,
@@ -13,6 +14,7 @@ from backstory.agents.config import (
     Wiring,
     claude_style_hooks,
 )
+from backstory.agents.config.document import data_in, value_at
 from backstory.agents.config.skill import skill_file
 from backstory.model import Env
 
@@ -36,6 +38,23 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
         ConfigFile(os.path.join(root(env), "config.toml"), "toml", [server]),
         skill_file(os.path.join(root(env), "skills")),
     ]
+
+
+def findings(env: Env) -> Iterator[tuple[str, str]]:
+    hooks, path = (os.path.join(root(env), name) for name in ("hooks.json", "config.toml"))
+    config = data_in(path, "toml")
+    if value_at(config, ("features", "hooks")) is False:
+        yield "Codex runs no hooks.", f"Remove `hooks = false` under [features] in {path}."
+    if count := trust.untrusted(hooks, data_in(hooks, "json"), config):
+        yield (
+            f"Codex skips {count} of Backstory's hooks, because they are not trusted or are turned off.",
+            "Start `codex` and trust them when it asks, or review them there with /hooks.",
+        )
+    if value_at(config, ("features", "memories")) is True:
+        yield (
+            "Codex's own memories run beside Backstory.",
+            f"Set `memories = false` under [features] in {path}.",
+        )
 
 
 WIRING = Wiring(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from backstory.agents.config import Format, Keys
+from backstory.agents.config import Format, Keys, files
 from backstory.errors import InvalidInputError
 
 MISSING: Any = object()
@@ -94,3 +94,11 @@ class Document:
         if not isinstance(data, dict):
             raise InvalidInputError("its top level is not a table of keys")
         return data
+
+
+def data_in(path: str, format: Format) -> dict[str, Any]:
+    """For looking at settings. A file that cannot be read is empty here, and reported with its connection."""
+    try:
+        return Document(files.read(path) or "", format).data
+    except (InvalidInputError, OSError):
+        return {}
