@@ -181,7 +181,8 @@ class Codex(Log):
         output, code = writer.bulk(sample(rng, 900, 8000, 30000)), int(rng.random() < _FAILURES)
         self.shares["output"] += 2 * len(output)
         if rng.random() < 0.15:
-            patch = f'"*** Begin Patch\\n*** Update File: {writer.path()}\\n{writer.bulk(sample(rng, 1300, 4500, 12000))[1:]}'
+            head = f'"*** Begin Patch\\n*** Update File: {writer.path()}\\n'
+            patch = head + writer.bulk(sample(rng, 1300, 4500, 12000))[1:]
             request = f'"type":"custom_tool_call","name":"apply_patch","input":{self.counted("input", patch)}'
         else:
             arguments = self.counted("input", _json(_json({"cmd": writer.command(), "workdir": self.cwd})))

@@ -34,7 +34,7 @@ class Checkout(NamedTuple):
 
 def locate(directory: str) -> Place:
     """Starts no process, since every hook asks."""
-    if not os.path.isabs(directory):
+    if not os.path.isabs(directory) or "\0" in directory:
         return Place(directory)  # from another system's log
     start = current = os.path.realpath(directory)
     # A repository of dotfiles does not make everything below the home folder one project.

@@ -41,14 +41,15 @@ def backlog(store: Store, env: Env) -> Backlog:
         (agent, each)
         for agent in AGENTS
         for each in agent.layout.logs(env)
-        if stamps.get(each.path) != each.stamp
+        if stamps.get(sources.name(each.path)) != each.stamp
     ]
     stamps = sources.stamps(store, "memory")
     memory_files = [
         (agent, each)
         for agent in AGENTS
         for each in agent.layout.memory_files(env)
-        if stamps.get(each.path) not in (each.stamp, each.stamp if logs else sources.UNPLACED + each.stamp)
+        if each.path == sources.name(each.path)
+        and stamps.get(each.path) not in (each.stamp, each.stamp if logs else sources.UNPLACED + each.stamp)
     ]
     # A file that is merely not listed may lie under a home override that this environment lacks.
     return Backlog(logs, memory_files, [path for path in stamps if _is_deleted(path)])
@@ -89,6 +90,6 @@ def _read(store: Store, new: Backlog, progress: Progress) -> Report:
         from backstory.memory.imports import follow
 
         follow(store, new.memory_files, new.deleted_memory_files)
-    paths = {source.path for _, source in new.logs + new.memory_files}
+    paths = {sources.name(source.path) for _, source in new.logs + new.memory_files}
     problems = tuple(reading for reading in sources.troubled(store) if reading.path in paths)
     return Report(len(new.logs), len(new.memory_files) + len(new.deleted_memory_files), sessions, problems)

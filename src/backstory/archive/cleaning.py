@@ -1,6 +1,7 @@
 """What a reader's events become before they are stored: cleaned, redacted and cut to size."""
 
 import re
+from functools import lru_cache
 from hashlib import blake2b
 
 from backstory.text.clean import one_line, printable
@@ -28,6 +29,10 @@ def safe(text: str) -> str:
     return redact(printable(text))
 
 
+# The same few tools and paths come up again and again.
+safe_name = lru_cache(maxsize=512)(safe)
+
+
 def turn_text(text: str) -> str:
     text = safe(without_blocks(text[: MAX_TURN_CHARS + _MARGIN])).strip()
     return (
@@ -38,6 +43,8 @@ def turn_text(text: str) -> str:
 
 
 def action_text(whole: str) -> str:
+    if not whole:
+        return whole
     text = safe(without_blocks(whole[: MAX_ACTION_CHARS + _MARGIN])).strip()
     if len(text) <= MAX_ACTION_CHARS:
         return text

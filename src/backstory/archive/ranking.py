@@ -10,12 +10,12 @@ from typing import NamedTuple
 from backstory.store.search import Size, Totals
 from backstory.store.search_index import SESSION_SHIFT, TAG_BITS, TAG_MASK, kind_of, length_of
 
-# For each term, its postings in order.
+# For each term, its postings in order, perhaps repeated.
 Hits = Sequence[Sequence[int]]
 
-_WEIGHTS = {"user": 2.0, "title": 2.0, "assistant": 1.0, "action": 0.6}
-_K1, _B = 1.2, 0.75
-_TURN_B = 0.3  # a turn counts a term once, so its length says less
+_WEIGHTS = {"user": 3.0, "title": 3.0, "assistant": 1.0, "action": 0.6}
+_K1, _B = 1.6, 0.75
+_TURN_B = 0.6
 _SHARES = (1.0, 1.0, 1.0)  # of the session, the window and the turn
 _WINDOW_TURNS = 3
 _WINDOWS_TRIED = 6
@@ -47,16 +47,17 @@ def _saturated(count: float, length: float = 1) -> float:
 class Ranker:
     def __init__(self, postings: Hits, totals: Totals) -> None:
         self._postings = postings
-        # For each term, in how many steps each session has it.
+        # For each term, how often each session has it.
         self.counts = [Counter([each >> SESSION_SHIFT for each in found]) for found in postings]
         self._in_sessions = [_rarity(len(each), totals.sessions) for each in self.counts]
-        self._in_steps = [_rarity(len(each), totals.steps) for each in postings]
+        self._in_steps = [_rarity(len(set(each)), totals.steps) for each in postings]
         self._session_chars = max(1, totals.chars) / max(1, totals.sessions)
         step_chars = max(1, totals.chars) / max(1, totals.steps)
-        self._step_worth = [
-            _saturated(weight, 1 - _TURN_B + _TURN_B * length_of(tag) / step_chars)
-            for tag, weight in enumerate(_WEIGHT)
+        self._step_lengths = [
+            1 - _TURN_B + _TURN_B * length_of(tag) / step_chars for tag in range(TAG_MASK + 1)
         ]
+        # What one use of a term is worth, in each kind and length of step.
+        self._step_worth = list(map(_saturated, _WEIGHT, self._step_lengths))
 
     def _length(self, size: Size) -> float:
         return 1 - _B + _B * size.chars / self._session_chars
@@ -98,8 +99,10 @@ class Ranker:
         """The score of each step that has a term."""
         scores: dict[int, float] = {}
         for rarity, found in zip(self._in_steps, hits, strict=True):
-            for posting in found:
-                scores[posting] = scores.get(posting, 0) + rarity * self._step_worth[posting & TAG_MASK]
+            for posting, count in Counter(found).items():
+                weight = count * _WEIGHT[tag := posting & TAG_MASK]
+                score = rarity * weight * (_K1 + 1) / (weight + _K1 * self._step_lengths[tag])
+                scores[posting] = scores.get(posting, 0) + score
         return scores
 
     def coverage(self, hits: Hits, posting: int) -> float:

@@ -146,7 +146,12 @@ def repaired(store: Store, query: Query) -> tuple[Query, dict[str, str]]:
             terms[index] = queries.word(repairs[term.text])
         elif search.postings(store, longer := term._replace(prefix=True)):
             terms[index], repairs[term.text] = longer, term.text + "…"
-    return query._replace(terms=tuple(terms)), repairs
+    if query.is_sentence:
+        # In prose, a hyphen often joins words that were never said together.
+        joined = [term.text for term in terms if "-" in term.text and not term.required]
+        said = search.frequencies(store, joined, most=1)
+        terms += [part for each in joined if each not in said for part in queries.parts(each)]
+    return query._replace(terms=queries.distinct(terms)), repairs
 
 
 def _entries(

@@ -23,9 +23,12 @@ def follow(store: Store, changed: Sequence[tuple[Agent, Source]], gone: Sequence
         reading = sources.Reading(source.path, agent.name, "memory", source.stamp)
         try:
             notes = agent.read_memory(source.path, known)
-            scopes = {cwd: _scope(store, cwd) for cwd in {note.cwd for note in notes}}
+            scopes = {cwd: _scope(store, cwd) for cwd in {note.cwd for note in notes if not note.domain}}
+            placed = [
+                (note, Scope(domain=note.domain) if note.domain else scopes[note.cwd]) for note in notes
+            ]
             with store.writing():
-                _import(store, agent, source.path, [(note, scopes[note.cwd]) for note in notes])
+                _import(store, agent, source.path, placed)
                 sources.save(store, reading)
         except StoreError:
             raise
@@ -49,7 +52,7 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
         text = clean_text(
             note.text if len(note.text) <= MAX_TEXT_CHARS else note.text[: MAX_TEXT_CHARS - 1] + "…"
         )
-        key = note.key or f"{scope.project}/{entries.digest(text)}/{len(text)}"
+        key = note.key or f"{scope.project or scope.domain}/{entries.digest(text)}/{len(text)}"
         old = entries.get(store, before[key]) if key in before else None
         if key in before and (not old or (old.text, old.kind) == (text, note.kind)):
             now[key] = before[key]  # unchanged, so whatever the user did with it stands

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from backstory.model import Entry, Session, Step
 from backstory.store import entries, sessions, steps
@@ -65,7 +65,14 @@ def sizes(store: Store, filters: Filters) -> dict[int, Size]:
 
 
 def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
-    """The steps that may have the term, in order. One array crosses into Python far quicker than its rows."""
+    """The steps that may have the term, in order; for a plain word, once for each time that they have it.
+
+    One array crosses into Python far quicker than its rows.
+    """
+    words = Tokenizer(store)(" ".join(each for form in term.forms for each in form).encode())
+    if len(words) == 1 and not (term.prefix or session):
+        uses = store.value("SELECT json_group_array(doc) FROM step_word_uses WHERE term = ?", (words[0][2],))
+        return cast(list[int], json.loads(uses))
     first, last = steps.span(session or 0)
     within = "AND rowid BETWEEN :first AND :last" if session else ""
     found: list[int] = json.loads(

@@ -4,7 +4,8 @@ A row's id is a *posting*: the step's number, then its kind, then the logarithm 
 ids that match a word are all that ranking needs, and no row is looked up until it is shown.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from math import log2
 
 from backstory.store.database import Store
@@ -29,6 +30,11 @@ _STANDING = (
 )
 
 
+_INSERT = "INSERT INTO step_words (rowid, text) VALUES (?, ?)"
+
+_waiting: dict[Store, dict[int, str]] = {}
+
+
 def kind_of(posting: int) -> str:
     return KINDS[(posting & TAG_MASK) >> _LENGTH_BITS]
 
@@ -44,13 +50,30 @@ def add(store: Store, steps: Iterable[Indexable]) -> None:
             whole = f"{paths or ''}\n{text}\n{failure or ''}" if paths or failure else text
             length = min(round(_STEPS_PER_DOUBLING * log2(len(whole) + 1)), (1 << _LENGTH_BITS) - 1)
             rows.append((number << TAG_BITS | _KIND_TAGS[role] | length, indexed(whole)))
-    store.run_many("INSERT INTO step_words (rowid, text) VALUES (?, ?)", rows)
+    if (waiting := _waiting.get(store)) is None:
+        store.run_many(_INSERT, rows)
+    else:
+        waiting.update(rows)
+
+
+@contextmanager
+def deferred(store: Store) -> Iterator[None]:
+    """Adds rows only at the end, in order. Any write between two rows makes FTS5 start a new segment."""
+    waiting = _waiting[store] = {}
+    try:
+        yield
+        store.run_many(_INSERT, sorted(waiting.items()))
+    finally:
+        del _waiting[store]
 
 
 def remove(store: Store, first: int, last: int) -> None:
-    store.run(
-        "DELETE FROM step_words WHERE rowid BETWEEN ? AND ?", (first << TAG_BITS, last << TAG_BITS | TAG_MASK)
-    )
+    low, high = first << TAG_BITS, last << TAG_BITS | TAG_MASK
+    store.run("DELETE FROM step_words WHERE rowid BETWEEN ? AND ?", (low, high))
+    waiting = _waiting.get(store, {})
+    for posting in waiting.keys() & range(low, high + 1) if first == last else list(waiting):
+        if low <= posting <= high:
+            del waiting[posting]
 
 
 def refresh(store: Store, first: int, last: int) -> None:

@@ -1,6 +1,7 @@
 """How far each log and memory file was read on this device, and which entries a memory file gave."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from backstory.store.database import Store
@@ -9,6 +10,9 @@ Kind = Literal["log", "memory"]
 
 # Leads the stamp of a memory file whose project is unknown, which new logs may reveal.
 UNPLACED = "unplaced "
+
+# Ids are hashes, so every commit writes all over their index: it should fit the cache, and reach the file seldom.
+_BULK = {"cache_size": -48_000, "wal_autocheckpoint": 16_000, "synchronous": 1}
 
 
 class Reading(NamedTuple):
@@ -20,6 +24,22 @@ class Reading(NamedTuple):
     failed: bool = False
     problem: str | None = None
     cursor: bytes | None = None
+
+
+@contextmanager
+def in_bulk(store: Store) -> Iterator[None]:
+    """Settings for storing many logs. A power cut may undo the last commits, whose logs are then read again."""
+    before = {pragma: store.value(f"PRAGMA {pragma}") for pragma in _BULK}
+    store.run("".join(f"PRAGMA {pragma} = {value};" for pragma, value in _BULK.items()))
+    try:
+        yield
+    finally:
+        store.run("".join(f"PRAGMA {pragma} = {value};" for pragma, value in before.items()))
+
+
+def name(path: str) -> str:
+    """A path as it is stored. The system may give one that is not UTF-8."""
+    return path if path.isascii() else path.encode("utf-8", "backslashreplace").decode()
 
 
 def stamps(store: Store, kind: Kind) -> dict[str, str]:

@@ -157,7 +157,7 @@ def _append(store: Store, session: int, new: Sequence[NewStep], clock: int) -> N
     )
     numbered = list(enumerate(new, start))
     store.run_many(
-        "INSERT INTO steps (number, clock, id, at, role, tool, paths, text, failure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO steps (number, clock, {', '.join(NewStep._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [(number, clock, *step) for number, step in numbered],
     )
     search_index.add(store, [(n, step.role, step.paths, step.text, step.failure) for n, step in numbered])
@@ -194,7 +194,8 @@ def place(store: Store, session: int, new: Sequence[PlacedStep]) -> None:
 
 def mark_failed(store: Store, failures: Iterable[tuple[str, str]], clock: int) -> None:
     """Takes each action's id and its line of failure."""
-    sql = "UPDATE steps SET failure = ?2, clock = ?3 WHERE id = ?1 AND coalesce(failure, '') = '' RETURNING number"
+    sql = """UPDATE steps SET failure = ?2, clock = ?3
+             WHERE id = ?1 AND coalesce(failure, 'failed') IN ('', 'failed') AND failure IS NOT ?2 RETURNING number"""
     for failure in failures:
         if number := store.value(sql, (*failure, clock)):
             search_index.refresh(store, number, number)

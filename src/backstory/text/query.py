@@ -19,10 +19,11 @@ _CLITIC = re.compile(r"['’](?:s|re|ve|ll|d|m)$")
 _REFERS_BACK = re.compile(r"\blast time\b", re.IGNORECASE)
 _ASKING = frozenset("how what when where which who whom whose why did does".split())  # noqa: SIM905
 _FUNCTION_WORDS = _ASKING | frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by can could do
-    doing for from had has have having he her here him his i if in into is it its just many me much my of on or our
-    she should so some such than that the their them then there these they this those to too us very was we were
-    while will with would you your""".split()  # noqa: SIM905
+    """a about across after again all also am among an and any are as at be because been before being between both
+    but by can could do doing during each for from had has have having he her here him his i if in into is it its
+    just many may me might more most much must my of on or other our shall she should since so some such than that
+    the their them then there these they this those through to too us very was we were while will with would you
+    your""".split()  # noqa: SIM905
 )
 _SENTENCE_WORDS = 7
 _SENTENCE_CJK_CHARS = 8
@@ -57,7 +58,7 @@ def parse(text: str) -> Query:
     telling = _terms(_REFERS_BACK.sub(" ", bare)) if is_sentence else loose
     telling = [term for term in telling if term.text.lower() not in _FUNCTION_WORDS]
     terms = quoted + (telling if telling or quoted else loose)
-    return Query(_distinct(terms), is_sentence)
+    return Query(distinct(terms), is_sentence)
 
 
 def loosened(query: Query) -> tuple[Term, ...]:
@@ -70,7 +71,7 @@ def loosened(query: Query) -> tuple[Term, ...]:
             terms += map(_cjk, pairs(term.text))
         else:
             terms.append(term if query.is_sentence else term._replace(pattern=None))
-    return _distinct(terms)
+    return distinct(terms)
 
 
 def word(text: str) -> Term:
@@ -82,6 +83,11 @@ def word(text: str) -> Term:
     marked = text.startswith("#") or text.endswith(("+", "#"))
     pattern = rf"(?<![^\W_]){re.escape(text)}" if text[0] != "#" else re.escape(text) + "(?![0-9a-z])"
     return Term(text, tuple((form,) for form in forms), pattern if marked else None)
+
+
+def parts(hyphenated: str) -> list[Term]:
+    found = (each for each in hyphenated.split("-") if each.isalpha() and len(each) > 2)
+    return [word(each) for each in found if each.lower() not in _FUNCTION_WORDS]
 
 
 def is_repairable(term: Term) -> bool:
@@ -150,7 +156,7 @@ def _quoted(phrase: str) -> Term:
     return Term(phrase, (form,), pattern, required=True, prefix=not phrases)
 
 
-def _distinct(terms: list[Term]) -> tuple[Term, ...]:
+def distinct(terms: list[Term]) -> tuple[Term, ...]:
     """Past `MAX_TERMS`, as with a pasted log, the rest adds little."""
     seen: dict[str, Term] = {}
     for term in terms:

@@ -121,6 +121,7 @@ CREATE TABLE steps (
 CREATE VIRTUAL TABLE step_words USING fts5 (
     text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
 );
+CREATE VIRTUAL TABLE step_word_uses USING fts5vocab (step_words, instance);
 
 -- In how many of the user's own prompts each term occurs. The empty term counts all prompts.
 CREATE TABLE prompt_terms (
