@@ -30,6 +30,7 @@ from backstory.text.embedding import model_folder
 Table = Mapping[str, Any]
 
 _MINUTE = 60_000
+_NOTES_DAYS_AGO = 15  # that of the newest; the others are a day apart
 
 
 def create(folder: str, real_env: Env) -> Env:
@@ -64,10 +65,15 @@ class _Player:
 
     def play(self) -> None:
         told = {step[1] for each in self._story["sessions"] for step in each["steps"] if step[0] == "save"}
-        for age, name in enumerate((name for name in self._story["entries"] if name not in told), 1):
-            self._at = times.now() - (70 - 2 * age) * DAY
+        for number, name in enumerate(name for name in self._story["entries"] if name not in told):
+            self._at = times.now() - (90 - 2 * number) * DAY
             self._save(name, USER, [])
+        notes = [(project, text) for project, texts in self._story["notes"].items() for text in texts]
         for session in sorted(self._story["sessions"], key=lambda each: -each["days_ago"]):
+            while notes and session["days_ago"] < _NOTES_DAYS_AGO:
+                project, text = notes.pop(self._random.randrange(len(notes)))
+                at = times.now() - (_NOTES_DAYS_AGO + len(notes)) * DAY
+                remember(self._store, Draft(text, at=at), self._scope(project), keep_similar=True)
             self._at = times.now() - round(session["days_ago"] * DAY)
             endings = self._story["endings"]
             ending = [] if session.get("whole") else self._random.sample(endings, self._random.randint(1, 3))
@@ -119,9 +125,8 @@ class _Player:
                 child = self._story["subagents"][text]
                 self._session({**told, **child}, child["steps"], session)
             else:
-                self._log(
-                    ask, Did(session, key, what, text, (text,) if what in ("Read", "Edit") else (), self._at)
-                )
+                command, paths = ("", (text,)) if what in ("Read", "Edit") else (text, ())
+                self._log(ask, Did(session, key, what, command, paths, self._at))
                 self._log(ask, *(Failed(session, key, output) for output in rest))
         self._batch.commit()
 

@@ -116,6 +116,8 @@ NEVER_RECALLED = "NOT EXISTS (SELECT 1 FROM recall_items WHERE item = e.id)"
 
 def filtered_entries(store: Store, wanted: EntryFilter, *, limit: int, offset: int = 0) -> list[Entry]:
     """Current versions, newest first."""
+    # SQLite's own lower() knows only ASCII.
+    store.connection.create_scalar_function("casefold", lambda *texts: str(texts[0]).casefold(), 1)
     conditions = {
         "e.forgotten AND NOT e.purged AND e.superseded_by IS NULL" if wanted.forgotten else "e.active": True,
         f"e.project IN {FAMILY}": wanted.project,
@@ -125,10 +127,14 @@ def filtered_entries(store: Store, wanted: EntryFilter, *, limit: int, offset: i
         "e.pinned": wanted.pinned,
         NEVER_RECALLED: wanted.never_recalled,
         """NOT EXISTS (SELECT 1 FROM json_each(:words)
-                       WHERE NOT instr(lower(e.text || e.cues || e.id), lower(value)))""": wanted.words,
+                       WHERE NOT instr(casefold(e.text || e.cues || e.id), value))""": wanted.words,
     }
     where = " AND ".join(condition for condition, applies in conditions.items() if applies)
-    values = wanted._asdict() | {"words": json.dumps(wanted.words), "limit": limit, "offset": offset}
+    values = wanted._asdict() | {
+        "words": json.dumps([word.casefold() for word in wanted.words]),
+        "limit": limit,
+        "offset": offset,
+    }
     return entries.select(
         store, f"WHERE {where} ORDER BY e.at DESC, e.clock DESC LIMIT :limit OFFSET :offset", values
     )

@@ -15,10 +15,12 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
 # Longer text is shown as it was written: parsing and colouring it would keep the page waiting.
-MAX_MARKDOWN_CHARS = 30_000
+MAX_MARKDOWN_CHARS = 20_000
+MAX_TABLE_CELLS = 5000
 MAX_COLOURED_CHARS = 4000
 
 _WEB = re.compile(r"https?://[^/\\\s]", re.IGNORECASE)
+_ENTRY_ID = re.compile(r"ent_[0-9a-f]{12}")
 # Some of Pygments' hundreds of lexers can be made to backtrack for minutes, so only these are used.
 _LANGUAGES = {
     alias: names.split()[0]
@@ -33,15 +35,27 @@ _FORMATTER = HtmlFormatter(nowrap=True)
 
 
 def render(text: str) -> Markup:
-    if len(text) > MAX_MARKDOWN_CHARS:
+    if len(text) > MAX_MARKDOWN_CHARS or _most_cells(text) > MAX_TABLE_CELLS:
         return Markup('<pre class="plain">{}</pre>').format(text)
     return Markup(_BLOCKS.render(text))
+
+
+def _most_cells(text: str) -> int:
+    """Short rows are filled up, so a wide header above many lines would make a vast table."""
+    paragraphs = (each.split("\n") for each in text.split("\n\n") if "|" in each)
+    return sum(len(lines) * max(line.count("|") for line in lines) for lines in paragraphs)
 
 
 def render_line(text: str) -> Markup:
     """One line that may lie within a link: only its `code` is marked up."""
     parts = re.split(r"`([^`]+)`", text)
     return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
+
+
+def warm_up() -> None:
+    """Compiles the lexers, which takes up to 50 ms each."""
+    for name in _LANGUAGES.values():
+        _lexer(name)
 
 
 @cache
@@ -67,6 +81,12 @@ def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> st
     return f'<span class="tag" title="{escape(source)}">Image not loaded{": " * bool(label)}{escape(label)}</span>'
 
 
+def _code(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    code = tokens[index].content
+    html = f"<code>{escape(code)}</code>"
+    return f'<a href="/entries/{code}">{html}</a>' if _ENTRY_ID.fullmatch(code) else html
+
+
 def _cell_open(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
     """The content security policy forbids the style attribute that would align it."""
     side = str(tokens[index].attrGet("style") or "left").removeprefix("text-align:")
@@ -75,6 +95,7 @@ def _cell_open(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -
 
 _BLOCKS = MarkdownIt("js-default", {"html": False, "breaks": True, "maxNesting": 20, "highlight": _coloured})
 _BLOCKS.add_render_rule("link_open", _link_open)
+_BLOCKS.add_render_rule("code_inline", _code)
 _BLOCKS.add_render_rule("image", _image)
 _BLOCKS.add_render_rule("th_open", _cell_open)
 _BLOCKS.add_render_rule("td_open", _cell_open)

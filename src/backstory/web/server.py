@@ -9,6 +9,7 @@ import uvicorn
 
 from backstory.errors import InvalidInputError
 from backstory.model import Env
+from backstory.web import templating
 from backstory.web.access import OneTimeLinks, on_loopback
 from backstory.web.app import create_app
 
@@ -37,6 +38,7 @@ def serve(
         return f"http://127.0.0.1:{port}/sign-in?token={door.new_token()}"
 
     threading.Thread(target=ready, args=(new_link,), daemon=True).start()
+    threading.Thread(target=templating.warm_up, args=(app.state.site.templates,), daemon=True).start()
     # No access log: addresses hold tokens and searches.
     config = uvicorn.Config(
         app, log_level="error", access_log=False, server_header=False, proxy_headers=False, ws="none"

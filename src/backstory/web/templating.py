@@ -49,9 +49,14 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "number": "{:,}".format,
         "one_line": one_line,
     }
-    for name in templates.list_templates():
-        templates.get_template(name)  # compiled now, so that no page waits for it
     return templates
+
+
+def warm_up(templates: Environment) -> None:
+    """Compiles what pages would otherwise wait for when they are first opened."""
+    for name in templates.list_templates(["html"]):
+        templates.get_template(name)
+    markdown.warm_up()
 
 
 def address(thing: Entry | Session | Step | Recall) -> str:

@@ -1,25 +1,48 @@
 """Accepting, editing and rejecting suggestions."""
 
 from functools import partial
+from typing import Any
 
 from starlette.responses import Response
 
+from backstory.archive.excerpts import Mark, Passage, passage
 from backstory.errors import InvalidInputError
 from backstory.memory import suggestions
 from backstory.memory.entries import amend
-from backstory.store import entries
+from backstory.store import entries, steps
 from backstory.store.suggestions import Suggestion
 from backstory.web import entry_form
 from backstory.web.entry_form import EntryForm
 from backstory.web.visit import Visit, get, post
 
 _PAGE_SIZE = 20
+_QUOTED_CHARS = 320
 
 
 def _list(visit: Visit) -> Response:
     found = visit.paged(partial(suggestions.waiting, visit.store, visit.query("project") or None), _PAGE_SIZE)
     concerned = {each.id: entries.get(visit.store, each.entry or "") for each in found.rows}
-    return visit.render("suggestions.html", suggestions=found, concerned=concerned, why=suggestions.why)
+    return visit.render(
+        "suggestions.html",
+        suggestions=found,
+        concerned=concerned,
+        quoted={each.id: _quoted(visit, each) for each in found.rows},
+        why=suggestions.why,
+    )
+
+
+def _quoted(visit: Visit, suggestion: Suggestion) -> Passage | None:
+    """The quotation among the words that the user typed around it."""
+    if not (quotation := suggestion.quotation):
+        return None
+    said = (step.text for turn in suggestion.turns[:5] for step in steps.starting_with(visit.store, turn, 1))
+    text = next((each for each in said if quotation in each), quotation)
+    start = text.index(quotation)
+    return passage(text, [Mark(start, start + len(quotation), 0)], _QUOTED_CHARS)
+
+
+def _about(visit: Visit, suggestion: Suggestion) -> dict[str, Any]:
+    return {"template": "suggestion.html", "suggestion": suggestion, "quoted": _quoted(visit, suggestion)}
 
 
 def _as_form(suggestion: Suggestion) -> EntryForm:
@@ -31,15 +54,13 @@ def _accept(visit: Visit) -> Response:
     try:
         entry = suggestions.accept(visit.store, suggestion.id)
     except InvalidInputError as error:
-        return entry_form.refused(
-            visit, error, _as_form(suggestion), "suggestion.html", suggestion=suggestion
-        )
+        return entry_form.refused(visit, error, _as_form(suggestion), **_about(visit, suggestion))
     return visit.redirect("/suggestions", "Forgotten." if entry.forgotten else "Saved as an entry.")
 
 
 def _edit(visit: Visit) -> Response:
     suggestion = suggestions.find(visit.store, visit.id)
-    return entry_form.show(visit, _as_form(suggestion), "suggestion.html", suggestion=suggestion)
+    return entry_form.show(visit, _as_form(suggestion), **_about(visit, suggestion))
 
 
 def _accept_edited(visit: Visit) -> Response:
@@ -59,9 +80,7 @@ def _accept_edited(visit: Visit) -> Response:
             )
             amend(store, entry.id, drop_cues=list(set(entry.cues) & set(suggestion.cues) - set(draft.cues)))
     except InvalidInputError as error:
-        return entry_form.refused(
-            visit, error, entry_form.sent(visit), "suggestion.html", suggestion=suggestion
-        )
+        return entry_form.refused(visit, error, entry_form.sent(visit), **_about(visit, suggestion))
     return visit.redirect("/suggestions", "Saved as an entry.")
 
 
