@@ -1,6 +1,7 @@
 """The scripted model over OpenAI's chat completions. As a program, it works as `mock_model` does.
 
 A step is {"say": text}, {"call": MCP tool, "arguments": {…}} or {"use": the agent's own tool, "arguments": {…}}.
+It may add "tokens", the size of the context to report, and "tries", how often to try for a tool not yet offered.
 A request that offers no tools, such as one for a title, takes no step and is not recorded.
 """
 
@@ -8,6 +9,7 @@ import json
 import re
 import sys
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -16,20 +18,29 @@ from support import mock_model
 BASE_URL = f"{mock_model.URL}/v1"
 MODEL = "mock"
 ASIDE = "A scripted aside"
-_USAGE = {"prompt_tokens": 900, "completion_tokens": 10, "total_tokens": 910}
 
 
 def tool_names(request):
     return [tool.get("function", tool).get("name", "") for tool in request.get("tools") or ()]
 
 
+def _offered(request, tool):
+    """Each agent spells an MCP tool's name in its own way."""
+    return next((name for name in tool_names(request) if re.search(rf"backstory\W*_*{tool}$", name)), None)
+
+
+def _next_step(request, steps):
+    if steps[0].get("tries") and not _offered(request, steps[0]["call"]):
+        steps[0]["tries"] -= 1
+        time.sleep(0.5)
+        return steps[0]
+    return steps.pop(0) if len(steps) > 1 else steps[0]
+
+
 def _message(request, step):
     if "say" in step:
         return {"role": "assistant", "content": step["say"]}, "stop"
-    if not (name := step.get("use")):
-        # Each agent spells an MCP tool's name in its own way.
-        offered = (each for each in tool_names(request) if re.search(rf"backstory\W*_*{step['call']}$", each))
-        name = next(offered, f"not_offered_{step['call']}")
+    name = step.get("use") or _offered(request, step["call"]) or f"not_offered_{step['call']}"
     function = {"name": name, "arguments": json.dumps(step["arguments"])}
     call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
     return {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
@@ -38,16 +49,18 @@ def _message(request, step):
 def completion(request, step):
     """The reply's content type and body."""
     message, reason = _message(request, step)
+    tokens = step.get("tokens", 900)
+    usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": 1, "model": MODEL}
     if not request.get("stream"):
         choices = [{"index": 0, "message": message, "finish_reason": reason}]
         return "application/json", json.dumps(
-            {**head, "object": "chat.completion", "choices": choices, "usage": _USAGE}
+            {**head, "object": "chat.completion", "choices": choices, "usage": usage}
         )
     head["object"] = "chat.completion.chunk"
     chunks = [
         {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
-        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": _USAGE},
+        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
     ]
     return "text/event-stream", "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])
 
@@ -67,7 +80,7 @@ def serve(steps, requests):
                 self.send_error(404)
             elif tool_names(request := json.loads(body)):
                 requests.append(request)
-                self._send(*completion(request, steps.pop(0) if len(steps) > 1 else steps[0]))
+                self._send(*completion(request, _next_step(request, steps)))
             else:
                 self._send(*completion(request, {"say": ASIDE}))
 

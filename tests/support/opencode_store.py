@@ -3,6 +3,7 @@
 import itertools
 import json
 import sqlite3
+import time
 
 from backstory.store import sessions
 from support.expected import dialogue, synced
@@ -38,7 +39,7 @@ class Store:
         self.path = str(path)
         self._db = sqlite3.connect(path, isolation_level=None)
         self._db.executescript(_SCHEMA)
-        self._clock = itertools.count(1_790_000_000_000)
+        self._clock = itertools.count(time.time_ns() // 1_000_000)
 
     def close(self):
         self._db.close()

@@ -17,6 +17,7 @@ _CONFIG = {
     "autoupdate": False,
     "share": "disabled",
     "snapshot": False,
+    "compaction": {"preserve_recent_tokens": 20},
     "provider": {
         "mock": {
             "npm": "@ai-sdk/openai-compatible",

@@ -24,6 +24,7 @@ class Pi(ChatAgent):
         models = {"providers": {"mock": {**provider, "models": [{"id": "mock"}]}}}
         (folder / "models.json").write_text(json.dumps(models))
         settings = {"defaultProvider": "mock", "defaultModel": "mock", "enableInstallTelemetry": False}
+        settings["compaction"] = {"keepRecentTokens": 20}
         (folder / "settings.json").write_text(json.dumps(settings))
         return {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
 

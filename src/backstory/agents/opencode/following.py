@@ -22,9 +22,11 @@ from backstory.agents.events import (
 from backstory.agents.opencode import messages
 from backstory.agents.opencode.messages import Message
 from backstory.model import SessionKind
+from backstory.text import times
 
 MAX_RECORD_BYTES = 64 << 20
 _CHECKPOINT_MESSAGES = 2000
+_ABANDONED_MILLISECONDS = 86_400_000  # a turn that is unfinished after a day is no longer watched
 _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-")
 
 
@@ -132,7 +134,8 @@ class Follower:
                 yield self.checkpoint()
         if earlier and not goes_on:
             yield Restated(header.id, frozenset(standing))
-        self._marks[name] = _Mark(stamp if finished else 0, len(ids), checksum(revert, ids), resume)
+        settled = finished or thread.messages[-1][1] < times.now() - _ABANDONED_MILLISECONDS
+        self._marks[name] = _Mark(stamp if settled else 0, len(ids), checksum(revert, ids), resume)
 
     def _info(self, header: Header, origin: str | None) -> SessionInfo:
         kind = self._flavour.kind(header)
@@ -150,8 +153,8 @@ class Follower:
 
 def _own_start(thread: Thread, ids: list[str]) -> tuple[int, str | None]:
     """How many messages a fork copied, and from where. Copies have new ids, but are older than their session."""
-    times, created = dict(thread.messages), thread.header.created or 0
-    copied = next((index for index, key in enumerate(ids) if times[key] >= created), len(ids))
-    origin = thread.origin(times[ids[copied - 1]]) if copied else None
+    time_of, created = dict(thread.messages), thread.header.created or 0
+    copied = next((index for index, key in enumerate(ids) if time_of[key] >= created), len(ids))
+    origin = thread.origin(time_of[ids[copied - 1]]) if copied else None
     # Where the origin was deleted, the copies are all that is left of it.
     return (copied, origin) if origin else (0, None)

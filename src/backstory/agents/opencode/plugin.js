@@ -95,6 +95,13 @@ async function setup(signal, ctx) {
   await ctx.session?.hook?.("context", guarded(onRequest));
   await ctx.session?.hook?.("prompt", guarded(onPrompt));
   await ctx.session?.hook?.("experimental.idle", guarded(onIdle, STOP_SECONDS));
+  // Otherwise the tools are offered only inside scripts. Early 1.x would refuse this key in the shared file.
+  await ctx.mcp?.transform?.((servers) => {
+    for (const [name, config] of servers.list()) if (name === "backstory") config.codemode ??= false;
+  });
 }
 
-export default { id: "backstory", server, setup: guarded(setup) };
+// Early releases call whatever a plugin exports, and do not start if that is an object. 2.x takes only an object.
+const isEarly = process.execArgv.some((flag) => /^--user-agent=opencode\/(0|1\.\d)\./.test(flag));
+
+export default isEarly ? server : { id: "backstory", server, setup: guarded(setup) };

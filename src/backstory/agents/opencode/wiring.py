@@ -23,8 +23,7 @@ def _config_path(env: Env) -> str:
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
-    # In code mode, 2.x would offer the tools only inside scripts.
-    server = {"type": "local", "command": [launcher.path, "mcp"], "codemode": False}
+    server = {"type": "local", "command": [launcher.path, "mcp"]}
     source = plugin.source("opencode", launcher.path, HOOK_SECONDS)
     return [
         OwnedFile(os.path.join(root(env), "plugins", f"{SERVER}.js"), "hooks", source),
