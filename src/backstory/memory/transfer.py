@@ -152,8 +152,9 @@ def _lineages(store: Store, new: Mapping[str, _New]) -> dict[str, str]:
             neighbours.setdefault(entry, []).append(other)
             neighbours.setdefault(other, []).append(entry)
     lineages: dict[str, str] = {}
-    for start in sorted(neighbours, key=lambda each: each in new or not entries.get(store, each)):
-        lineage = entries.lineage(store, start) if entries.get(store, start) else start
+    stored = [each for each in neighbours if each not in new and entries.get(store, each)]
+    for start in [*stored, *(each for each in neighbours if each in new)]:
+        lineage = start if start in new else entries.lineage(store, start)
         reached = [start]
         while reached:
             if (entry := reached.pop()) not in lineages:

@@ -8,9 +8,10 @@ ADVICE = (
 )
 
 _READ_CHARS = 300
-# Compiling a pattern costs more than all else here, so a prompt's first word decides whether it is needed.
-_FIRST_WORD = re.compile(
-    r"(?i)(?:no+|nope|wrong|stop|wait|ugh|again|hey|actually|but|that|thats|this|you|youre|i|ive|how|why|for)\b"
+# Compiling a pattern costs more than all else here, so a prompt's first words decide whether it is needed.
+_OPENING = re.compile(
+    r"(?i)(?:no+|nope|wrong|stop|wait|ugh|again|hey|actually|but|thats?|this is|you|youre|how many|why do you"
+    r"|for the|i(?:'?ve| have| already| just| told| asked| said))\b"
 )
 _LEAD_IN = r"(?:(?:no+|nope|stop|wait|ugh|again|hey|actually|but)\b[\s,.!:—–-]*)*"
 _ENGLISH = rf"""(?ix)
@@ -27,6 +28,7 @@ _ENGLISH = rf"""(?ix)
       | you\ \w+\ (?:\w+\ ){{0,2}}the\ wrong\b
       | you\ (?:forgot|didn'?t|did\ not|skipped|ignored|broke|used|did)\b [^.!?\n]{{0,80}} \bagain\b
       | you\ (?:shouldn'?t\ have|should\ not\ have|should\ have|weren'?t\ supposed|were\ not\ supposed)\b
+      | you\ were\ supposed\ to\b | you\ ignored\ (?:my|what\ i)\b
       | stop\ doing\ (?:that|this)\b )
     | (?:no+|nope|stop) \s*[,.!:—–-]+\s* (?:
         never\ (?!mind) | always\  | we\ (?:use|never|always|only|don'?t\ (?:use|do))\b
@@ -46,4 +48,4 @@ def corrects(prompt: str) -> bool:
     start = prompt[:_READ_CHARS].replace("’", "'")
     if not start[:1].isascii():
         return bool(re.match(_CHINESE, start))
-    return bool(_FIRST_WORD.match(start) and re.match(_ENGLISH, start))
+    return bool(_OPENING.match(start) and re.match(_ENGLISH, start))

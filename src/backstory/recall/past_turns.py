@@ -1,6 +1,8 @@
 """Quoting other sessions, only for a prompt that refers back to earlier work and names its subject."""
 
 import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from backstory.model import Item
 from backstory.recall.ask import Ask
@@ -8,29 +10,21 @@ from backstory.recall.render import Line
 from backstory.store import sessions
 from backstory.text import times
 from backstory.text.clean import one_line
+from backstory.text.terms import terms
+
+if TYPE_CHECKING:
+    from backstory.archive.search import FoundTurn
 
 MOST_TURNS = 3
 
 _READ_CHARS = 600
 _MOST_WORDS = 6
-_LEAST_RARITY = 0.25
+_LEAST_RARITY = 0.15
 # The summed rarity from which words name a subject: one technical word, or two ordinary ones.
-_SUBJECT = 0.6
+_SUBJECT = 0.5
 
 # Compiling a pattern costs more than all else here, so plain text decides whether it is needed.
-_HINTS = (
-    " we ",
-    " we'",
-    "last ",
-    "previous",
-    "earlier",
-    "yesterday",
-    " ago",
-    "other ",
-    "remember",
-    "you ",
-    "prior ",
-)
+_HINTS = (" we ", " we'", "last ", "previous", "earlier", "yesterday", " ago", "other ", "remember", "prior ")
 _TALKED = r"(?:discussed|talked|spoke|decided|agreed|settled\ on|figured\ out|went\ over|came\ up\ with|concluded)\b"
 _THEN = r"""(?:yesterday | the\ other\ day | last\ (?:week|month|night)
     | \w+(?:\ few|\ couple(?:\ of)?)?\ (?:day|week|while)s?\ ago)"""
@@ -44,7 +38,7 @@ _ENGLISH = rf"""(?ix) \b(?:
           \ (?:session|conversation|chat|discussion)\b (?!\ (?:id|token|cookie|key|state|message|object|data)s?\b)
     | yesterday'?s\ (?:session|conversation|chat|discussion)
     | (?:do\ you\ remember|remember\ (?:when|how|what|why)\ (?:we|you|i))\b
-    | {_THEN},?\ (?:we|you)\b
+    | {_THEN},?\ (?:we|you)\b | back\ when\ we\b
     | (?:we|you)\ (?:\w+ed|did|made|wrote|built|found|had|hit|said|told|ran|set|were)\b(?=[^.?!\n]{{0,60}}\b{_THEN})
 )"""
 _CHINESE = (
@@ -75,17 +69,17 @@ def _reference(prompt: str) -> tuple[str, re.Match[str]] | None:
     return next(((typed, found) for pattern in patterns if (found := re.search(pattern, typed))), None)
 
 
-def subject(prompt: str) -> list[str]:
-    """The words that name what the prompt refers back to: of the sentence that does so, or else of all of it."""
+def subject(prompt: str) -> dict[str, float]:
+    """What the prompt refers back to, as words with their rarity: from that sentence, or else from all of it."""
     if not (reference := _reference(prompt)):
-        return []
+        return {}
     typed, found = reference
-    end = r"[.!?](?:\s|$)|[\n。！？]"
+    end = r"[.!?;](?:\s|$)|[\n。！？；]"
     before, after = re.split(end, typed[: found.start()])[-1], re.split(end, typed[found.end() :])[0]
     return _telling(f"{before} {after}") or _telling(f"{typed[: found.start()]} {typed[found.end() :]}")
 
 
-def _telling(text: str) -> list[str]:
+def _telling(text: str) -> dict[str, float]:
     from backstory.text.rarity import rarity
     from backstory.text.subjects import subject_terms
 
@@ -97,12 +91,19 @@ def _telling(text: str) -> list[str]:
         # A run of CJK is many words, and its terms are spelled as they were typed.
         weights |= found if word[0] > "ɏ" else {word: max(found.values(), default=0)}
     rarest = sorted(weights, key=lambda word: -weights[word])[:_MOST_WORDS]
-    telling = [word for word in rarest if weights[word] >= _LEAST_RARITY]
-    return telling if sum(weights[word] for word in telling) >= _SUBJECT else []
+    telling = {word: weights[word] for word in rarest if weights[word] >= _LEAST_RARITY}
+    return telling if sum(telling.values()) >= _SUBJECT else {}
+
+
+def _score(found: "FoundTurn", words: Mapping[str, float]) -> float:
+    """The share of the subject in what would be quoted. A long turn has many words by chance."""
+    quoted = set(terms(found.excerpt.text))
+    has = sum(rarity for word, rarity in words.items() if quoted.issuperset(terms(word)))
+    return min(found.coverage, has / sum(words.values()))
 
 
 def lines(ask: Ask, prompt: str) -> list[Line]:
-    """Best first. A turn's score is the share of the subject that it has, with rare words counting more."""
+    """Best first."""
     if not (ask.settings.prompt_turns and ask.here.project and (words := subject(prompt))):
         return []
     from backstory.archive.search import best_turns
@@ -119,9 +120,9 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
     # A fork's context has its origin's turns, and an earlier asking of the question is no answer.
     in_context = (ask.session, own and own.forked_from)
     good = [
-        each
+        each._replace(coverage=_score(each, words))
         for each in found
-        if each.coverage >= ask.settings.prompt_min_score
+        if _score(each, words) >= ask.settings.prompt_min_score
         and each.session.id not in in_context
         and not (each.excerpt.step.role == "user" and refers_back(each.excerpt.step.text))
     ]

@@ -27,12 +27,12 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 # What one tells a colleague to do. "Always return", "never show" and the like specify a feature.
-_WORK = """add amend answer apply ask assume avoid branch build bump bypass call change check comment commit
-confirm create delete deploy disable do document drop edit explain follow force format give go guess hard-?code
-import include indent install introduce keep kill leave lint make mention merge mock modify name open overwrite
-paste pin prefer prefix publish pull push put read rebase refactor reformat release remove rename reply respond
-restart rewrite run share sign skip speak squash stage start store suggest tag talk tell test touch update
-upgrade use verify wait work wrap write"""
+_WORK = """activate add amend answer apply ask assume avoid branch build bump bypass call change check
+comment commit confirm create delete deploy disable do document double.check drop edit explain follow force
+format give go guess hard-?code import include indent install introduce keep kill leave link lint make
+mention merge mock modify name open overwrite paste pin prefer prefix publish pull push put read rebase
+refactor reformat release remove rename reply respond restart rewrite run share sign skip speak squash stage
+start store suggest tag talk tell test touch update upgrade use verify wait work wrap write"""
 _VERB = rf"(?:{'|'.join(_WORK.split())}|git|sudo)\b"
 _DONT = r"(?:don't|do not)"
 _ORDER = rf"(?:please |just |only |always |never |{_DONT} |let's |(?:you|we) (?:should |must )?|i want you to )*{_VERB}"
@@ -56,7 +56,8 @@ _RULES = (
     (3, rf"(?:{_HENCEFORTH}),? {_ORDER}|{_ORDER}.* {_HENCEFORTH}\W*$"),
     (3, rf"(?:(?:{_HERE}|{_ALL}),? )?(?:please )?(?:never(?:,? ever)?|always|{_DONT} ever) {_VERB}"),
     (2, rf"(?:{_HERE},? )?(?:(?:you|we) (?:should|must)|we|i want you to) (?:always|never) {_VERB}"),
-    (2, rf"(?:{_HERE}|{_ALL}),? (?:we (?:only |{_DONT} )?|{_DONT} |only )(?:{_VERB})"),
+    (2, rf"(?:{_HERE}|{_ALL}),? (?:we (?:only |{_DONT} )?|{_DONT} |only ){_VERB}"),
+    (2, rf"(?:for|in|across) all (?:of )?my (?:repo|repositorie|project)s,? {_ORDER}"),
     (2, rf"(?:{_DONT} {_VERB}|we (?:only |{_DONT} )?use\b|(?:only )?use\b).* (?:{_HERE}|{_ALL})"),
     (2, rf"(?:whenever|every time|any ?time) you [^,]{{3,80}}, {_ORDER}"),
     (2, rf"(?:when|before|after) (?:you |\w+ing\b)[^,]{{0,80}},? (?:always|never) {_VERB}"),
@@ -82,9 +83,10 @@ _CORRECTION = _pattern(
     rf"(?:{_DONT}|not to) {_VERB}|stop \w+ing\b|(?:we )?use .{{1,60}}\b(?:not|instead of|rather than) "
     rf"|we {_DONT} use |(?:不要|别)再?.{{0,8}}{_ZH_WORK}|要?用.{{1,30}}(?:不要用|别用|而不是|不是)"
 )
-# A question, something for the task at hand, or something that only the conversation explains.
+# A question, a reason for a task, something for the task at hand, or something that only the conversation explains.
 _PASSING = _pattern(
-    r"[?？吗呢:：]\W*$|\b(?:for now|right now|this time|yet|today|tonight|until|for the moment"
+    r"[?？吗呢:：]\W*$|, so (?!that|we|i|you|it|the)\w"
+    r"|\b(?:for now|right now|this time|yet|today|tonight|until|for the moment"
     r"|(?:this|that) (?:task|pr|session|chat|conversation|change|one|file|function|test|ticket|branch|case|way))\b"
     rf"|^(?:\S+ ){{0,4}}?{_VERB} (?:it|that|this|them|those|these|so)(?:\W*$| (?:again|to|in|on|like|for|when|if)\b)"
     r"|暂时|这次|今天|先不|先别|这样|那样|这么|那么|这个文件|这个函数"

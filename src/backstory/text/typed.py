@@ -11,7 +11,7 @@ _NOT_PROSE = re.compile(r"(?m)^(?:[ \t]{0,3}(?:[>|$+\[{⎿⏺❯]|//|/\*|-- |\d+
 _DOCUMENT = re.compile(r"(?m)^(?:#{1,6} |---|\*\*[^*\n]{1,60}\*\*:?$|You are (?:an?|the) |你是一)")
 _LIST_MARK = re.compile(r"(?m)^ {0,3}(?:[-*•]|\d{1,2}[.)]) +")
 _QUOTED = re.compile(r'"[^"]{0,600}"|“[^”]{0,600}”|「[^」]{0,600}」|`[^`\n]{0,300}`')
-_SENTENCE = re.compile(r"[^\n]+?(?:[.!?;]+(?=\s|$)|[。！？；]+|$)", re.MULTILINE)
+_SENTENCE = re.compile(r"[^\n]+?(?:(?<![.!?;])[.!?;]++(?=\s|$)|[。！？；]+|$)", re.MULTILINE)
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs)\.")
 
 
