@@ -32,7 +32,12 @@ def turn(number):
     context = {"additionalContext": fence(RECALLS[number], "Memory", ["- A note"])}
     return [
         event(f"h{number}", "hook.end", hookType="userPromptSubmitted", output=context),
-        event(f"u{number}", "user.message", content=f"Prompt {number}"),
+        event(
+            f"u{number}",
+            "user.message",
+            content=f"Prompt {number}",
+            transformedContent=context["additionalContext"],
+        ),
         event(f"a{number}", "assistant.message", content=f"Reply {number}"),
     ]
 
@@ -67,11 +72,28 @@ def test_a_rewind_takes_back_the_stored_turns_and_their_recalls(user):
     rewound = [START, *turn(0), turn(1)[0], REWIND]
     prompt = payload("userPromptSubmitted") | {"sessionId": "s1"}
     log(user, *rewound)
-    assert hooks.DIALECT.parse(prompt, user.env).resets
+    assert hooks.DIALECT.parse(prompt, user.env).holds == (RECALLS[0],)
     log(user, *rewound, *turn(2))
-    assert not hooks.DIALECT.parse(prompt, user.env).resets
+    assert hooks.DIALECT.parse(prompt, user.env).holds is None
     texts = [step.text for step in stored(user, "copilot", "s1")]
     assert texts == ["Prompt 0", RECALLS[0], "Reply 0", "Prompt 2", RECALLS[2], "Reply 2"]
+
+
+def test_a_fork_holds_its_origins_recalls_and_stores_only_its_own_turns(user):
+    origin = "ffffffff-57c4-4991-82c6-c74b7ab115dd"
+    path = user.home / ".copilot" / "session-state" / "z" / "events.jsonl"  # read after its fork
+    write_lines(path, event("e0", "session.start", sessionId=origin), *turn(0))
+    notice = event("e8", "session.info", infoType="fork", message=f'Forked from "A" ({origin}) as "B" (s1).')
+    log(user, START, *turn(0), notice)
+    prompt = payload("userPromptSubmitted") | {"sessionId": "s1"}
+    assert hooks.DIALECT.parse(prompt, user.env).holds == (RECALLS[0],)
+    log(user, START, *turn(0), notice, *turn(1))
+    with synced(user) as store:
+        fork = sessions.get(store, "copilot", "s1")
+        assert (fork.forked_from, dialogue(store, fork)) == (
+            origin,
+            [("user", "Prompt 1"), ("assistant", "Reply 1")],
+        )
 
 
 def test_a_file_cut_short_without_a_rewind_loses_nothing(user):
@@ -149,7 +171,7 @@ def test_older_layouts_and_moved_homes(user):
         ("agentStop.subagent", "stop"),
         ("subagentStop", "stop"),
         ("sessionEnd", "stop"),
-        ("sessionStart", "other"),
+        ("sessionStart", "launch"),
         ("postToolUse", "other"),
     ],
 )

@@ -148,6 +148,7 @@ def test_memories_are_read_and_instructions_are_not(user):
         ("BeforeAgent.at-file", {}, "prompt", "Explain @README.md please"),
         ("AfterAgent", {}, "stop", "Should we drop the v1 routes?"),
         ("SessionEnd", {}, "stop", ""),
+        ("SessionStart", {}, "launch", ""),
         ("AfterTool", {}, "other", ""),
         ("PreCompress", {}, "other", ""),
         ("PreCompress", {"trigger": "manual"}, "compacted", ""),
@@ -167,12 +168,14 @@ def test_the_hook_sees_a_headless_run_and_a_rewind_in_the_logs(user):
 
     assert parse("BeforeAgent.headless").headless
     assert not (event := parse("BeforeAgent")).headless
-    assert not event.resets
+    assert event.holds is None
     (log,) = (user.home / ".gemini").rglob("session-*-7889bf44.jsonl")
     lines = log.read_bytes().splitlines(keepends=True)
     rewind = next(number for number, line in enumerate(lines) if b"$rewindTo" in line)
     log.write_bytes(b"".join(lines[: rewind + 2]))
-    assert parse("BeforeAgent").resets
+    held = parse("BeforeAgent").holds
+    assert {"rcl_f8aa8e005831", "rcl_ad9b62430fd7"} <= set(held)
+    assert "rcl_8ba07aca0fd5" not in held, "it came with the prompt that was taken back"
 
 
 def test_connecting_keeps_comments_and_the_hook_is_harmless_without_backstory(user):

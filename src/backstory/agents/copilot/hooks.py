@@ -6,9 +6,10 @@ from typing import Any
 
 from backstory.agents.copilot import EVENTS, root
 from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, text_field
-from backstory.agents.tail import tail
+from backstory.agents.tail import lines, tail
 from backstory.errors import InvalidInputError
 from backstory.model import Env
+from backstory.text.fence import recall_ids
 
 # A payload does not name its event. The first of these fields that it has tells which it is.
 _EVENTS: dict[str, tuple[str, Any]] = {
@@ -18,15 +19,26 @@ _EVENTS: dict[str, tuple[str, Any]] = {
     "trigger": ("preCompact", "compacted"),
     "agentName": ("subagentStart", "subagent"),
     "reason": ("sessionEnd", "stop"),
-    "source": ("sessionStart", "other"),
+    "source": ("sessionStart", "launch"),
     "": ("", "other"),
 }
 
 
-def _follows_a_rewind(session: str, env: Env) -> bool:
-    """No hook tells of a rewind, which may have taken the brief and the last matches along."""
-    end = tail(os.path.join(root(env), "session-state", os.path.basename(session), EVENTS)) or b""
-    return end.rfind(b'"infoType":"rewind"') > end.rfind(b'"type":"user.message"')
+def _held(session: str, env: Env) -> tuple[str, ...] | None:
+    """The recalls in the context, right after a rewind or a fork. No hook tells the archive of those."""
+    path = os.path.join(root(env), "session-state", os.path.basename(session), EVENTS)
+    end = tail(path)
+    if max(end.rfind(b'"infoType":"rewind"'), end.rfind(b'"infoType":"fork"')) <= end.rfind(
+        b'"type":"user.message"'
+    ):
+        return None
+    held: list[str] = []
+    for line in lines(path):
+        if line.startswith(('{"type":"user.message"', '{"type":"tool.execution_complete"')):
+            held += recall_ids(line)
+        elif line.startswith('{"type":"session.compaction_complete"'):
+            held = []
+    return tuple(held)
 
 
 def _parse(payload: Payload, env: Env) -> HookEvent:
@@ -39,11 +51,11 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
         kind=kind,
         session=session,
         cwd=text_field(payload, "cwd") or None,
-        start="clear" if kind == "prompt" and _follows_a_rewind(session, env) else "new",
         prompt=text_field(payload, "prompt"),
         machine_made=kind == "prompt" and bool(payload.get("agentId")),
         transcript=text_field(payload, "transcriptPath") or None,
         name=name,
+        holds=_held(session, env) if kind == "prompt" else None,
     )
 
 

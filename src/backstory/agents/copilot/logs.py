@@ -29,6 +29,7 @@ from backstory.text.fence import fence, recall_ids
 
 _SHELLS = ("bash", "powershell", "local_shell", "read_bash", "read_powershell")
 _FAILED_COMMAND = re.compile(rb"(?:completed|exited) with exit code -?[1-9]\d*>")
+_FORKED = re.compile(r'Forked from ".*?" \(([0-9a-f-]{36})\) as "', re.DOTALL)
 
 
 class _Data(Struct, rename="camel", gc=False):
@@ -49,6 +50,7 @@ class _Data(Struct, rename="camel", gc=False):
     output: Raw = Raw()
     summary: Raw = Raw()
     hook_type: str | None = None
+    message: Raw = Raw()
     info_type: str | None = None
 
 
@@ -150,8 +152,8 @@ def _handle(record: _Record, state: _State, path: str) -> Iterator[Event]:
             yield Injected(session, output, at)
         elif recalls := recall_ids(output):  # they follow their prompt, and so are rewound with it
             state.waiting.setdefault(session, []).extend(recalls)
-    elif record.type == "session.info" and data.info_type == "rewind":
-        yield Restated(session, frozenset())  # the keys are known only at the end of the file
+    elif record.type == "session.info":
+        yield from _notice(data, session)
     else:
         yield from _turn(record, data, session, session != state.session, at)
     if record.type in ("user.message", "assistant.message") or data.info_type == "rewind":
@@ -162,13 +164,21 @@ def _named_by(path: str) -> str:
     return os.path.basename(os.path.dirname(path) if path.endswith(EVENTS) else path).removesuffix(".jsonl")
 
 
+def _notice(data: _Data, session: str) -> Iterator[Event]:
+    if data.info_type == "rewind":
+        yield Restated(session, frozenset())  # the keys are known only at the end of the file
+    elif data.info_type == "fork" and (origin := _FORKED.match(text_of(loose(data.message)))):
+        yield SessionInfo(session, forked_from=origin[1])
+
+
 def _facts(data: _Data, state: _State, at: int | None) -> Iterator[Event]:
     if context := loose(data.context):
         state.cwd = state.cwd or context.get("cwd")
         yield SessionInfo(state.session, cwd=context.get("cwd"), branch=context.get("branch"), at=at)
     if data.content and state.kind != "interactive":
         # Only the system prompt tells. A headless session counts as interactive once a person resumes it.
-        state.kind = "headless" if b"non-interactive mode" in bytes(data.content) else "interactive"
+        opening = bytes(data.content)[:1000]  # further on are the user's own instructions
+        state.kind = "headless" if b"non-interactive mode" in opening else "interactive"
         yield SessionInfo(state.session, kind=state.kind)
 
 

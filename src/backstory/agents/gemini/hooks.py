@@ -6,8 +6,12 @@ from typing import Any
 
 from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
 from backstory.agents.gemini import TYPED_PROMPTS
-from backstory.agents.tail import tail
+from backstory.agents.tail import lines, tail
 from backstory.model import Env
+from backstory.text.fence import recall_ids
+
+# Gemini writes this in the model's name, after a compaction's summary.
+ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
 _WRAPPERS = re.compile(r"<(hook_context|session_context|loaded_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _ATTACHED_FILES = "\n--- Content from referenced files ---"
@@ -19,7 +23,14 @@ _MACHINE_PREFIXES = (
     "System: Potential loop detected",
     "System: Please continue.",
 )
-_KINDS: dict[str, Any] = {"BeforeAgent": "prompt", "AfterAgent": "stop", "SessionEnd": "stop"}
+_KINDS: dict[str, Any] = {
+    "SessionStart": "launch",
+    "BeforeAgent": "prompt",
+    "AfterAgent": "stop",
+    "SessionEnd": "stop",
+}
+_MESSAGE = re.compile(r'\{"id":"([^"]+)"')
+_REWIND = re.compile(r'\{"\$rewindTo":"([^"]+)"')
 _USER_LINE = re.compile(rb'\n\{"id":.{0,120}"type":"user"')
 
 
@@ -31,13 +42,24 @@ def typed_words(prompt: str) -> str:
 def _is_headless(session: str, transcript: str) -> bool:
     """An interactive run lists each prompt before it runs the hook."""
     typed = tail(os.path.join(os.path.dirname(os.path.dirname(transcript)), TYPED_PROMPTS), 1 << 20)
-    return session.encode("utf-8", "replace") not in (typed or b"")
+    return session.encode("utf-8", "replace") not in typed
 
 
-def _follows_a_rewind(transcript: str) -> bool:
-    """No hook tells of a rewind, which may have taken the brief and the last matches along."""
-    _, rewind, since = (tail(transcript) or b"").rpartition(b'\n{"$rewindTo"')
-    return bool(rewind) and not _USER_LINE.search(since)
+def _held_after_a_rewind(transcript: str) -> tuple[str, ...] | None:
+    """No hook tells of a rewind, so the archive does not know of one before the next turn ends."""
+    _, rewind, since = tail(transcript).rpartition(b'\n{"$rewindTo"')
+    if not rewind or _USER_LINE.search(since):
+        return None
+    held: dict[str, list[str]] = {}  # by message, in order
+    for line in lines(transcript):
+        if ACKNOWLEDGEMENT in line and not line.startswith('{"$patch"'):
+            held = {}
+        if message := _MESSAGE.match(line):
+            held[message[1]] = recall_ids(line)
+        elif target := _REWIND.match(line):
+            while target[1] in held:
+                held.popitem()
+    return tuple(recall for recalls in held.values() for recall in recalls)
 
 
 def _parse(payload: Payload, env: Env) -> HookEvent:
@@ -49,7 +71,7 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     if kind != "prompt" or not event.transcript:
         return event
     return event._replace(
-        start="clear" if _follows_a_rewind(event.transcript) else "new",
+        holds=_held_after_a_rewind(event.transcript),
         headless=_is_headless(event.session, event.transcript),
     )
 

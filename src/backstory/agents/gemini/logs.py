@@ -23,12 +23,11 @@ from backstory.agents.events import (
     millis,
 )
 from backstory.agents.gemini import TYPED_PROMPTS, folders, messages
+from backstory.agents.gemini.hooks import ACKNOWLEDGEMENT
 from backstory.agents.gemini.messages import Message, text_of
 from backstory.agents.jsonl import Format
 from backstory.errors import InvalidInputError
 
-# Gemini writes this in the model's name, after a compaction's summary.
-_ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 # What Gemini makes up to keep the context well formed has a digest for its id, not a UUID.
 _MADE_UP = re.compile(r"[0-9a-f]{32}")
 
@@ -147,7 +146,7 @@ def _changed(metadata: _Metadata, state: _State) -> Iterator[Event]:
 
 
 def _is_acknowledgement(message: Message, text: str) -> bool:
-    return text == _ACKNOWLEDGEMENT and isinstance(message.content, list)
+    return text == ACKNOWLEDGEMENT and isinstance(message.content, list)
 
 
 def _marker(message: Message, state: _State) -> Said:

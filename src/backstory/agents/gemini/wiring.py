@@ -23,7 +23,13 @@ from backstory.agents.shells import quiet_powershell, quiet_sh
 from backstory.errors import BackstoryError
 from backstory.model import Env
 
-_SECONDS = {"BeforeAgent": HOOK_SECONDS, "PreCompress": 3, "AfterAgent": 3, "SessionEnd": 3}
+_SECONDS = {
+    "SessionStart": 3,
+    "BeforeAgent": HOOK_SECONDS,
+    "PreCompress": 3,
+    "AfterAgent": 3,
+    "SessionEnd": 3,
+}
 
 # The server's `trust` setting would let the tools that write run unasked too.
 _POLICY = "# Written by `backstory agents connect`: the tools that only read run without asking.\n" + "".join(

@@ -9,7 +9,7 @@ from backstory.agents.grok import root
 from backstory.agents.shells import quiet_sh
 from backstory.model import Env
 
-_EVENTS = ("Stop", "StopCancelled", "StopFailure", "PostCompact", "SessionEnd")
+_EVENTS = ("Stop", "StopCancelled", "StopFailure", "SessionEnd")
 
 _RULES = f"""\
 # Backstory
