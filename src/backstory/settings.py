@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 
+MAX_CONFIG_BYTES = 1 << 20
+
 
 class Depth(NamedTuple):
     """How much a prompt may bring. `deadline` is in seconds."""
@@ -42,6 +44,9 @@ class Settings(NamedTuple):
     worker: bool = True
     worker_idle: float = 1800  # seconds
     model: str | None = None  # a folder that holds the embedding model
+    exclude_directories: tuple[str, ...] = ()
+    exclude_agents: tuple[str, ...] = ()
+    redact_patterns: tuple[str, ...] = ()
 
     @property
     def deadline(self) -> float:
@@ -69,25 +74,52 @@ def backstory_home(env: Env) -> str:
     return folder(env, "BACKSTORY_HOME", ".backstory")
 
 
+def config_path(home: str) -> str:
+    return os.path.join(home, "config.toml")
+
+
 def load(env: Env) -> Settings:
     home = backstory_home(env)
-    path = os.path.join(home, "config.toml")
-    given = {name: (value, f"{name} in {path}") for name, value in _read(path).items()}
+    path = config_path(home)
+    given = [(name, value, f"{name} in {path}") for name, value in _read(path).items()]
     for name in _PARSERS:
         variables = (
             ["BACKSTORY_DEPTH", "AI_AGENT_DEPTH"] if name == "depth" else ["BACKSTORY_" + name.upper()]
         )
         if variable := next((v for v in variables if env.get(v, "").strip()), None):
-            given[name] = env[variable], variable
-    values = {}
-    for name, (value, where) in given.items():
+            text = env[variable]
+            given.append((name, text.split(_SEPARATORS[name]) if name in _SEPARATORS else text, variable))
+    values: dict[str, Any] = {}
+    for name, value, where in given:
         if name not in _PARSERS:
             raise InvalidInputError(f"Unknown setting {where}. The settings are: {', '.join(_PARSERS)}.")
-        try:
-            values[name] = _PARSERS[name](str(value).strip())
-        except ValueError as error:
-            raise InvalidInputError(f"{where} must be {error}, not {value!r}.") from None
+        if name in _SEPARATORS:
+            # These guard what is private, so the environment adds to them and cannot lift one.
+            items = value if isinstance(value, list) else [value]
+            values[name] = values.get(name, ()) + tuple(_parsed(name, each, where) for each in items if each)
+        else:
+            values[name] = _parsed(name, value, where)
+    if directories := values.get("exclude_directories"):
+        values["exclude_directories"] = tuple(
+            os.path.normpath(user_home(env) + each[1:] if each.startswith("~") else each)
+            for each in directories
+        )
     return Settings(home, **values)
+
+
+def of_home(home: str, env: Env) -> Settings:
+    return load({**env, "BACKSTORY_HOME": home})
+
+
+def _parsed(name: str, value: object, where: str) -> Any:
+    try:
+        if isinstance(value, list | dict):
+            raise ValueError("a list of strings" if name in _SEPARATORS else "a single value")
+        if min(str(value).strip(" \r\n") or " ") < " ":
+            raise ValueError("free of control characters (put a value with backslashes in 'single quotes')")
+        return _PARSERS[name](str(value).strip())
+    except ValueError as error:
+        raise InvalidInputError(f"{where} must be {error}, not {value!r:.200}.") from None
 
 
 def _read(path: str) -> dict[str, object]:
@@ -96,10 +128,20 @@ def _read(path: str) -> dict[str, object]:
     import tomllib  # costs a bare start, so only where there is a file
 
     try:
+        if os.path.getsize(path) > MAX_CONFIG_BYTES:
+            raise ValueError(f"it is larger than {MAX_CONFIG_BYTES >> 20} MiB")
         with open(path, encoding="utf-8-sig") as file:
             return {key.lower(): value for key, value in tomllib.loads(file.read()).items()}
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InvalidInputError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+
+
+def _directory(value: str) -> str:
+    if "*" in value:
+        raise ValueError("folders without wildcards (each covers all below it)")
+    if not (os.path.isabs(value) or value[:2] in ("~", "~/", "~" + os.sep)):
+        raise ValueError("folders whose paths are absolute or start with ~/")
+    return value
 
 
 def _switch(value: str) -> bool:
@@ -133,4 +175,9 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "worker": _switch,
     "worker_idle": _number(86_400),
     "model": lambda value: os.path.expanduser(value) or None,
+    "exclude_directories": _directory,
+    "exclude_agents": str.lower,
+    "redact_patterns": str,
 }
+# The settings that are lists, and what parts their items in the environment.
+_SEPARATORS = {"exclude_directories": os.pathsep, "exclude_agents": ",", "redact_patterns": "\n"}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from backstory.text import secret_custom
 from backstory.text.secret_patterns import BY_WORD, CJK, KEYS, Pattern
 from backstory.text.secret_values import (
     MARK,
@@ -66,7 +67,7 @@ def redact(text: str) -> str:
 def secret_spans(text: str) -> list[Span]:
     """Where the secrets are, in order. Spans may overlap."""
     narrow = text.encode("ascii", "replace")  # one byte a character, so positions carry over
-    spans: list[Span] = []
+    spans = secret_custom.spans(text)
     if " " in text or "=" in text or ":" in text:
         low = narrow.lower().decode()
         for word in _WORDS:
