@@ -1,7 +1,10 @@
 """Who gets in, and what a request must pass."""
 
+import os
 import re
+import signal
 import socket
+import subprocess
 import time
 
 import httpx
@@ -10,6 +13,7 @@ import pytest
 import time_machine
 from starlette.routing import Route
 from support.browser import serving
+from support.user import PROGRAM, wait_until
 
 from backstory.memory.entries import Draft, remember
 from backstory.model import EVERYWHERE
@@ -138,6 +142,25 @@ def test_the_command_listens_on_loopback_only(user):
         (server,) = (child for child in psutil.Process().children() if "ui" in child.cmdline())
         listening = [each.laddr for each in server.net_connections() if each.status == "LISTEN"]
         assert listening == [("127.0.0.1", httpx.URL(link).port)]
+
+
+def test_in_a_terminal_it_opens_the_browser_and_enter_prints_another_link(user):
+    opener, opened = user.bin / "opener", user.home / "opened"
+    opener.write_text(f'#!/bin/sh\nprintf %s "$1" > "{opened}"')
+    opener.chmod(0o755)
+    keyboard, terminal = os.openpty()
+    env = user.env | {"BROWSER": str(opener)}
+    with subprocess.Popen([PROGRAM, "ui"], env=env, stdin=terminal, stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            os.write(keyboard, b"\n")
+            links = [ui.stdout.readline().strip() for _ in range(2)]
+            links.append(wait_until(lambda: opened.exists() and opened.read_text()))
+            assert [httpx.get(link, trust_env=False).status_code for link in links] == [303] * 3
+        finally:
+            ui.send_signal(signal.SIGINT)
+    os.close(keyboard)
+    os.close(terminal)
+    assert ui.returncode == 0
 
 
 def test_a_taken_port_is_named(user):

@@ -29,6 +29,8 @@ def ui(port: int, no_open: bool, demo: bool) -> None:
 
     # Ending by an exception, rather than by the signal itself, removes the demo's folder.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGTTIN"):
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # waiting for Enter would suspend `backstory ui &`
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(server.listen(port))
         env = (
@@ -70,5 +72,6 @@ def _offer(new_link: Callable[[], str], no_open: bool) -> None:
     if not no_open:
         webbrowser.open(new_link())
     # Unbuffered, since a thread that waits in a buffered read keeps Python from ending cleanly.
-    while is_attended and os.read(sys.stdin.fileno(), 1024):
-        say(new_link())
+    with suppress(OSError):
+        while is_attended and os.read(sys.stdin.fileno(), 1024):
+            say(new_link())

@@ -74,7 +74,8 @@ def steps_between(store: Store, session: int, first: int, last: int) -> list[Ste
 
 def handovers(store: Store, session: Session) -> list[tuple[str, str, int]]:
     """The id, kind and time of each recall that gave this session something."""
-    sql = "SELECT id, kind, at FROM recalls WHERE session = ? AND agent = ? AND quiet IS NULL ORDER BY at, number"
+    # The plus keeps SQLite to the index of sessions.
+    sql = "SELECT id, kind, at FROM recalls WHERE session = ? AND +agent = ? AND quiet IS NULL ORDER BY at, number"
     return store.rows(sql, (session.id, session.agent))
 
 
