@@ -6,9 +6,9 @@ import shutil
 import subprocess
 
 import pytest
+from support.user import IN_CI, ORIGINAL_PATH
 
 from backstory.agents import plugin
-from support.user import IN_CI, ORIGINAL_PATH
 
 NODE = shutil.which("node", path=ORIGINAL_PATH)
 pytestmark = pytest.mark.skipif(not NODE and not IN_CI, reason="Node.js is not installed")

@@ -156,7 +156,14 @@ def test_the_installed_hooks_hand_each_thing_over_once(user, db, config):
     user.run("agents", "connect", "zcode", "--yes")
     assert "imperative" in fire(user, config, "SessionStart", project, source="startup")
     assert fire(user, config, "SessionStart", project, source="resume") == ""
+    assert (
+        fire(user, config, "SessionStart", project, "sess_2", source="fork", transcript_path=str(config))
+        == ""
+    )
     user.remember(ENTRY, cwd=project)
+    assert ENTRY in fire(
+        user, config, "UserPromptSubmit", project, "sess_2", prompt=PROMPT, transcript_path=str(config)
+    )
     assert fire(user, config, "UserPromptSubmit", project, "sess_subagent_1", prompt=PROMPT) == ""
     assert ENTRY in fire(user, config, "UserPromptSubmit", project, prompt=PROMPT)
     assert fire(user, config, "UserPromptSubmit", project, prompt=PROMPT) == ""

@@ -3,7 +3,6 @@
 import re
 
 import pytest
-
 from support.chat_agents import use
 from support.real_agents import call, say, text_of
 from support.real_opencode import OpenCode, OpenCode2

@@ -21,12 +21,11 @@ from backstory.agents.events import (
 )
 from backstory.agents.opencode import messages
 from backstory.agents.opencode.messages import Message
-from backstory.model import SessionKind
+from backstory.model import DAY, SessionKind
 from backstory.text import times
 
 MAX_RECORD_BYTES = 64 << 20
 _CHECKPOINT_MESSAGES = 2000
-_ABANDONED_MILLISECONDS = 86_400_000  # a turn that is unfinished after a day is no longer watched
 _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-")
 
 
@@ -134,7 +133,8 @@ class Follower:
                 yield self.checkpoint()
         if earlier and not goes_on:
             yield Restated(header.id, frozenset(standing))
-        settled = finished or thread.messages[-1][1] < times.now() - _ABANDONED_MILLISECONDS
+        # A turn that is unfinished after a day is no longer watched.
+        settled = finished or thread.messages[-1][1] < times.now() - DAY
         self._marks[name] = _Mark(stamp if settled else 0, len(ids), checksum(revert, ids), resume)
 
     def _info(self, header: Header, origin: str | None) -> SessionInfo:

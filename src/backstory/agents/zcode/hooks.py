@@ -12,7 +12,8 @@ _SUBAGENT = "sess_subagent_"
 def _parse(payload: Payload, env: Env) -> HookEvent:
     twins = {twin: payload[name] for name, twin in _TWINS.items() if name in payload}
     event = parse_claude_style({**payload, **twins})
-    return event._replace(machine_made=event.session.startswith(_SUBAGENT))
+    # A session has no log of its own: the reader takes only the whole database.
+    return event._replace(machine_made=event.session.startswith(_SUBAGENT), transcript=None)
 
 
 DIALECT = Dialect(_parse, reply_claude_style)
