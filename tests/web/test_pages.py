@@ -215,6 +215,14 @@ def test_devices_are_shown_once_there_are_several(connect, door, store, archive)
     assert "the laptop" in client.get("/recalls").text
 
 
+def test_a_tried_prompt_that_refers_back_shows_the_past_turn(client, archive):
+    session = archive((Said, "1", "assistant", "We fixed the zeppelin ballast by draining tank four.", AT))
+    page = client.send_form(
+        "/try", place=session.project, prompt="How did we fix the zeppelin ballast last time?"
+    )
+    assert "draining tank four. Past turn" in words(page)
+
+
 def test_the_overview_counts(client, store, archive):
     often, once, _ = (save(store, text) for text in ("Often", "Once", "Unseen"))
     archive((Said, "1", "user", "recent", AT))

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from backstory.app import worker_link
+from backstory.app import hub, worker_link
 from backstory.errors import BackstoryError, InvalidInputError, NotFoundError, StoreError
 from backstory.model import Env, Project, Scope
 from backstory.store import pages, projects
@@ -118,7 +118,13 @@ class Visit:
         return pages.has_other_devices(self.store)
 
     def device_name(self, device: str) -> str:
-        return "this device" if device == self.store.device else self.site.device_name(device)
+        if device == self.store.device:
+            return "this device"
+        return self._named_by_hub.get(device) or self.site.device_name(device)
+
+    @cached_property
+    def _named_by_hub(self) -> Mapping[str, str]:
+        return hub.device_names(self.store)
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         notice = unquote(self.request.cookies.get(self._notice_cookie, ""))

@@ -12,6 +12,7 @@ from backstory import settings as configuration
 from backstory.agents import named
 from backstory.app.preview import load_meaning, preview
 from backstory.model import Scope
+from backstory.recall.account import subject_of
 from backstory.settings import Settings
 from backstory.store import pages, sessions
 from backstory.text.embedding import model_folder
@@ -56,6 +57,9 @@ def _try(visit: Visit) -> Response:
         form=form,
         places=[*visit.projects, *domains, ("", "No project")],
         handover=handover,
+        turns=[
+            (subject_of(store, item.id), item.score) for item in handover.items if item.id.startswith("trn_")
+        ],
         settings=settings,
         by_meaning=bool(meaning),
     )
