@@ -61,7 +61,7 @@ class Format(Generic[Record, State]):
                 try:
                     record = decode(line)
                 except (ValueError, RecursionError):
-                    if line.endswith(b"\n"):
+                    if line.endswith(b"\n") or _is_whole(line):
                         yield from self._salvage(line, state, path)
                     elif len(line) < MAX_LINE_BYTES:
                         break  # still being written
@@ -116,6 +116,14 @@ def text_of(content: Any) -> str:
         parts = (part.get("text") if isinstance(part, dict) else part for part in content)
         return "\n".join(part for part in parts if isinstance(part, str))
     return content if isinstance(content, str) else ""
+
+
+def _is_whole(line: bytes) -> bool:
+    """Whether a last line without a newline is finished, though the strict decoder refused it."""
+    try:
+        return line.endswith(b"}") and isinstance(json.loads(line.decode("utf-8-sig", "replace")), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _open(path: str) -> IO[bytes]:

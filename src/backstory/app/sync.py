@@ -66,11 +66,15 @@ def _is_deleted(path: str) -> bool:
 def sync(store: Store, env: Env, *, wait: float = -1, progress: Progress = unseen) -> Report:
     """One sync runs at a time. This one waits `wait` seconds for its turn; -1 is as long as it takes."""
     if membership.is_relay(store.home):
-        from backstory.app import hub
+        from backstory.app import hub_relay
 
-        return hub.relay_logs(store, env, wait=wait, progress=progress)
-    if not any(backlog(store, env)):
+        return hub_relay.send_logs(store, env, wait=wait, progress=progress)
+    if not any(new := backlog(store, env)):
         return Report()
+    with holding(store.home, "sync", 0) as held:
+        if held:
+            return _read(store, new, progress)
+    # The sync that was under way may read all of this, so the backlog is taken again after it.
     with holding(store.home, "sync", wait) as held:
         return _read(store, backlog(store, env), progress) if held else Report(busy=True)
 

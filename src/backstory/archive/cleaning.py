@@ -57,4 +57,6 @@ def failure_line(output: str) -> str:
     head = safe(without_blocks(output[: _MARGIN * 2]))
     head = head[match.end() :] if (match := _EXIT_STATUS.match(head)) else head
     line = match[0] if (match := _ERROR_LINE.search(head, 0, _MARGIN)) else head.strip().partition("\n")[0]
+    if line.endswith(":"):  # a heading, such as "Script error:"
+        line += " " + head.partition(line)[2].strip().partition("\n")[0]
     return one_line(line.removesuffix("</tool_use_error>"), MAX_FAILURE_CHARS)

@@ -11,12 +11,12 @@ from backstory.app import search as searching
 from backstory.app.search import Json, Request
 from backstory.app.sync import Progress
 from backstory.archive.matching import Rank
-from backstory.cli import options, places, progress
+from backstory.cli import options, progress
 from backstory.cli.output import note, note_more, print_json, say
-from backstory.errors import StoreError
 from backstory.hub.membership import is_relay
+from backstory.settings import backstory_home
 from backstory.store import ids
-from backstory.store.database import Store
+from backstory.store.database import Store, open_for_reading
 from backstory.text import times
 from backstory.text.clean import counted, printable
 
@@ -79,11 +79,8 @@ def search(
 
 
 def opened() -> Store:
-    """The store, created if need be, since searching needs no set-up; read-only where nothing can be written."""
-    try:
-        return places.writing()
-    except StoreError:
-        return places.reading()
+    """Created if need be, since searching needs no set-up; read-only where nothing can be written."""
+    return open_for_reading(backstory_home(os.environ), create=True)
 
 
 @contextmanager

@@ -18,8 +18,21 @@ _MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 _WAIT_SECONDS = 30.0
 
 
+class CorruptStoreError(StoreError):
+    """The file is damaged, or is no database."""
+
+
+class NewerStoreError(StoreError):
+    """The store's format is later than any that this version knows."""
+
+
 def path(home: str) -> str:
     return os.path.join(home, "backstory.db")
+
+
+def backups(home: str) -> str:
+    """The folder of the backups that Backstory makes by itself."""
+    return os.path.join(home, "backups")
 
 
 def new_id(prefix: str) -> str:
@@ -50,7 +63,7 @@ class Store:
         try:
             return self.connection.execute(sql, values).fetchall()
         except apsw.Error as error:
-            raise _explained(error, self.home) from error
+            raise explained(error, self.home) from error
         except UnicodeEncodeError:
             raise InvalidInputError("A name or path is not valid UTF-8.") from None
 
@@ -67,7 +80,7 @@ class Store:
         try:
             self.connection.executemany(sql, values)
         except apsw.Error as error:
-            raise _explained(error, self.home) from error
+            raise explained(error, self.home) from error
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -106,16 +119,24 @@ def open_store(home: str, *, wait: float = _WAIT_SECONDS, durable: bool = True) 
                 if not os.path.exists(path(home)):
                     os.close(os.open(path(home), os.O_CREAT | os.O_WRONLY, 0o600))
         store = _connect(path(home), home, apsw.SQLITE_OPEN_READWRITE, wait)
-        if _version(store) < len(_migrations()):
-            with holding(home, "migration", wait) as held:
-                if not held:
-                    raise StoreError(f"Another process is still preparing the store in {home}. Try again.")
-                store.run("PRAGMA journal_mode = WAL")
-                _migrate(store)
+        if version(store) < len(_migrations()):
+            _upgrade(store, wait)
     except OSError as error:
         raise StoreError(f"Cannot write to {home}: {error.strerror}.") from error
     store.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; PRAGMA secure_delete = ON")
     return store
+
+
+def _upgrade(store: Store, wait: float) -> None:
+    with holding(store.home, "migration", wait) as held:
+        if not held:
+            raise StoreError(f"Another process is still preparing the store in {store.home}. Try again.")
+        if 0 < (old := version(store)) < len(_migrations()):
+            from backstory.store.snapshots import take
+
+            take(store, path(os.path.join(backups(store.home), f"before-upgrade-from-{old}")))
+        store.run("PRAGMA journal_mode = WAL")
+        _migrate(store)
 
 
 def open_for_reading(home: str, *, create: bool = False) -> Store:
@@ -131,19 +152,36 @@ def open_for_reading(home: str, *, create: bool = False) -> Store:
         if not isinstance(error.__cause__, apsw.ReadOnlyError | apsw.CantOpenError | OSError):
             raise
     if not exists:
-        empty = Store(apsw.Connection(":memory:"), home, writable=False)
-        _migrate(empty)
+        empty = in_memory(home)
         empty.run("PRAGMA query_only = ON")  # or a write would seem to succeed
         return empty
-    # SQLite needs to create files beside a WAL database to read it, unless told that it will not change.
-    from urllib.parse import quote
-
-    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-    store = _connect(f"file:{quote(path(home))}?immutable=1", home, flags, _WAIT_SECONDS)
-    if _version(store) < len(_migrations()):
+    store = open_unchanged(home)
+    if version(store) < len(_migrations()):
         raise StoreError(
             f"The store in {home} needs an upgrade. Run `backstory sync` where it can be written."
         )
+    return store
+
+
+def open_unchanged(home: str) -> Store:
+    """Creates and changes no file. Nothing may be writing to the store meanwhile."""
+    from urllib.parse import quote
+
+    flags, name = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI, f"file:{quote(path(home))}"
+    if not os.path.exists(path(home) + "-wal"):
+        # SQLite needs to create files beside a WAL database to read it, unless told that it will not change.
+        return _connect(f"{name}?immutable=1", home, flags, _WAIT_SECONDS)
+    # That would pass over the latest changes, which are in the log. Its index is kept in memory instead.
+    store = _connect(f"{name}?vfs={'win32' if os.name == 'nt' else 'unix'}-none", home, flags, _WAIT_SECONDS)
+    store.leave_checkpoint()
+    store.run("PRAGMA locking_mode = EXCLUSIVE")
+    return store
+
+
+def in_memory(home: str) -> Store:
+    """An empty store that is gone once it is closed."""
+    store = Store(apsw.Connection(":memory:"), home, writable=False)
+    _migrate(store)
     return store
 
 
@@ -151,7 +189,7 @@ def _connect(name: str, home: str, flags: int, wait: float) -> Store:
     try:
         connection = apsw.Connection(name, flags=flags)
     except apsw.Error as error:
-        raise _explained(error, home) from error
+        raise explained(error, home) from error
     connection.set_busy_timeout(int(wait * 1000))
     return Store(connection, home, writable=not connection.readonly("main"))
 
@@ -160,26 +198,32 @@ def _migrations() -> list[str]:
     return sorted(name for name in os.listdir(_MIGRATIONS) if name.endswith(".sql"))
 
 
-def _version(store: Store) -> int:
-    version = int(store.value("PRAGMA user_version"))
-    if version > len(_migrations()):
-        raise StoreError(f"The store in {store.home} was written by a newer Backstory. Upgrade to open it.")
-    return version
+def version(store: Store) -> int:
+    number = int(store.value("PRAGMA user_version"))
+    if number > len(_migrations()):
+        store.leave_checkpoint()  # not a byte of it is to change
+        raise NewerStoreError(
+            f"The store in {store.home} was written by a newer Backstory. Upgrade to open it."
+        )
+    return number
 
 
 def _migrate(store: Store) -> None:
-    for number, name in list(enumerate(_migrations(), 1))[_version(store) :]:
-        with open(os.path.join(_MIGRATIONS, name), encoding="utf-8") as file, store.writing():
-            store.run(f"{file.read()}; PRAGMA user_version = {number}")
+    """All that are due, or none."""
+    with store.writing():
+        for number, name in list(enumerate(_migrations(), 1))[version(store) :]:
+            with open(os.path.join(_MIGRATIONS, name), encoding="utf-8") as file:
+                store.run(f"{file.read()}; PRAGMA user_version = {number}")
 
 
-def _explained(error: apsw.Error, home: str) -> StoreError:
+def explained(error: apsw.Error, home: str) -> StoreError:
+    if isinstance(error, apsw.CorruptError | apsw.NotADBError):
+        return CorruptStoreError(f"The store {path(home)} is corrupt ({error}). Run `backstory doctor`.")
     causes = {
         apsw.BusyError: "is locked by another process",
-        apsw.CorruptError: "is corrupt",
-        apsw.NotADBError: "is corrupt",
         apsw.FullError: "cannot grow: the disk is full",
         apsw.ReadOnlyError: "cannot be written here",
         apsw.CantOpenError: "cannot be opened",
+        apsw.IOError: "met a disk error; the disk may be full",
     }
     return StoreError(f"The store {path(home)} {causes.get(type(error), 'failed')} ({error}).")

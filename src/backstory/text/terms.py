@@ -13,7 +13,8 @@ _WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _MAX_WORD = 64
 
-_stem = Stemmer.Stemmer("english", 0).stemWord
+_STEMMER = Stemmer.Stemmer("english", 0)
+_stem = _STEMMER.stemWord
 
 
 def split_cjk(text: str) -> str:
@@ -44,6 +45,11 @@ def terms(text: str) -> list[str]:
         if len(word) > 1 or not word.isascii():
             found.append(_stem(word))
     return found
+
+
+def stems(words: list[str]) -> list[str]:
+    """The term of each of many plain, lower-case words."""
+    return list(_STEMMER.stemWords(words))
 
 
 def _fold(text: str) -> str:

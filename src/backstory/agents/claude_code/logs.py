@@ -13,6 +13,7 @@ from backstory.agents.events import COMPACTED, Event, Failed, Injected, Rewound,
 from backstory.agents.jsonl import Format, loose, text_of
 from backstory.model import UNKNOWN_ORIGIN, SessionKind
 
+_MAX_REWIND = 1000
 _OLD_HOOK_TEXT = ("<session-start-hook>", "<user-prompt-submit-hook>")
 _WRAPPERS = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
@@ -205,6 +206,8 @@ def _user(
     if abandoned and abandoned != record.uuid and parent:
         yield Rewound(session, abandoned, thread.last)
     thread.prompts[parent] = thread.last = record.uuid
+    if len(thread.prompts) > _MAX_REWIND:  # the cursor is written with every append
+        del thread.prompts[next(iter(thread.prompts))]
     yield Said(session, record.uuid, "user", text, millis(record.timestamp))
 
 

@@ -15,6 +15,7 @@ from backstory.agents.events import COMPACTED, Did, Event, Injected, Rewound, Sa
 from backstory.agents.jsonl import Format, loose, text_of
 
 _CWD = re.compile(r"<cwd>([^<]*)</cwd>")
+_ENCRYPTED = "A message from another agent is encrypted and cannot be read"
 _MAX_OPEN_CALLS = 200
 _MAX_ROLLBACK = 1000
 
@@ -144,6 +145,9 @@ def _response(record: Record, item: Payload, state: _State) -> Iterator[Event]:
         yield Injected(
             state.session, bytes(item.content).decode("utf-8", "replace"), millis(record.timestamp)
         )
+    elif item.type == "agent_message" and b'"encrypted_content"' in bytes(item.content):
+        key = f"{state.session}/{item.id or record.ordinal}"
+        yield Said(state.session, key, "marker", _ENCRYPTED, millis(record.timestamp))
     elif item.type in tools.CALLS and item.call_id:
         action = tools.call(state.session, key, item, millis(record.timestamp))
         state.last, state.calls[item.call_id] = key, is_own_tool(action.tool)

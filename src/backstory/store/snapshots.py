@@ -1,0 +1,67 @@
+"""Copying the database whole: out to a backup, and back in."""
+
+import os
+from contextlib import closing, suppress
+
+import apsw
+
+from backstory.errors import StoreError
+from backstory.store import database
+from backstory.store.database import Store
+
+
+def take(store: Store, target: str) -> None:
+    """The store as it was at one moment, whoever writes meanwhile. `target` is replaced only by a sound copy."""
+    folder, partial = os.path.dirname(target), target + ".partial"
+    make_folder(folder)
+    _remove(partial)
+    os.close(os.open(partial, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    try:
+        with closing(apsw.Connection(partial)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            _copy(store.connection, copy)
+            if (verdict := copy.execute("PRAGMA quick_check(1)").get) != "ok":
+                raise apsw.CorruptError(" ".join(verdict.split()))
+        os.replace(partial, target)
+    except (apsw.CorruptError, apsw.NotADBError) as error:
+        raise database.explained(error, store.home) from error
+    except apsw.Error as error:
+        raise StoreError(f"Cannot write a backup to {folder}: {error}.") from error
+    finally:
+        _remove(partial)
+
+
+def put_back(backup: Store, home: str) -> None:
+    """One transaction, so other processes see the old store or the new one, and no stale log can meet it."""
+    with database.open_store(home) as store:
+        try:
+            _copy(backup.connection, store.connection)
+        except apsw.Error as error:
+            raise database.explained(error, home) from error
+
+
+def set_aside(home: str, folder: str) -> None:
+    """Moves a store that cannot be opened, with its write-ahead log, as it is."""
+    make_folder(folder)
+    # The log goes first: left behind by a crash, it would be applied to the next database.
+    for suffix in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            os.replace(database.path(home) + suffix, database.path(folder) + suffix)
+
+
+def make_folder(folder: str) -> None:
+    """Unlike `os.makedirs`, it makes the folders above private too."""
+    if not os.path.isdir(folder):
+        make_folder(os.path.dirname(folder))
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+
+
+def _copy(source: apsw.Connection, target: apsw.Connection) -> None:
+    with target.backup("main", source, "main") as copying:
+        copying.step()
+
+
+def _remove(path: str) -> None:
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        with suppress(FileNotFoundError):
+            os.remove(path + suffix)

@@ -1,0 +1,27 @@
+from support.model import model  # noqa: F401
+from support.talk import log
+
+
+def test_setup_shows_what_it_found_and_changes_agents_only_when_told(user, model):  # noqa: F811
+    project = user.repository("acme")
+    log(
+        user,
+        project,
+        "first",
+        "Move the nightly export to Parquet",
+        ("reply", "Done."),
+        "Never use npm in this repo.",
+    )
+    env = {"BACKSTORY_WORKER": "on", "BACKSTORY_MODEL": model}
+    settings = user.home / ".claude" / "settings.json"
+
+    first = user.run("setup", env=env)
+    assert "Claude Code  1 session" in first.stdout
+    assert "first: Move the nightly export to Parquet" in first.stdout
+    assert "sug_" in first.stdout
+    assert model in first.stderr
+    assert not settings.exists()
+
+    user.run("setup", "--yes", env=env)
+    assert "recall --hook claude-code" in settings.read_text()
+    assert user.json("entries", "--global")["entries"] == [], "only the user accepts a suggestion"
