@@ -148,7 +148,7 @@ def tiny() -> Iterator[Labelled]:
             asked: dict[str, list[Prompt]] = {}
             for prompt in (each for each in prompts if each.project == project):
                 typed = terms(prompt.text)
-                closest = max(prompt.relevant or words, key=lambda key: likeness(typed, words[key]))  # noqa: B023
+                closest = max(prompt.relevant or words, key=lambda key: likeness(typed, words[key]))
                 asked.setdefault(closest, []).append(prompt)
             for start in range(0, len(own), TINY):
                 few = own[start : start + TINY]

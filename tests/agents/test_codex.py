@@ -1,5 +1,4 @@
 import zstandard
-
 from support.expected import assert_matches_expected
 
 

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
+from support.claude_log import ClaudeLog
+from support.expected import synced
 
 from backstory.archive.context import context
 from backstory.store import ids
-from support.claude_log import ClaudeLog
-from support.expected import synced
 
 
 def test_hits_come_verbatim_with_their_neighbours_in_order(user):

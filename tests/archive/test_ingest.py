@@ -6,6 +6,9 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.claude_log import ClaudeLog
+from support.expected import dialogue, synced
+from support.user import PUBLIC, SAMPLES, User
 
 from backstory.agents import jsonl
 from backstory.app.search import Request, search
@@ -14,9 +17,6 @@ from backstory.archive import ingest
 from backstory.store import sessions, sources, steps
 from backstory.store.database import open_store
 from backstory.text.fence import fence
-from support.claude_log import ClaudeLog
-from support.expected import dialogue, synced
-from support.user import PUBLIC, SAMPLES, User
 
 
 def said(user, session="s"):

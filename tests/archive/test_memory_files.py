@@ -1,9 +1,9 @@
 import pytest
+from support.claude_log import ClaudeLog
+from support.expected import synced
 
 from backstory.memory.entries import forget
 from backstory.store import entries, projects, sources
-from support.claude_log import ClaudeLog
-from support.expected import synced
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 import shutil
 
 import pytest
+from support.claude_log import ClaudeLog
 
 from backstory.projects import normal_remote
 from backstory.store import projects
 from backstory.store.database import open_store
-from support.claude_log import ClaudeLog
 
 
 @pytest.fixture

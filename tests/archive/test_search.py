@@ -4,14 +4,14 @@ from datetime import timedelta
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.claude_log import START, ClaudeLog
+from support.expected import synced
 
 from backstory.app.search import Request, result_json, search
 from backstory.archive.search import best_turns
 from backstory.errors import InvalidInputError
 from backstory.store.database import open_for_reading
 from backstory.store.locks import holding
-from support.claude_log import START, ClaudeLog
-from support.expected import synced
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import importlib.util
 
 import pytest
-
 from support import postgres as server
 from support.hub import HubProcess, LocalHub
 from support.user import IN_CI

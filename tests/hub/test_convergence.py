@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.hub import LocalHub, shared_state
 
 from backstory.errors import InvalidInputError
 from backstory.memory import entries as writing
@@ -15,7 +16,6 @@ from backstory.model import Item, Recall
 from backstory.store import hub_log, outbox, purges, recalls, redactions, sessions, steps, topics
 from backstory.store.database import new_id
 from backstory.text import times
-from support.hub import LocalHub, shared_state
 
 DAY = 86_400_000
 NOW = 1_780_000_000_000
