@@ -136,7 +136,7 @@ def _upgrade(store: Store, wait: float) -> None:
 
             take(store, path(os.path.join(backups(store.home), f"before-upgrade-from-{old}")))
         store.run("PRAGMA journal_mode = WAL")
-        _migrate(store)
+        migrate(store)
 
 
 def open_for_reading(home: str, *, create: bool = False) -> Store:
@@ -181,7 +181,7 @@ def open_unchanged(home: str) -> Store:
 def in_memory(home: str) -> Store:
     """An empty store that is gone once it is closed."""
     store = Store(apsw.Connection(":memory:"), home, writable=False)
-    _migrate(store)
+    migrate(store)
     return store
 
 
@@ -208,7 +208,7 @@ def version(store: Store) -> int:
     return number
 
 
-def _migrate(store: Store) -> None:
+def migrate(store: Store) -> None:
     """All that are due, or none."""
     with store.writing():
         for number, name in list(enumerate(_migrations(), 1))[version(store) :]:

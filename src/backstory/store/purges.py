@@ -59,6 +59,14 @@ def settle(store: Store) -> None:
         store.run("DELETE FROM projects WHERE id IN (SELECT target FROM purged)")
 
 
+def carry_over(source: Store, target: Store) -> None:
+    """Erases in `target` all that was purged or redacted in `source`, and clears the traces."""
+    rows = source.rows(f"SELECT * FROM records WHERE kind IN {_ERASURES} ORDER BY clock, device")
+    records.merge(target, (Record._make((*row[:-1], json.loads(row[-1]))) for row in rows))
+    settle(target)
+    wipe(target)
+
+
 def _append(store: Store, targets: Iterable[str]) -> None:
     for target in targets:
         # A fork's log repeats its origin's steps, so they are named too.

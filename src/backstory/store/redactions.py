@@ -28,6 +28,7 @@ class Found(NamedTuple):
     field: Field
     length: int
     spans: list[Span]
+    first: str = ""  # the text of the first span, for a preview
 
 
 def find(store: Store, spans_in: Callable[[str], Iterable[Span]]) -> Iterator[Found]:
@@ -35,13 +36,13 @@ def find(store: Store, spans_in: Callable[[str], Iterable[Span]]) -> Iterator[Fo
     for target, fields in _texts(store):
         for field, text in _strings(fields, ()):
             if spans := [(start, end) for start, end in spans_in(text) if text[start:end].strip(BLANK)]:
-                yield Found(target, field, len(text), spans)
+                yield Found(target, field, len(text), spans, text[slice(*spans[0])])
 
 
 def redact(store: Store, found: Sequence[Found]) -> None:
     """Blanks what was found, here and on every device. `purges.wipe` then clears the traces."""
     with store.writing():
-        for target, field, length, spans in found:
+        for target, field, length, spans, _ in found:
             records.append(store, "redaction", target, {"field": field, "length": length, "spans": spans})
 
 

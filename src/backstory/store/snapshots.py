@@ -1,11 +1,12 @@
 """Copying the database whole: out to a backup, and back in."""
 
 import os
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 import apsw
 
-from backstory.errors import StoreError
+from backstory.errors import NotFoundError, StoreError
 from backstory.store import database
 from backstory.store.database import Store
 
@@ -29,6 +30,26 @@ def take(store: Store, target: str) -> None:
         raise StoreError(f"Cannot write a backup to {folder}: {error}.") from error
     finally:
         _remove(partial)
+
+
+@contextmanager
+def opened(folder: str) -> Iterator[Store]:
+    """A checked copy of the backup in a folder, in today's format. The backup itself is never changed."""
+    if not os.path.isfile(database.path(folder)):
+        raise NotFoundError(f"{folder} holds no backup: there is no {database.path(folder)}.")
+    # A database without a name is a file that SQLite unlinks at once, so not even a kill leaves it behind.
+    with Store(apsw.Connection(""), folder, writable=True) as copy:
+        try:
+            with database.open_unchanged(folder) as backup:
+                if not database.version(backup) or backup.column("PRAGMA quick_check(1)") != ["ok"]:
+                    raise database.CorruptStoreError
+                _copy(backup.connection, copy.connection)
+        except database.CorruptStoreError:
+            raise StoreError(f"{database.path(folder)} is damaged, or is no backup of Backstory's.") from None
+        except apsw.Error as error:
+            raise database.explained(error, folder) from error
+        database.migrate(copy)
+        yield copy
 
 
 def put_back(backup: Store, home: str) -> None:

@@ -1,0 +1,71 @@
+"""Deleting for good: what a purge would take, and what it has to leave."""
+
+import os
+from typing import NamedTuple
+
+from backstory.app import hub
+from backstory.errors import InvalidInputError
+from backstory.hub import membership
+from backstory.model import Entry, Session, Step
+from backstory.store import database, ids, projects, purge_preview, purges, redactions
+from backstory.store.database import Store
+from backstory.text.clean import one_line
+from backstory.text.redact import secret_spans
+
+_LABEL_CHARS = 80
+
+
+class Plan(NamedTuple):
+    target: str
+    kind: str
+    label: str
+    counts: purge_preview.Counts
+    copies: list[str]  # other entries, turns and sessions that hold the same text, and stay
+
+
+def plan(store: Store, wanted: str, *, project: bool = False) -> Plan:
+    """`wanted` is an id or, with `project`, also a project's folder or name."""
+    if project or wanted.strip().lower().startswith("prj_"):
+        found = projects.named(store, wanted.strip())
+        return _plan(store, found.id, "project", found.path or found.name)
+    match ids.anything(store, wanted):
+        case Entry() as entry:
+            return _plan(store, entry.id, "entry", entry.text, entry.first_line)
+        case Session() as session:
+            return _plan(store, f"{session.agent}/{session.id}", "session", session.title)
+        case Step() as step:
+            kind = "action" if step.role == "action" else "turn"
+            return _plan(store, step.id, kind, step.text or " ".join(step.paths), step.text)
+    raise InvalidInputError("A recall holds no text. Purge the entry, turn or session that it handed over.")
+
+
+def _plan(store: Store, target: str, kind: str, label: str, text: str = "") -> Plan:
+    reach = purges.reach(store, target)
+    copies = purge_preview.copies(store, text, reach) if text else []
+    return Plan(target, kind, one_line(label, _LABEL_CHARS), purge_preview.counts(store, reach), copies)
+
+
+def purge(store: Store, target: str) -> hub.Report:
+    purges.purge(store, target)
+    return hub.exchange(store)
+
+
+def secrets(store: Store) -> list[redactions.Found]:
+    """What today's patterns find in what is already stored."""
+    return list(redactions.find(store, secret_spans))
+
+
+def redact(store: Store, found: list[redactions.Found]) -> hub.Report:
+    redactions.redact(store, found)
+    return hub.exchange(store)
+
+
+def out_of_reach(home: str) -> list[str]:
+    """Where erased text may live on."""
+    own = database.backups(home)
+    return [
+        "the agents' own logs and memory files",
+        "conversations that were already handed it, and their providers",
+        "your backups and exports" + (f", and Backstory's own in {own}" if os.path.isdir(own) else ""),
+        *(["the hub's backups, and other devices until their next sync"] * membership.is_joined(home)),
+    ]
