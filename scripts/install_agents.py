@@ -22,7 +22,7 @@ def install(folder: Path) -> None:
         pins, target = ["requirements.txt"], folder / ".venv"
         commands = [
             [sys.executable, "-m", "venv", "--clear", str(target)],
-            [str(target / "bin" / "python"), "-m", "pip", "install", "--quiet", "-r", "requirements.txt"],
+            [str(target / "bin" / "python"), "-m", "pip", "install", "-qq", "-r", "requirements.txt"],
         ]
     else:
         return

@@ -10,9 +10,19 @@ def main() -> None:
 
         run(arguments[1:])
     else:
-        from backstory.cli import backstory
+        _run_command()
 
+
+def _run_command() -> None:
+    import gc
+
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    from backstory.cli import backstory
+
+    try:
         backstory(prog_name="backstory")
+    finally:
+        gc.freeze()  # nor is there any use in collecting on the way out
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def test_a_source_is_a_turn_that_exists(user):
     turn = user.json("show", session)["turns"][0]["id"]
     assert user.json("remember", "Postgres it is", "--source", turn[:12])["sources"] == [turn]
     assert user.json("show", turn)["session"] == session
-    assert "No turn" in user.fails("remember", "Something else", "--source", "trn_0")
+    assert "No turn" in user.fails("remember", "Something else", "--source", "trn_zz")
 
 
 def test_secrets_are_never_stored(user):

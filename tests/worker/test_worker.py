@@ -13,6 +13,7 @@ from support.model import model  # noqa: F401
 from support.user import wait_until
 
 from backstory.app import worker_control, worker_link
+from backstory.app.background import is_requested, is_stale
 from backstory.store.locks import is_held
 
 
@@ -83,6 +84,9 @@ def test_many_hooks_at_once_leave_one_worker_and_nothing_else(user, home):
     save_beyond_the_brief(user, user.home)
     with ThreadPoolExecutor(100) as pool:
         list(pool.map(lambda number: user.hook("SessionStart", user.home, session=f"s{number}"), range(100)))
+    # A hook that ran out of time may have left a request; the next one takes it over once it is stale.
+    jobs = ("sync", "worker")
+    wait_until(lambda: all(is_stale(home, job) or not is_requested(home, job) for job in jobs))
     user.hook("SessionStart", user.home)
     user.settle()
     state = wait_until(lambda: worker_control.state(home))

@@ -11,7 +11,7 @@ Job = Literal["sync", "worker"]
 
 _COMMANDS = {"sync": ("sync", "--background"), "worker": ("worker", "run")}
 # A request this old was not picked up: its process died, or a long sync is still busy.
-_STALE_SECONDS = 30
+_STALE_SECONDS = 10
 
 
 def start(home: str, env: Env, job: Job) -> None:

@@ -1,11 +1,13 @@
 """The JSON form of each value. These keys are public."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from backstory.model import Entry, Session, Step
-from backstory.recall.account import Account
-from backstory.recall.ask import Handover
 from backstory.text.times import iso
+
+if TYPE_CHECKING:
+    from backstory.recall.account import Account
+    from backstory.recall.ask import Handover
 
 Json = dict[str, Any]
 
@@ -62,7 +64,7 @@ def step(value: Step) -> Json:
     }
 
 
-def recall(account: Account) -> Json:
+def recall(account: "Account") -> Json:
     value = account.recall
     return {
         "id": value.id,
@@ -90,7 +92,7 @@ def recall(account: Account) -> Json:
     }
 
 
-def handover(value: Handover, *, explain: bool) -> Json:
+def handover(value: "Handover", *, explain: bool) -> Json:
     candidates = [
         {
             "id": each.entry.id,

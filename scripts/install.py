@@ -1,0 +1,32 @@
+"""Installs or upgrades Backstory for this user, then runs `backstory setup` with the arguments given."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from bootstrap import install, program
+
+
+def offer_on_path(installed: Path) -> None:
+    link = Path.home() / ".local" / "bin" / installed.name
+    if os.name == "nt" or (os.path.lexists(link) and link.resolve() != installed.resolve()):
+        link = installed  # the name is another program's, or links need rights that the user may lack
+    elif not link.exists():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(installed)
+    found = shutil.which("backstory")
+    if not found or Path(found).resolve() != installed.resolve():
+        print(f"To run `backstory` by name, put {link.parent} on your PATH.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    environment = data / "backstory"
+    print(f"Installing Backstory in {environment}", file=sys.stderr)
+    install(environment, "--no-dev", "--all-extras", "--no-editable", "--reinstall-package", "backstory")
+    backstory = program(environment, "backstory")
+    status = subprocess.run([backstory, "setup", *sys.argv[1:]], check=False).returncode
+    offer_on_path(backstory)
+    sys.exit(status)
