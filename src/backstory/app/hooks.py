@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from backstory.agents import AGENTS, Agent, neutral
+from backstory.agents import AGENTS, Agent, exclusions, neutral
 from backstory.agents.dialect import Dialect, HookEvent, Payload
 from backstory.errors import InvalidInputError
 from backstory.model import Env, Recall
@@ -89,6 +89,8 @@ def answer(
     meaning: "Meaning | None" = None,
     unwritten: Sequence[Recall] = (),
 ) -> Answer:
+    if exclusions.reason(settings, call.name, call.event.cwd):
+        return silence(call, env)
     from backstory.app.hook_events import respond
 
     text, recalls = respond(store, settings, call, meaning, unwritten, is_probe=PROBE in env)

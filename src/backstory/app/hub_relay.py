@@ -53,7 +53,7 @@ def _send(store: Store, client: Client, env: Env, progress: sync.Progress) -> sy
             raise HubError("The hub was restored just now. Run `backstory sync` again.")
         return set()
 
-    ingest(store, logs, advance, deliver)
+    ingest(store, settings.of_home(store.home, env), logs, advance, deliver)
     paths = {sources.name(source.path) for _, source in logs}
     return sync.Report(
         len(logs), 0, len(sent), tuple(each for each in sources.troubled(store) if each.path in paths)

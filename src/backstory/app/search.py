@@ -12,7 +12,7 @@ from backstory.archive.context import Context
 from backstory.archive.matching import Rank
 from backstory.archive.search import Findings, FoundSession, find
 from backstory.archive.worklog import Worklog
-from backstory.errors import InvalidInputError, StoreError
+from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env, Project, Session, Step
 from backstory.store import projects, sessions, sources, steps
 from backstory.store.database import Store
@@ -81,7 +81,7 @@ def catch_up(store: Store, env: Env, progress: sync.Progress = sync.unseen) -> s
         try:
             if sync.sync(store, env, wait=_SYNC_WAIT_SECONDS, progress=progress).busy:
                 return "A sync is still reading the logs."
-        except (StoreError, OSError) as error:  # what is stored can still be searched
+        except (BackstoryError, OSError) as error:  # what is stored can still be searched
             return f"What is new in the logs was not read: {log.cause(error)}"
     failed = sum(each.failed and each.kind == "log" for each in sources.troubled(store))
     return f"{_logs(failed)} could not be read; `backstory status` says why." if failed else None

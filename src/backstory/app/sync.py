@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from backstory.agents import AGENTS, Agent
+from backstory import settings as configuration
+from backstory.agents import AGENTS, Agent, exclusions
 from backstory.agents.layout import Source
 from backstory.hub import membership
 from backstory.model import Env
-from backstory.store import sources
+from backstory.store import left_out, sources
 from backstory.store.database import Store
 from backstory.store.locks import holding
 
@@ -36,20 +37,25 @@ def unseen(done: int, total: int) -> None:
 
 def backlog(store: Store, env: Env) -> Backlog:
     """What changed since it was last read. It opens no file and imports no reader."""
-    stamps = sources.stamps(store, "log")
+    settings = configuration.of_home(store.home, env)
+    excluded = exclusions.agents(settings)
+    agents = [agent for agent in AGENTS if agent.name not in excluded]
+    lifted = dict.fromkeys(left_out.lifted(store, settings.exclude_directories), "")
+    stamps = sources.stamps(store, "log") | lifted
     logs = [
         (agent, each)
-        for agent in AGENTS
+        for agent in agents
         for each in agent.layout.logs(env)
         if stamps.get(sources.name(each.path)) != each.stamp
     ]
     stamps = sources.stamps(store, "memory")
     memory_files = [
         (agent, each)
-        for agent in AGENTS
+        for agent in agents
         for each in agent.layout.memory_files(env)
         if each.path == sources.name(each.path)
-        and stamps.get(each.path) not in (each.stamp, each.stamp if logs else sources.UNPLACED + each.stamp)
+        and lifted.get(each.path, stamps.get(each.path))
+        not in (each.stamp, each.stamp if logs else sources.UNPLACED + each.stamp)
     ]
     # A file that is merely not listed may lie under a home override that this environment lacks.
     return Backlog(logs, memory_files, [path for path in stamps if _is_deleted(path)])
@@ -73,13 +79,13 @@ def sync(store: Store, env: Env, *, wait: float = -1, progress: Progress = unsee
         return Report()
     with holding(store.home, "sync", 0) as held:
         if held:
-            return _read(store, new, progress)
+            return _read(store, env, new, progress)
     # The sync that was under way may read all of this, so the backlog is taken again after it.
     with holding(store.home, "sync", wait) as held:
-        return _read(store, backlog(store, env), progress) if held else Report(busy=True)
+        return _read(store, env, backlog(store, env), progress) if held else Report(busy=True)
 
 
-def _read(store: Store, new: Backlog, progress: Progress) -> Report:
+def _read(store: Store, env: Env, new: Backlog, progress: Progress) -> Report:
     from backstory.archive.ingest import ingest
 
     done, total = 0, sum(source.size for _, source in new.logs)
@@ -89,11 +95,12 @@ def _read(store: Store, new: Backlog, progress: Progress) -> Report:
         done += size
         progress(done, total)
 
-    sessions = ingest(store, new.logs, advance)
+    settings = configuration.of_home(store.home, env)
+    sessions = ingest(store, settings, new.logs, advance)
     if new.memory_files or new.deleted_memory_files:
         from backstory.memory.imports import follow
 
-        follow(store, new.memory_files, new.deleted_memory_files)
+        follow(store, settings, new.memory_files, new.deleted_memory_files)
     paths = {sources.name(source.path) for _, source in new.logs + new.memory_files}
     problems = tuple(reading for reading in sources.troubled(store) if reading.path in paths)
     return Report(len(new.logs), len(new.memory_files) + len(new.deleted_memory_files), sessions, problems)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from backstory import settings as configuration
+from backstory.agents import exclusions
 from backstory.app import search, tool_pages, worker_link
 from backstory.app.preview import load_meaning
 from backstory.errors import InvalidInputError
@@ -37,8 +38,7 @@ def this_device(env: Env) -> Host:
     def scope(store: Store, cwd: str) -> Scope:
         if cwd and not os.path.isabs(cwd):
             raise InvalidInputError(f"cwd must be an absolute path, not {cwd!r}.")
-        directory = cwd or env.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-        return scope_of(store, configuration.load(env).domain, directory, record=True)
+        return scope_of(store, configuration.load(env).domain, cwd or _started_in(env), record=True)
 
     return Host(
         lambda: configuration.load(env),
@@ -46,6 +46,24 @@ def this_device(env: Env) -> Host:
         scope,
         lambda store: search.catch_up(store, env),
     )
+
+
+def _started_in(env: Env) -> str:
+    return env.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+
+
+def outside_exclusions(
+    call: Callable[[str, Mapping[str, Any], Caller], str], env: Env
+) -> Callable[[str, Mapping[str, Any], Caller], str]:
+    """Refuses an excluded agent, and one that works in or asks about an excluded directory."""
+
+    def checked(name: str, arguments: Mapping[str, Any], caller: Caller) -> str:
+        settings = configuration.load(env)
+        for directory in (_started_in(env), arguments.get("cwd")):
+            exclusions.refuse(settings, caller.agent, directory)
+        return call(name, arguments, caller)
+
+    return checked
 
 
 def call(host: Host, name: str, arguments: Mapping[str, Any], caller: Caller) -> str:

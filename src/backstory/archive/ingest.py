@@ -8,6 +8,8 @@ from backstory.agents import Agent
 from backstory.agents.layout import Source
 from backstory.archive.batch import Batch, Save, save
 from backstory.archive.parcels import Job, Parcel, parcels
+from backstory.archive.sieve import Sieve
+from backstory.settings import Settings
 from backstory.store import sources
 from backstory.store.database import Store
 
@@ -16,9 +18,14 @@ BULK_BYTES = 64 << 20
 
 
 def ingest(
-    store: Store, changed: Sequence[tuple[Agent, Source]], advance: Callable[[int], None], save: Save = save
+    store: Store,
+    settings: Settings,
+    changed: Sequence[tuple[Agent, Source]],
+    advance: Callable[[int], None],
+    save: Save = save,
 ) -> int:
     """Returns how many sessions changed. `advance` is told the size of each log that is done."""
+    sieve = Sieve(store, settings)  # first: it has logs read anew whose exclusion was lifted
     jobs = [Job(each.path, _reading(store, agent, each), each.stamp, each.size) for agent, each in changed]
     # Of a log that was read to its end before, only a little is new.
     bulk = sum(job.size for job in jobs if not job.reading.stamp) >= BULK_BYTES
@@ -26,7 +33,7 @@ def ingest(
     with sources.in_bulk(store) if bulk else nullcontext(), closing(_read(jobs, bulk)) as read:
         for parcel in read:
             if parcel.reading:
-                batch.take(parcel.pending, parcel.reading)
+                batch.take(sieve.kept(parcel.pending, parcel.reading.path), parcel.reading)
             if batch.is_full:
                 batch.commit()
             if parcel.last:

@@ -26,4 +26,4 @@ def mcp(agent: str | None) -> None:
         from backstory.app.hub_relay import call_tool
 
         call = partial(call_tool, os.environ)
-    build(call, agent and named(agent).name).run()
+    build(tools.outside_exclusions(call, os.environ), agent and named(agent).name).run()

@@ -4,25 +4,28 @@ import os
 from collections.abc import Sequence
 
 from backstory import log
-from backstory.agents import Agent
+from backstory.agents import Agent, exclusions
 from backstory.agents.layout import Source
 from backstory.agents.notes import Note, UnknownProjectError
 from backstory.errors import StoreError
 from backstory.memory.entries import MAX_TEXT_CHARS, Draft, clean_text, forget, remember, restore
 from backstory.model import EVERYWHERE, Entry, Scope
-from backstory.store import entries, projects, records, sources
+from backstory.settings import Settings
+from backstory.store import entries, left_out, projects, records, sources
 from backstory.store.database import Store
 
 # The author of a change that follows a file, as opposed to one that somebody chose.
 _IMPORT = "import"
 
 
-def follow(store: Store, changed: Sequence[tuple[Agent, Source]], gone: Sequence[str]) -> None:
-    known = projects.known_directories(store)
+def follow(
+    store: Store, settings: Settings, changed: Sequence[tuple[Agent, Source]], gone: Sequence[str]
+) -> None:
+    known = [*projects.known_directories(store), *settings.exclude_directories]
     for agent, source in changed:
         reading = sources.Reading(source.path, agent.name, "memory", source.stamp)
         try:
-            notes = agent.read_memory(source.path, known)
+            notes = _allowed(store, settings, source.path, agent.read_memory(source.path, known))
             scopes = {cwd: _scope(store, cwd) for cwd in {note.cwd for note in notes if not note.domain}}
             placed = [
                 (note, Scope(domain=note.domain) if note.domain else scopes[note.cwd]) for note in notes
@@ -39,6 +42,13 @@ def follow(store: Store, changed: Sequence[tuple[Agent, Source]], gone: Sequence
         with store.writing():
             _keep_only(store, path, {})
             sources.drop(store, path)
+
+
+def _allowed(store: Store, settings: Settings, path: str, notes: Sequence[Note]) -> list[Note]:
+    rules = {cwd: exclusions.rule_for(settings, cwd) for cwd in {note.cwd for note in notes}}
+    for rule in filter(None, rules.values()):
+        left_out.add(store, rule, path, rule)
+    return [note for note in notes if not rules[note.cwd]]
 
 
 def _scope(store: Store, cwd: str | None) -> Scope:
@@ -58,6 +68,8 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
             now[key] = before[key]  # unchanged, so whatever the user did with it stands
             continue
         same = next(iter(entries.with_text(store, text, scope)), None)
+        if not same and left_out.was_purged(store, text):
+            continue
         if same and same != old:
             now[key] = same.id
             if _followed_a_deletion(store, same):

@@ -1,6 +1,7 @@
 -- These are this device's own and are never replicated.
 
--- What was passed over in each source because of an excluded directory: a session as `agent/id`, or '' for notes.
+-- What was passed over in each source because of an excluded directory: a session as `agent/id` or,
+-- for the notes of a memory file, the directory again.
 CREATE TABLE left_out (
     session   TEXT NOT NULL,
     path      TEXT NOT NULL,
