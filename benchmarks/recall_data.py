@@ -17,7 +17,7 @@ from backstory.recall.meaning import Meaning
 from backstory.store import projects
 from backstory.store.database import Store, open_store
 from backstory.text.embedding import Embedder
-from backstory.text.rarity import likeness
+from backstory.text.likeness import likeness
 from backstory.text.terms import terms
 
 DATA = Path(__file__).parent / "data"

@@ -5,7 +5,8 @@ from backstory.model import Entry, Scope
 from backstory.store import entries, vocabulary
 from backstory.store.database import Store
 from backstory.text.clean import one_line
-from backstory.text.rarity import NEAR_DUPLICATE, likeness, rarity
+from backstory.text.likeness import likeness, say_the_same
+from backstory.text.rarity import rarity
 from backstory.text.terms import terms
 
 _SOUGHT_TERMS = 16
@@ -28,6 +29,5 @@ def nearest(store: Store, text: str, scope: Scope) -> Entry | None:
     spread = vocabulary.spread(store, words, within)
     sought = sorted(spread, key=lambda term: (spread[term].in_store, -rarity(term), term))[:_SOUGHT_TERMS]
     similar = entries.numbered(store, vocabulary.matching(store, sought, within, _COMPARED)).values()
-    scored = [(likeness(words, terms(each.text)), each) for each in similar if each.scope == scope]
-    score, best = max(scored, default=(0, None), key=lambda pair: pair[0])
-    return best if score >= NEAR_DUPLICATE else None
+    same = [each for each in similar if each.scope == scope and say_the_same(text, each.text)]
+    return max(same, default=None, key=lambda each: likeness(words, terms(each.text)))

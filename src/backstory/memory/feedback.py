@@ -4,10 +4,17 @@ Nothing of the prompt is kept. The record names, by short digests, the entry's o
 match rested, and the entry stays away from later prompts that match it on little else.
 """
 
+import zlib
+from collections.abc import Collection, Iterable, Mapping
+
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Entry, Item, Recall
 from backstory.store import feedback, ids, records
 from backstory.store.database import Store
+
+_MOST_MARKS = 12
+# A later match is a new one when this share of its weight lies in other words.
+_NEW_SHARE = 0.4
 
 
 def mark(store: Store, recall_prefix: str, item_prefix: str, *, undo: bool = False) -> tuple[Recall, Entry]:
@@ -46,3 +53,32 @@ def _item(recall: Recall, prefix: str) -> Item:
             "To keep an entry out of briefs, change its scope with `backstory amend` or forget it."
         )
     return named[0]
+
+
+def marks(entry: str, shared: Mapping[str, float]) -> str:
+    """For the ledger: digests of the heaviest of the terms that an entry shares with a prompt."""
+    return " ".join(sorted(_digest(entry, term) for term in _heaviest(shared)))
+
+
+def against(store: Store, entries: Iterable[str], project: str | None) -> dict[str, set[str]]:
+    """For those of the entries that were marked in this project, the marks of all those matches."""
+    found: dict[str, set[str]] = {}
+    for entry, marked in feedback.of_entries(store, entries, project):
+        found.setdefault(entry, set()).update(marked.split())
+    return found
+
+
+def rests_on(marked: Collection[str], entry: str, shared: Mapping[str, float]) -> bool:
+    """Whether a match has little else than words that were marked."""
+    heaviest = _heaviest(shared)
+    new = sum(shared[term] for term in heaviest if _digest(entry, term) not in marked)
+    return new <= _NEW_SHARE * sum(shared[term] for term in heaviest)
+
+
+def _heaviest(shared: Mapping[str, float]) -> list[str]:
+    return sorted(shared, key=lambda term: (-shared[term], term))[:_MOST_MARKS]
+
+
+def _digest(entry: str, term: str) -> str:
+    """Twelve bits: enough to tell an entry's words apart, and too few to give one away."""
+    return f"{zlib.crc32(f'{entry} {term}'.encode()) & 0xFFF:03x}"

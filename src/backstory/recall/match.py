@@ -1,19 +1,23 @@
 """Matching a prompt to entries: candidates, their scores, and the gates that stop them."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from backstory.memory import feedback
 from backstory.model import Entry, Scope
+from backstory.recall import calibration, candidates, features, gates, query
 from backstory.settings import Settings
-from backstory.store import entries
+from backstory.store import entries, vocabulary
 from backstory.store.database import Store
-from backstory.text.terms import terms
+
+if TYPE_CHECKING:
+    from backstory.recall.meaning import Meaning
 
 
 class Candidate(NamedTuple):
     entry: Entry
     score: float
-    words: tuple[str, ...]
+    words: tuple[str, ...]  # shared with the prompt, the most telling first
     stopped_by: str | None  # the gate, in plain words; None for an entry to hand over
     marks: str = ""  # what the match rests on, for the ledger
 
@@ -25,19 +29,38 @@ def match(
     agent: str | None,
     settings: Settings,
     held: Collection[str],
-    meaning: object = None,
+    meaning: "Meaning | None" = None,
 ) -> list[Candidate]:
     """Best first, with those that a gate stopped. `held` are the ids already in the session's context."""
-    depth = settings.depth
-    wanted = {term for term in terms(prompt[: depth.prompt_chars]) if len(term) > 3}
-    found = []
-    for entry in entries.matching(
-        store, wanted, here, agent, foreign=settings.prompt_foreign, limit=depth.candidates
-    ):
-        shared = wanted.intersection(terms(" ".join([entry.text, *entry.cues])))
-        score = len(shared) / (len(shared) + 1)
-        gate = "already handed over" if entry.id in held else None
-        gate = "below the floor" if score < settings.prompt_min_score else gate
-        found.append(Candidate(entry, score, tuple(sorted(shared)), gate))
-    found.sort(key=lambda each: -each.score)
-    return found[: depth.handed]
+    found = evidence(store, prompt, here, agent, settings, meaning)
+    scores = {each.number: calibration.score(each.features) for each in found}
+    found.sort(key=lambda each: (-scores[each.number], -each.number))
+    best = found[: settings.depth.candidates]
+    numbered = entries.numbered(store, [each.number for each in best])
+    ranked = [
+        gates.Scored(numbered[each.number], scores[each.number], each.shared)
+        for each in best
+        if each.number in numbered
+    ]
+    dismissed = feedback.against(store, [each.entry.id for each in ranked], here.project)
+    stops = gates.stops(ranked, here, settings, held, dismissed)
+    return [
+        Candidate(
+            entry,
+            score,
+            tuple(sorted(shared, key=lambda term: (-shared[term], term))),
+            gate,
+            "" if gate else feedback.marks(entry.id, shared),
+        )
+        for (entry, score, shared), gate in zip(ranked, stops, strict=True)
+    ]
+
+
+def evidence(
+    store: Store, prompt: str, here: Scope, agent: str | None, settings: Settings, meaning: "Meaning | None"
+) -> list[features.Evidence]:
+    within = vocabulary.reach(store, here.project, agent, foreign=settings.prompt_foreign)
+    asked = query.read(store, prompt, within, settings.depth.prompt_chars)
+    if not asked.entries:
+        return []
+    return features.weigh(asked, candidates.find(store, asked, within, settings.depth.candidates, meaning))

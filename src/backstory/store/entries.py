@@ -120,26 +120,6 @@ def _section(store: Store, where: str, order: str, values: Mapping[str, Any]) ->
     return select(store, f"WHERE number IN ({first}) ORDER BY {order}", values), total
 
 
-def matching(
-    store: Store, wanted: Iterable[str], here: Scope, agent: str | None, *, foreign: bool, limit: int
-) -> list[Entry]:
-    """Active entries with any of these terms that may be handed over here, best first by BM25.
-
-    Of other projects' entries these are the preferences or, with `foreign`, all.
-    """
-    query = " OR ".join(f'"{term}"' for term in wanted)
-    if not query:
-        return []
-    return select(
-        store,
-        f"""JOIN entry_terms t ON t.rowid = e.number
-            WHERE entry_terms MATCH :query AND {_NOT_ITS_OWN}
-              AND (e.project IS NULL OR e.project IN {FAMILY} OR e.kind = 'preference' OR :foreign)
-            ORDER BY bm25(entry_terms, 2, 1, 1.5) LIMIT :limit""",
-        {"query": query, "project": here.project, "agent": agent, "foreign": foreign, "limit": limit},
-    )
-
-
 def derive(store: Store, changed: records.Record) -> None:
     history = records.of_target(store, changed.target)
     purged = any(record.kind == "purge" for record in history)

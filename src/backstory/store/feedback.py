@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from backstory.store import records
 from backstory.store.database import Store
+from backstory.store.projects import root_of
 
 
 def derive(store: Store, changed: records.Record) -> None:
@@ -14,13 +15,17 @@ def derive(store: Store, changed: records.Record) -> None:
     ]
     store.run("DELETE FROM feedback WHERE item = ? AND recall = ?", (item, recall))
     if history and not history[-1]["relevant"]:
-        store.run("INSERT INTO feedback VALUES (?, ?, ?)", (item, recall, history[-1]["marks"]))
+        values = (item, recall, history[-1]["project"], history[-1]["marks"])
+        store.run("INSERT INTO feedback VALUES (?, ?, ?, ?)", values)
 
 
-def of_entries(store: Store, entries: Iterable[str]) -> list[tuple[str, str, str]]:
-    """Entry, recall and marks, for all that stands against these entries."""
-    sql = "SELECT item, recall, marks FROM feedback WHERE item IN (SELECT value FROM json_each(?))"
-    return store.rows(sql, (json.dumps(list(entries)),))
+def of_entries(store: Store, entries: Iterable[str], project: str | None) -> list[tuple[str, str]]:
+    """Entry and marks, for all that stands against these entries in this project."""
+    return store.rows(
+        f"""SELECT item, marks FROM feedback
+            WHERE item IN (SELECT value FROM json_each(?)) AND {root_of("feedback.project")} IS ?""",
+        (json.dumps(list(entries)), project),
+    )
 
 
 def dismissed(store: Store, recalls: Iterable[str]) -> set[tuple[str, str]]:

@@ -13,8 +13,6 @@ from backstory.text.terms import terms
 PATH = os.path.join(os.path.dirname(__file__), "frequencies.txt")
 BUCKETS = 2048
 ENGLISH = "en"
-# The likeness from which two texts say the same, or one corrects the other.
-NEAR_DUPLICATE = 0.7
 
 # On the Zipf scale: `the` is 7.7, `file` 5, `deploy` 4.3, `webhook` below 2.6.
 _EMPTY, _TELLING = 6.0, 2.6
@@ -93,10 +91,3 @@ def _unlisted(term: str) -> float:
     # A pair of CJK characters that is no word straddles two, and says nothing when one of them is a particle.
     commonest = max(zipf for char in term for zipf in [0, *_frequencies(char).values()])
     return _EMPTY if commonest >= _GRAMMAR else 5.0
-
-
-def likeness(one: Iterable[str], other: Iterable[str]) -> float:
-    """The share of two texts' terms that both have, from 0 to 1, with rare ones counting more."""
-    first, second = set(one), set(other)
-    weights = {term: 0.15 + rarity(term) for term in first | second}
-    return sum(weights[term] for term in first & second) / (sum(weights.values()) or 1)

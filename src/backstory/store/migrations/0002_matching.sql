@@ -30,9 +30,10 @@ CREATE INDEX entry_vectors_by_model ON entry_vectors (model);
 
 -- Derived from 'feedback' records: the recalls in which an entry was marked as not relevant.
 CREATE TABLE feedback (
-    item   TEXT NOT NULL,
-    recall TEXT NOT NULL,
-    marks  TEXT NOT NULL,
+    item    TEXT NOT NULL,
+    recall  TEXT NOT NULL,
+    project TEXT,
+    marks   TEXT NOT NULL,
     PRIMARY KEY (item, recall)
 ) STRICT, WITHOUT ROWID;
 

@@ -1,0 +1,108 @@
+"""Fits the score's weights to the labelled prompts, and writes them into the package.
+
+python -m benchmarks.recall_fit [--model FOLDER]
+"""
+
+import argparse
+import json
+from collections.abc import Iterable, Sequence
+from math import log
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from backstory.recall import calibration, match
+from backstory.recall.calibration import Weights
+from backstory.settings import Settings
+from backstory.text.embedding import Embedder, fetch
+from benchmarks import recall_data
+from benchmarks.recall_data import Prompt
+
+# The floor is set where this share of the training prompts that need nothing would get something.
+# It lies below the ceiling of 5%, since new projects do worse than those that were fitted.
+FALSE_RATE = 0.035
+RIDGE = 0.3
+STORES = {"plain": recall_data.plain, "tiny": recall_data.tiny, "crowded": recall_data.crowded}
+
+
+class Example(NamedTuple):
+    """A prompt's candidates in one store, less those that are merely acceptable."""
+
+    prompt: Prompt
+    store: str
+    cues: bool
+    basis: str
+    features: list[dict[str, float]]
+    relevant: list[bool]
+
+
+def embedder(description: str) -> Embedder:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--model", help="a folder with the model; by default it is fetched into .tools")
+    tools = str(Path(__file__).parents[1] / ".tools")
+    return recall_data.Remembering(fetch(Settings(tools, model=parser.parse_args().model)))
+
+
+def examples(model: Embedder) -> list[Example]:
+    found = []
+    for name, stores in STORES.items():
+        for notes, prompts in stores():
+            for cues in (True, False):
+                with recall_data.world(notes, prompts, model, cues=cues) as world:
+                    found += _examples(world, name, cues)
+    return found
+
+
+def _examples(world: recall_data.World, name: str, cues: bool) -> Iterable[Example]:
+    keys = {number: world.keys[id_] for number, id_ in world.store.rows("SELECT number, id FROM entries")}
+    for prompt in world.prompts:
+        for basis, meaning in [("meaning", world.meaning), ("words", None)]:
+            here = world.scopes[prompt.project]
+            found = match.evidence(world.store, prompt.text, here, None, Settings(""), meaning)
+            found = [each for each in found if each.shared and keys[each.number] not in prompt.acceptable]
+            relevant = [keys[each.number] in prompt.relevant for each in found]
+            yield Example(prompt, name, cues, basis, [each.features for each in found], relevant)
+
+
+def fit(training: Sequence[Example]) -> Weights:
+    return {basis: _fit([each for each in training if each.basis == basis]) for basis in ("meaning", "words")}
+
+
+def _fit(training: Sequence[Example]) -> dict[str, float]:
+    rows = [{"bias": 1, **features} for each in training for features in each.features]
+    names = list(rows[0])
+    x = np.array([[row[name] for name in names] for row in rows])
+    y = np.array([label for each in training for label in each.relevant], float)
+    weights = _logistic(x, y)
+    owners = np.repeat(np.arange(len(training)), [len(each.features) for each in training])
+    best = np.full(len(training), -np.inf)
+    np.maximum.at(best, owners, x @ weights)
+
+    def shift(store: str, cues: bool) -> float:
+        """What moves the odds of FALSE_RATE of such prompts past the default floor."""
+        quiet = [e.store == store and e.cues == cues and not e.prompt.relevant for e in training]
+        floor = Settings("").prompt_min_score
+        return log(floor / (1 - floor)) - float(np.quantile(best[quiet], 1 - FALSE_RATE))
+
+    weights[names.index("bias")] += shift("plain", False)
+    weights[names.index("has_cues")] += shift("plain", True) - shift("plain", False)
+    return {name: round(float(weight), 3) for name, weight in zip(names, weights, strict=True)}
+
+
+def _logistic(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Ridge-penalised logistic regression, by Newton's method."""
+    weights, penalty = np.zeros(x.shape[1]), RIDGE * np.eye(x.shape[1])
+    for _ in range(12):
+        p = (1 + np.tanh(x @ weights / 2)) / 2
+        weights -= np.linalg.solve((x.T * (p * (1 - p))) @ x + penalty, x.T @ (p - y) + penalty @ weights)
+    return weights
+
+
+def main() -> None:
+    Path(calibration.PATH).write_text(json.dumps(fit(examples(embedder(__doc__))), indent=2) + "\n")
+    print(f"Wrote {calibration.PATH}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Finding the few entries worth scoring: the best by BM25 and the nearest by meaning, among those in reach."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from backstory.recall.query import Query
+from backstory.store import vocabulary
+from backstory.store.database import Store
+from backstory.store.vocabulary import Reach
+
+if TYPE_CHECKING:
+    from backstory.recall.meaning import Meaning
+
+_SOUGHT_TERMS = 24
+# BM25 costs the same for every entry that has a sought term, so in a large store common terms are not sought.
+# They still count in the score of an entry that a rarer term or its meaning found.
+_POSTINGS = 600
+
+
+class Found(NamedTuple):
+    number: int
+    lines: list[str]  # the terms of its first line, its body and each cue
+    cosines: list[float] | None  # to its gist, its text and each cue
+
+
+def find(store: Store, query: Query, within: Reach, limit: int, meaning: "Meaning | None") -> list[Found]:
+    """Both lists together, with no order: the score ranks them on one scale."""
+    numbers = vocabulary.matching(store, _sought(query), within, 2 * limit)
+    cosines = {}
+    if meaning:
+        prompt = meaning.embed(query.passages)
+        numbers += meaning.nearest(store, prompt, within, limit)
+        cosines = meaning.cosines(store, prompt, set(numbers))
+    words = vocabulary.words(store, numbers)
+    return [Found(number, lines, cosines.get(number)) for number, lines in words.items()]
+
+
+def _sought(query: Query) -> list[str]:
+    spread, weights = query.spread, query.weights
+    telling = [term for term in spread if weights[term]]
+    telling.sort(key=lambda term: (spread[term].in_store / weights[term], term))
+    sought, postings = [], 0
+    for term in telling[:_SOUGHT_TERMS]:
+        postings += spread[term].in_store
+        if sought and postings > _POSTINGS:
+            break
+        sought.append(term)
+    return sought

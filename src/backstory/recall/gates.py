@@ -1,0 +1,65 @@
+"""The gates between a score and a handing-over. Each is named in plain words, for `recall --explain`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from backstory.memory import feedback
+from backstory.model import Entry, Scope
+from backstory.settings import Settings
+from backstory.text.likeness import say_the_same
+
+FOREIGN_BOOST = 0.10
+TAIL = 0.85
+
+
+class Scored(NamedTuple):
+    entry: Entry
+    score: float
+    shared: Mapping[str, float]
+
+
+def stops(
+    ranked: Sequence[Scored],
+    here: Scope,
+    settings: Settings,
+    held: Collection[str],
+    dismissed: Mapping[str, Collection[str]],
+) -> list[str | None]:
+    """For each candidate, best first, the gate that stops it. `dismissed` holds feedback's marks, by entry."""
+    gates: list[str | None] = []
+    # One that the session already has stays among the hits, or asking twice would bring the second best.
+    hits: list[Scored] = []
+    for each in ranked:
+        gate = _alone(each, here, settings, dismissed.get(each.entry.id)) or _beside(each, hits)
+        if not gate:
+            hits.append(each)
+        if not gate and each.entry.id in held:
+            gate = "already handed over"
+        if not gate and gates.count(None) >= settings.depth.handed:
+            gate = f"past the best {settings.depth.handed}"
+        gates.append(gate)
+    return gates
+
+
+def _alone(each: Scored, here: Scope, settings: Settings, marks: Collection[str] | None) -> str | None:
+    if each.score < settings.prompt_min_score:
+        return "below the floor"
+    if not each.shared:
+        return "no shared word"
+    is_foreign = each.entry.scope.project not in (None, here.project)
+    if (
+        is_foreign
+        and settings.prompt_foreign_boost
+        and each.score < settings.prompt_min_score + FOREIGN_BOOST
+    ):
+        return "below the floor for another project"
+    if marks is not None and feedback.rests_on(marks, each.entry.id, each.shared):
+        return "marked as not relevant"
+    return None
+
+
+def _beside(each: Scored, hits: Sequence[Scored]) -> str | None:
+    if hits and each.score < TAIL * hits[0].score:
+        return "far behind the best"
+    twin = next((hit.entry for hit in hits if say_the_same(hit.entry.text, each.entry.text)), None)
+    return f"nearly the same as {twin.id}" if twin else None
