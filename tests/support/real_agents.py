@@ -164,6 +164,7 @@ class ClaudeCode(RealAgent):
 
 class Codex(RealAgent):
     name, program = "codex", "codex"
+    trust = ("--dangerously-bypass-hook-trust",)
 
     def prepare(self):
         (self.user.home / ".codex").mkdir(exist_ok=True)
@@ -177,14 +178,7 @@ class Codex(RealAgent):
 
     def arguments(self, prompt, resume, fork, may_write):
         return [
-            *(
-                "exec",
-                "--json",
-                "--skip-git-repo-check",
-                "--dangerously-bypass-hook-trust",
-                "-s",
-                "read-only",
-            ),
+            *("exec", "--json", "--skip-git-repo-check", *self.trust, "-s", "read-only"),
             # A scripted model calls a tool at once; Codex would wait only a second for the server.
             *("-c", "mcp_optional_startup_grace_ms=20000"),
             *(["fork" if fork else "resume", resume] if resume else []),
@@ -194,7 +188,7 @@ class Codex(RealAgent):
     def terminal_arguments(self, prompt, cwd):
         with open(self.user.home / ".codex" / "config.toml", "a") as config:
             config.write(f'\n[projects."{cwd}"]\ntrust_level = "trusted"\n')
-        return ["--no-daemon", "--dangerously-bypass-hook-trust", prompt]
+        return ["--no-daemon", *self.trust, prompt]
 
     def session(self, run):
         return re.search(r'"thread_id":"([^"]+)"', run.stdout)[1]

@@ -57,7 +57,10 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module, _, function = COMMANDS[cmd_name].partition(":")
-        return cast(click.Command, getattr(import_module(f"{__name__}.{module}"), function or cmd_name))
+        command = cast(click.Command, getattr(import_module(f"{__name__}.{module}"), function or cmd_name))
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.short_help = each.get_short_help_str(limit=200)  # the first sentence, wrapped and not cut
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
