@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.memory import ENTRY, PROMPT
-from support.user import DOWNLOAD_SETTINGS, GIT, REPOSITORY
+from support.user import DOWNLOAD_SETTINGS, GIT, ORIGINAL_PATH, REPOSITORY
 
 UV = Path(sys.executable).with_name("uv")
 
@@ -26,6 +26,8 @@ def run(user):
 
 @pytest.fixture
 def clone(user):
+    for tool in ("basename", "sed", "uname"):  # for `git submodule`, which an installer runs
+        (user.bin / tool).symlink_to(shutil.which(tool, path=ORIGINAL_PATH))
     path = user.repository("backstory")
     for name in ("src", "scripts"):
         shutil.copytree(REPOSITORY / name, path / name)

@@ -25,6 +25,7 @@ def test_doctor_agrees_with_codex_on_which_hooks_are_trusted(user):
 def test_logs_that_codex_migrates_in_place_read_as_before(user):
     user.add_sample("codex")
     assert_matches_expected(user, "codex")
+    next(user.home.rglob("rollout-*-b29e4d21-*")).unlink()  # the oldest format, which Codex no longer reads
     logs = sorted((user.home / ".codex").rglob("rollout-*.jsonl"))
     before = [log.read_bytes() for log in logs]
     Codex(user).isolated(["codex", "migrate-rollouts", "--apply"], user.home)

@@ -40,7 +40,8 @@ def _handle(record: Record, state: _State, path: str) -> Iterable[Event]:
     if payload.type == "task_started" and payload.turn_id:
         # Ids sort by time, so a task that is older than the fork was copied into it.
         state.copying = state.copying and payload.turn_id < state.session
-        state.task, state.spoken = payload.turn_id, 0
+        if not payload.turn_id.startswith("rollout-"):  # made up by migration, for a log that had no tasks
+            state.task, state.spoken = payload.turn_id, 0
     if not state.session or state.copying or (record.ordinal or 0) < state.first_ordinal:
         return ()
     if record.type == "event_msg":
