@@ -3,6 +3,7 @@ import importlib.util
 import pytest
 from support import postgres as server
 from support.hub import HubProcess, LocalHub
+from support.hub_proxy import Proxy
 from support.user import IN_CI
 
 
@@ -38,6 +39,12 @@ def hubs(request, start_hub):
         return [start_hub()] * 2
     database = request.getfixturevalue("postgres").new_database()
     return [start_hub(name, database) for name in ("hub-1", "hub-2")]
+
+
+@pytest.fixture
+def proxy(hubs):
+    with Proxy([each.url for each in hubs]) as running:
+        yield running
 
 
 @pytest.fixture

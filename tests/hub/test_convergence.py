@@ -6,7 +6,7 @@ import shutil
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support.hub import LocalHub, shared_state
 
@@ -137,7 +137,8 @@ operations = st.tuples(
 )
 
 
-@settings(max_examples=40)
+# Shrinking a failure takes minutes, so it is reported as found.
+@settings(max_examples=40, phases=[Phase.generate])
 @given(
     script=st.lists(operations, min_size=25, max_size=60),
     skews=st.tuples(*[st.sampled_from([0, 0, 1, -400 * DAY, 30 * DAY])] * 3),

@@ -65,17 +65,20 @@ class HubProcess:
         finally:
             database.close()
 
-    def device(self, home, *arguments, read_only=False):
+    def device(self, home, *arguments, read_only=False, url=None):
         """A new user who has joined, under the name of their home folder."""
         user = User(home)
         user.token = self.token(user.home.name, read_only)
-        user.run("hub", "join", self.url, *arguments, stdin=user.token + "\n")
+        user.run("hub", "join", url or self.url, *arguments, stdin=user.token + "\n")
         return user
 
     def post(self, path, token, **options):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         headers |= options.pop("headers", {})
         return httpx.post(self.url + path, headers=headers, trust_env=False, timeout=60, **options)
+
+    def send(self, route, token, message):
+        return self.post(f"{protocol.PREFIX}/{route}", token, content=protocol.encode(message))
 
     def wait_until_free_of(self, word):
         """A hub process that did not get the purge itself carries it out moments later."""
@@ -132,6 +135,20 @@ def shared_state(store):
                LEFT JOIN recall_items ON recall = number ORDER BY id, rank"""
         ),
     }
+
+
+def state_of(user):
+    with open_store(str(user.data)) as store:
+        return shared_state(store)
+
+
+def device_of(user):
+    with open_store(str(user.data)) as store:
+        return store.device
+
+
+def ids(user, listing, *arguments, **options):
+    return [each["id"] for each in user.json(listing, *arguments, **options)[listing]]
 
 
 class LocalHub:

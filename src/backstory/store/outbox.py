@@ -157,8 +157,8 @@ def _add_recall(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) ->
                  'agent', agent, 'session', session, 'project', project, 'tokens', tokens, 'budget', budget,
                  'prompt_hash', prompt_hash, 'quiet', quiet, 'resets', json(iif(resets, 'true', 'false')),
                  'inherits', json(inherits),
-                 'items', (SELECT json_group_array(json_array(item, score, marks) ORDER BY rank)
-                           FROM recall_items WHERE recall = number))
+                 'items', json((SELECT json_group_array(json_array(item, score, marks) ORDER BY rank)
+                                FROM recall_items WHERE recall = number)))
              FROM recalls WHERE id = ? AND (device = ? OR clock <= ?)"""
     for text in store.column(sql, (waiting.id, store.device, vouched)):
         parcel.add(msgspec.json.decode(text, type=RecallChange), len(text))
