@@ -80,6 +80,10 @@ def leave(store: Store, project: str, bound: Bound) -> None:
 def _bind(store: Store, project: str, bound: Bound, topic: str | None) -> None:
     if not 0 < len(bound.name) <= MAX_BOUND_CHARS or not bound.name.isprintable() or " " in bound.name:
         raise InvalidInputError(f"{bound.name[:MAX_BOUND_CHARS]!r} cannot name a {bound.kind}.")
+    if _cleaned(bound.name, bound.kind, MAX_BOUND_CHARS) != bound.name:
+        raise InvalidInputError(
+            f"That {bound.kind}'s name holds what looks like a secret, so it is not stored."
+        )
     if topics.binding(store, project, bound) != (topic or ""):
         topics.bind(store, project, bound, topic)
 
