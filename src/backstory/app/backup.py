@@ -1,21 +1,29 @@
-"""Backups. A backup is a folder laid out like Backstory's home, with the database and the settings."""
+"""Backing up, restoring and rebuilding the store. A backup is a folder laid out like Backstory's home."""
 
 import os
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from backstory import settings
 from backstory.agents.config import files
 from backstory.app import worker_control
-from backstory.errors import InvalidInputError, NotFoundError
-from backstory.store import database, entries, purges, sessions, snapshots
+from backstory.errors import InvalidInputError, NotFoundError, StoreError
+from backstory.memory.noticing import notice
+from backstory.store import database, entries, integrity, purges, rebuilding, sessions, snapshots
 from backstory.store.database import CorruptStoreError, Store
 from backstory.store.locks import holding
+from backstory.text import times
 
 
 class Contents(NamedTuple):
     entries: int
     sessions: int
+
+
+class Rebuilt(NamedTuple):
+    damaged: list[str]  # the tables of which rows were lost
+    kept: str | None  # the folder of the file as it was, if anything was wrong with it
 
 
 def take(home: str, folder: str) -> Contents:
@@ -26,10 +34,11 @@ def take(home: str, folder: str) -> Contents:
     with database.open_for_reading(home) as store:
         if store.writable:
             purges.wipe(store)
+        # A store that was ever worked in has this lock file, or a write-ahead log.
+        if any(os.path.exists(os.path.join(folder, name)) for name in ("migration.lock", "backstory.db-wal")):
+            raise InvalidInputError(f"{folder} holds a store that is not a backup. Choose another folder.")
         snapshots.make_folder(folder)
         with holding(folder, "backup", wait=-1):
-            if os.path.exists(database.path(folder) + "-wal"):
-                raise InvalidInputError(f"{folder} holds a store that is in use. Choose another folder.")
             snapshots.take(store, database.path(folder))
     _copy_settings(home, folder)
     return contents(folder)
@@ -44,29 +53,62 @@ def contents(folder: str) -> Contents:
 def restore(home: str, folder: str) -> str | None:
     """Puts the backup in the store's place, and returns the folder in which the store that was there is kept."""
     _refuse_own(home, folder)
-    kept = os.path.join(database.backups(home), time.strftime("before-restore-%Y%m%d-%H%M%S"))
-    while os.path.exists(kept):
-        kept += "+"
-    with snapshots.opened(folder) as backup:
-        snapshots.make_folder(home)
-        with holding(home, "sync", wait=-1), holding(home, "hub", wait=-1):
-            worker_control.stop(home)  # it follows the store by revisions, which are about to go back
-            if os.path.exists(database.path(home)):
-                _keep(home, kept, backup)
-            snapshots.put_back(backup, home)
+    kept = _keeping_folder(home, "restore") if os.path.exists(database.path(home)) else None
+    with snapshots.opened(folder) as backup, _stilled(home):
+        try:
+            _replace(home, backup, kept)
+        except CorruptStoreError:
+            if not kept:
+                raise
+            snapshots.set_aside(home, kept)
+            _replace(home, backup, None)
     if not os.path.exists(settings.config_path(home)):
         _copy_settings(folder, home)
-    return kept if os.path.exists(kept) else None
+    return kept
 
 
-def _keep(home: str, kept: str, backup: Store) -> None:
-    """What was purged or redacted since the backup stays so, if the store can still tell."""
-    try:
-        with database.open_store(home) as store:
+def _replace(home: str, backup: Store, kept: str | None) -> None:
+    with snapshots.alone(home) as store:
+        if kept:
             purges.carry_over(store, backup)
             snapshots.take(store, database.path(kept))
-    except CorruptStoreError:
-        snapshots.set_aside(home, kept)
+        snapshots.put_back(backup, store)
+
+
+def rebuild(home: str) -> Rebuilt:
+    """Derives every index anew, from all that can be read of the store."""
+    if not os.path.exists(database.path(home)):
+        raise NotFoundError(f"There is no store in {home} yet, so there is nothing to rebuild.")
+    try:
+        with _stilled(home), snapshots.alone(home) as store, snapshots.scratch(home) as new:
+            database.migrate(new)
+            damaged, kept = rebuilding.fill(store, new), None
+            if damaged or integrity.damage(store):
+                kept = _keeping_folder(home, "rebuild")
+                snapshots.take(store, database.path(kept), checked=False)
+            notice(new)
+            snapshots.put_back(new, store)
+    except CorruptStoreError as error:
+        raise StoreError(
+            f"{database.path(home)} is too damaged to rebuild ({error.__cause__}), and is left as it was. "
+            + integrity.RESTORE
+        ) from None
+    return Rebuilt(damaged, kept)
+
+
+@contextmanager
+def _stilled(home: str) -> Iterator[None]:
+    """Waits for a sync to end, and stops the worker, whose picture of the store is about to be wrong."""
+    snapshots.make_folder(home)
+    with holding(home, "sync", wait=-1), holding(home, "hub", wait=-1):
+        worker_control.stop(home)
+        yield
+
+
+def _keeping_folder(home: str, occasion: str) -> str:
+    return os.path.join(
+        database.backups(home), f"before-{occasion}-{times.day(times.now())}-{os.urandom(3).hex()}"
+    )
 
 
 def _refuse_own(home: str, folder: str) -> None:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from backstory import log
 from backstory import settings as configuration
-from backstory.agents import AGENTS
+from backstory.agents import AGENTS, exclusions
 from backstory.app import doctor_agents, hub, launcher, worker_control
 from backstory.errors import BackstoryError, StoreError
 from backstory.model import Env
 from backstory.settings import Settings
 from backstory.store import database, integrity
 from backstory.store.locks import is_held
+from backstory.text import secret_custom
 from backstory.text.embedding import model_folder
 
 Fault = tuple[str, str]  # a problem and its fix
@@ -28,10 +29,13 @@ def examine(env: Env) -> dict[str, list[Finding]]:
     """Each subject that was checked, with its findings."""
     home = configuration.backstory_home(env)
     faults: dict[str, list[Fault]] = {"settings": [], "store": list(_store(home))}
+    excluded: set[str] = set()
     try:
         settings = configuration.load(env)
+        excluded = exclusions.agents(settings)
+        secret_custom.compiled(settings.redact_patterns)
     except BackstoryError as error:
-        faults["settings"].append((f"{error} Hooks hand nothing over meanwhile.", "Correct or remove it."))
+        faults["settings"].append((f"{error} No log is read meanwhile.", "Correct or remove it."))
     else:
         faults |= {"model": list(_model(settings)), "worker": list(_worker(settings))}
     if os.path.lexists(launcher.launcher(env).path):
@@ -39,7 +43,7 @@ def examine(env: Env) -> dict[str, list[Finding]]:
     # A hook fails for any of these causes too, and need not say so again for each agent.
     can_probe = not (faults["settings"] or faults["store"])
     for agent in AGENTS:
-        if agent.is_installed(env):
+        if agent.is_installed(env) and agent.name not in excluded:
             faults[agent.name] = list(doctor_agents.faults(agent, env, can_probe=can_probe))
     if not faults["store"]:
         with database.open_for_reading(home) as store:
@@ -62,7 +66,7 @@ def _store(home: str) -> Iterator[Fault]:
                 yield f"The store in {home} cannot be written.", "Give your user write access to that folder."
             yield from integrity.faults(store)
     except StoreError as error:
-        yield str(error), integrity.advice(error, home)
+        yield integrity.explanation(error)
 
 
 def _model(settings: Settings) -> Iterator[Fault]:

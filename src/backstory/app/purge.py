@@ -41,7 +41,8 @@ def plan(store: Store, wanted: str, *, project: bool = False) -> Plan:
 
 def _plan(store: Store, target: str, kind: str, label: str, text: str = "") -> Plan:
     reach = purges.reach(store, target)
-    copies = purge_preview.copies(store, text, reach) if text else []
+    titles = [each.target for each in redactions.title_made_of(store, target)]
+    copies = purge_preview.copies(store, text, reach + titles)
     return Plan(target, kind, one_line(label, _LABEL_CHARS), purge_preview.counts(store, reach), copies)
 
 

@@ -24,12 +24,14 @@ _BELONGINGS = f"""
     UNION SELECT id FROM projects WHERE root IN (SELECT root FROM projects WHERE id IN gone)
     UNION SELECT {_SESSION} FROM sessions s
           WHERE project IN gone OR (kind = 'subagent' AND agent || '/' || parent IN gone)
+    UNION SELECT id FROM suggestions
+          WHERE step IS NULL AND (entry IN gone OR text IN (SELECT text FROM entries WHERE id IN gone))
     UNION SELECT target FROM records WHERE kind IN ('topic', 'suggestion') AND body ->> 'project' IN gone"""
 
 
 def reach(store: Store, target: str) -> list[str]:
-    """The target and all that a purge of it takes along: an entry's versions, a session's sub-agents, and
-    a project's entries, sessions, topics and suggestions."""
+    """The target and all that a purge of it takes along: an entry's versions and proposals, a session's
+    sub-agents, and a project's entries, sessions, topics and suggestions."""
     lineage = store.value("SELECT lineage FROM entries WHERE id = ?", (target,))
     found = dict.fromkeys([target, lineage or target])
     sql = f"WITH gone AS (SELECT value FROM json_each(?1)) {_BELONGINGS} EXCEPT SELECT * FROM gone"
@@ -42,6 +44,7 @@ def purge(store: Store, target: str) -> list[str]:
     """Erases all in the target's reach, and returns that. `wipe` then clears the traces."""
     with store.writing():
         found = reach(store, target)
+        redactions.redact(store, redactions.title_made_of(store, target))
         _append(store, found)
         settle(store)
     return found
@@ -60,8 +63,12 @@ def settle(store: Store) -> None:
 
 
 def carry_over(source: Store, target: Store) -> None:
-    """Erases in `target` all that was purged or redacted in `source`, and clears the traces."""
-    rows = source.rows(f"SELECT * FROM records WHERE kind IN {_ERASURES} ORDER BY clock, device")
+    """What `source` has purged, redacted or kept off the hub is so in `target` too."""
+    # With the checkouts, a project that `target` never saw gets the same id when its logs are read again.
+    kinds = f"kind IN {_ERASURES} OR kind IN ('checkout', 'merge')"
+    rows = source.rows(f"SELECT * FROM records WHERE {kinds} ORDER BY clock, device")
+    target.run_many("REPLACE INTO kept_off VALUES (?)", source.rows("SELECT * FROM kept_off"))
+    target.run_many("REPLACE INTO purged_texts VALUES (?, ?)", source.rows("SELECT * FROM purged_texts"))
     records.merge(target, (Record._make((*row[:-1], json.loads(row[-1]))) for row in rows))
     settle(target)
     wipe(target)

@@ -46,6 +46,17 @@ def redact(store: Store, found: Sequence[Found]) -> None:
             records.append(store, "redaction", target, {"field": field, "length": length, "spans": spans})
 
 
+def title_made_of(store: Store, step: str) -> list[Found]:
+    """Its session's title, if that repeats this step. Several agents name a session after its first prompt."""
+    sql = """SELECT s.agent || '/' || s.id, title, text FROM steps t JOIN sessions s ON s.number = t.session
+             WHERE t.id = ? AND title != ''"""
+    return [
+        Found(session, ("title",), len(title), [(0, len(title))])
+        for session, title, text in store.rows(sql, (step,))
+        if title.rstrip(".… ") in " ".join(text.split())
+    ]
+
+
 def _texts(store: Store) -> Iterator[tuple[str, Mapping[str, Any]]]:
     for table, target, columns in (
         ("steps", "id", _STEP_FIELDS),

@@ -8,11 +8,11 @@ import apsw
 
 from backstory.errors import NotFoundError, StoreError
 from backstory.store import database
-from backstory.store.database import Store
+from backstory.store.database import CorruptStoreError, Store
 
 
-def take(store: Store, target: str) -> None:
-    """The store as it was at one moment, whoever writes meanwhile. `target` is replaced only by a sound copy."""
+def take(store: Store, target: str, *, checked: bool = True) -> None:
+    """The store as it was at one moment, whoever writes meanwhile. `target` is replaced only by a whole copy."""
     folder, partial = os.path.dirname(target), target + ".partial"
     make_folder(folder)
     _remove(partial)
@@ -21,7 +21,7 @@ def take(store: Store, target: str) -> None:
         with closing(apsw.Connection(partial)) as copy:
             copy.execute("PRAGMA journal_mode = OFF")
             _copy(store.connection, copy)
-            if (verdict := copy.execute("PRAGMA quick_check(1)").get) != "ok":
+            if checked and (verdict := copy.execute("PRAGMA quick_check(1)").get) != "ok":
                 raise apsw.CorruptError(" ".join(verdict.split()))
         os.replace(partial, target)
     except (apsw.CorruptError, apsw.NotADBError) as error:
@@ -33,32 +33,46 @@ def take(store: Store, target: str) -> None:
 
 
 @contextmanager
+def scratch(home: str) -> Iterator[Store]:
+    """An empty database in a temporary file that SQLite unlinks at once, so not even a kill leaves it behind."""
+    with Store(apsw.Connection(""), home, writable=True) as store:
+        try:
+            yield store
+        except apsw.Error as error:
+            raise database.explained(error, home) from error
+
+
+@contextmanager
 def opened(folder: str) -> Iterator[Store]:
     """A checked copy of the backup in a folder, in today's format. The backup itself is never changed."""
     if not os.path.isfile(database.path(folder)):
         raise NotFoundError(f"{folder} holds no backup: there is no {database.path(folder)}.")
-    # A database without a name is a file that SQLite unlinks at once, so not even a kill leaves it behind.
-    with Store(apsw.Connection(""), folder, writable=True) as copy:
+    with scratch(folder) as copy:
         try:
             with database.open_unchanged(folder) as backup:
                 if not database.version(backup) or backup.column("PRAGMA quick_check(1)") != ["ok"]:
-                    raise database.CorruptStoreError
+                    raise CorruptStoreError
                 _copy(backup.connection, copy.connection)
-        except database.CorruptStoreError:
+        except CorruptStoreError:
             raise StoreError(f"{database.path(folder)} is damaged, or is no backup of Backstory's.") from None
-        except apsw.Error as error:
-            raise database.explained(error, folder) from error
         database.migrate(copy)
         yield copy
 
 
-def put_back(backup: Store, home: str) -> None:
-    """One transaction, so other processes see the old store or the new one, and no stale log can meet it."""
+@contextmanager
+def alone(home: str) -> Iterator[Store]:
+    """The store, with every other process waiting, so that nothing is written between reading and replacing it."""
     with database.open_store(home) as store:
-        try:
-            _copy(backup.connection, store.connection)
-        except apsw.Error as error:
-            raise database.explained(error, home) from error
+        store.run("PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT")
+        yield store
+
+
+def put_back(copy: Store, store: Store) -> None:
+    """One transaction, so a kill leaves the old contents or the new."""
+    try:
+        _copy(copy.connection, store.connection)
+    except apsw.Error as error:
+        raise database.explained(error, store.home) from error
 
 
 def set_aside(home: str, folder: str) -> None:
