@@ -1,6 +1,5 @@
 """Reading a JSON file that its agent rewrites as a whole."""
 
-import codecs
 import json
 import os
 from typing import TypeVar
@@ -18,7 +17,7 @@ def load(path: str, shape: type[Shape]) -> Shape:
     with open(path, "rb") as file:
         if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
             raise InvalidInputError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
-        return decode(file.read().removeprefix(codecs.BOM_UTF8), shape)
+        return decode(file.read(), shape)
 
 
 def decode(data: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:
@@ -27,7 +26,7 @@ def decode(data: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:
             return msgspec.json.decode(data, type=shape)
         except ValueError:
             # JavaScript writes the lone surrogate of a string cut in two, which only `json` accepts.
-            value = json.loads(bytes(data).decode("utf-8", "replace"))
+            value = json.loads(bytes(data).decode("utf-8-sig", "replace"))
             mended = json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")
             return msgspec.json.decode(mended, type=shape)
     except msgspec.ValidationError:

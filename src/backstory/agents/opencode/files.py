@@ -12,7 +12,9 @@ from backstory.agents.events import Event
 from backstory.agents.layout import children
 from backstory.agents.opencode import folders_of
 from backstory.agents.opencode.following import MAX_RECORD_BYTES, Follower, Header, Thread
-from backstory.agents.opencode.messages import Dated, Message, Part, Shape, decode
+from backstory.agents.opencode.messages import Dated, Message, Part
+from backstory.agents.whole import Shape, decode
+from backstory.errors import InvalidInputError
 
 
 class _Time(Struct):
@@ -56,7 +58,7 @@ def _files(folder: str) -> list[str]:
 def _load(path: str, shape: type[Shape]) -> Shape:
     with open(path, "rb") as file:
         if os.fstat(file.fileno()).st_size > MAX_RECORD_BYTES:
-            raise ValueError(f"it is larger than {MAX_RECORD_BYTES >> 20} MiB")
+            raise InvalidInputError(f"it is larger than {MAX_RECORD_BYTES >> 20} MiB")
         return decode(file.read(), shape)
 
 
@@ -64,7 +66,7 @@ def _listed(folder: str) -> list[tuple[str, float]]:
     """By time, not by id: the time inside an id wraps around every 795 days."""
     found, time = [], 0.0
     for path in _files(folder):
-        with suppress(ValueError):  # it keeps its place, and is counted when it is read
+        with suppress(InvalidInputError):  # it keeps its place, and is counted when it is read
             time = _load(path, Dated).time.created or time
         found.append((os.path.basename(path).removesuffix(".json"), time))
     return sorted(found, key=lambda message: message[1])
@@ -72,7 +74,7 @@ def _listed(folder: str) -> list[tuple[str, float]]:
 
 def _origin(fork: str, time: float) -> str | None:
     for path in _files(os.path.dirname(fork)):
-        with suppress(ValueError):
+        with suppress(InvalidInputError):
             session = _load(path, _Session)
             in_its_time = session.time.created <= time <= session.time.updated
             if in_its_time and any(time == each for _, each in _listed(folders_of(path)[0])):

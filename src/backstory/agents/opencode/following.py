@@ -21,6 +21,7 @@ from backstory.agents.events import (
 )
 from backstory.agents.opencode import messages
 from backstory.agents.opencode.messages import Message
+from backstory.errors import InvalidInputError
 from backstory.model import DAY, SessionKind
 from backstory.text import times
 
@@ -114,7 +115,7 @@ class Follower:
             try:
                 message = thread.load(key)
                 found = list(messages.events(header.id, key, message))
-            except (ValueError, TypeError, RecursionError):
+            except (InvalidInputError, ValueError, TypeError, RecursionError):
                 standing.add(key)
                 yield BadRecord(f"a message is damaged, or larger than {MAX_RECORD_BYTES >> 20} MiB")
                 continue

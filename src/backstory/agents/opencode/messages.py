@@ -1,9 +1,8 @@
 """What a message means. OpenCode's three stores and ZCode's database share these shapes."""
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -11,8 +10,6 @@ from msgspec import Raw, Struct
 from backstory.agents.actions import did, is_own_tool
 from backstory.agents.events import COMPACTED, Event, Failed, Injected, Said, millis
 from backstory.agents.jsonl import loose, text_of
-
-Shape = TypeVar("Shape")
 
 # 2.x can reach an MCP tool from a script.
 _OWN_CALL = re.compile(r"""tools(?:\.backstory|\[["']backstory["']\])(?:\.|\[["'])(\w+)""")
@@ -81,17 +78,6 @@ class Message(Dated):
     @property
     def ends_turn(self) -> bool:
         return self.role == "idle" or (self.role == "assistant" and bool(self.time.completed or self.error))
-
-
-def decode(data: bytes, shape: type[Shape]) -> Shape:
-    try:
-        return msgspec.json.decode(data, type=shape)
-    except msgspec.ValidationError:
-        raise
-    except ValueError:
-        # JavaScript writes lone surrogates, which msgspec refuses.
-        mended = json.dumps(json.loads(data.decode("utf-8-sig", "replace")), ensure_ascii=False)
-        return msgspec.json.decode(mended.encode("utf-8", "replace"), type=shape)
 
 
 def events(session: str, key: str, message: Message) -> Iterator[Event]:

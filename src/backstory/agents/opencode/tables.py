@@ -17,7 +17,8 @@ from backstory.agents.opencode.following import (
     Thread,
     checksum,
 )
-from backstory.agents.opencode.messages import Dated, Message, Part, decode
+from backstory.agents.opencode.messages import Dated, Message, Part
+from backstory.agents.whole import decode
 from backstory.errors import InvalidInputError
 
 # An oversized row comes back empty, and so counts as damaged.
