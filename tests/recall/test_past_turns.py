@@ -47,6 +47,23 @@ def test_a_turn_is_quoted_once_and_recorded(user, shop, here):
     assert user.hook("UserPromptSubmit", shop, prompt=ASKED) == ""
 
 
+def test_a_question_that_is_quoted_comes_with_its_answer(store, user, shop, here):
+    question, answer = "Why do Stripe invoices arrive in duplicate?", "Stripe resends them after a timeout."
+    talk(
+        store,
+        user,
+        shop,
+        "s4",
+        question,
+        ("reply", "Let me look."),
+        ("reply", answer),
+        "Ok",
+        ("reply", "Stripe!"),
+    )
+    lines = brought(store, here, "Last time, why were Stripe invoices in duplicate?").text.splitlines()[1:-1]
+    assert [line.split('"')[1] for line in lines] == [question, answer]
+
+
 def test_in_chinese(store, here):
     assert "缺少索引" in brought(store, here, "上次数据库迁移的问题是怎么解决的？").text
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from backstory.model import Item
 from backstory.recall.ask import Ask
 from backstory.recall.render import Line
-from backstory.store import sessions
+from backstory.store import sessions, steps
 from backstory.text import times
 from backstory.text.clean import one_line
 from backstory.text.terms import terms
@@ -19,6 +20,7 @@ MOST_TURNS = 3
 
 _READ_CHARS = 600
 _MOST_WORDS = 6
+_MOST_REPLIES = 30
 _LEAST_RARITY = 0.15
 # The summed rarity from which words name a subject: one technical word, or two ordinary ones.
 _SUBJECT = 0.5
@@ -102,6 +104,18 @@ def _score(found: "FoundTurn", words: Mapping[str, float]) -> float:
     return min(found.coverage, has / sum(words.values()))
 
 
+def _answer(ask: Ask, found: "FoundTurn", words: Mapping[str, float]) -> list["FoundTurn"]:
+    """The last reply to a prompt that still speaks of the subject. An answer seldom repeats all of its question."""
+    asked, chars = found.excerpt.step, ask.settings.depth.entry_chars
+    following = steps.turns_after(ask.store, asked.session, asked.position, _MOST_REPLIES)
+    replies = takewhile(lambda turn: asked.role == "user" and turn.role == "assistant", following)
+    quoted = [
+        found._replace(excerpt=found.excerpt._replace(step=turn, text=one_line(turn.text, chars), spans=()))
+        for turn in replies
+    ]
+    return [each for each in quoted if _score(each, words)][-1:]
+
+
 def lines(ask: Ask, prompt: str) -> list[Line]:
     """Best first."""
     if not (ask.settings.prompt_turns and ask.here.project and (words := subject(prompt))):
@@ -126,6 +140,7 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
         and each.session.id not in in_context
         and not (each.excerpt.step.role == "user" and refers_back(each.excerpt.step.text))
     ]
+    quoted = {turn.excerpt.step.id: turn for each in good for turn in (each, *_answer(ask, each, words))}
     # Cut before those that are held are left out, so that asking again does not bring the next best.
     return [
         Line(
@@ -133,6 +148,6 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
             f'{times.day(turn.at)}) "{one_line(text, ask.settings.depth.entry_chars)}"',
             Item(turn.id, round(coverage, 3)),
         )
-        for session, (turn, text, _), coverage in good[:MOST_TURNS]
+        for session, (turn, text, _), coverage in list(quoted.values())[:MOST_TURNS]
         if turn.id not in ask.held
     ]
