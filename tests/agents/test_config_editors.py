@@ -125,7 +125,7 @@ def test_a_toml_comment_added_below_the_server_survives(text, below):
         ("jsonc", "{} /* open", "not valid JSONC"),
         ("json", "[]", "top level"),
         ("json", '{"hooks": []}', "hooks is not a table"),
-        ("json", "[" * 100_000, "nested too deeply"),
+        ("json", "[" * 100_000, "nested more than 64"),
         ("toml", "a = ", "not valid TOML"),
         ("yaml", "a: [1\nb: 2", "line 2"),
         ("yaml", "base: &b\n  x: 1\nservers: *b\n", "without changing other settings"),

@@ -8,6 +8,9 @@ from backstory.errors import InvalidInputError
 from backstory.model import EntryKind
 
 MAX_FILE_BYTES = 4 << 20
+MAX_NOTES = 20_000
+
+_MAX_YAML_CHARS = 20_000  # its parser is slow
 
 
 class Note(NamedTuple):
@@ -52,7 +55,7 @@ def front_matter(text: str) -> tuple[dict[str, str], str]:
     from ruamel.yaml.error import YAMLError
 
     try:
-        fields: Any = YAML(typ="base").load(match[1])
+        fields: Any = YAML(typ="base").load(match[1]) if len(match[1]) <= _MAX_YAML_CHARS else None
     except (YAMLError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
@@ -83,7 +86,10 @@ def items(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
             lines = []
         if heading:
             level = len(heading[1])
-            headings = [*(each for each in headings if each[0] < level), (level, heading[2].strip())]
+            headings = [
+                *(each for each in headings if each[0] < level),
+                (level, " ".join(heading[2].split()).rstrip(" #:")),
+            ]
         elif line is not None:
             lines.append(line)
             fenced ^= line.lstrip().startswith("```")

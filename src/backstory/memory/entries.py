@@ -1,6 +1,7 @@
 """Writing entries. Text never changes: a correction is a new entry, and all else is a small record."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -166,6 +167,9 @@ def clean_cues(cues: Sequence[str]) -> list[str]:
 
 
 def domain_scope(name: str) -> Scope:
-    if not re.fullmatch(r"\w[\w.:+#/-]{0,63}", name.strip()):
-        raise InvalidInputError(f"{name!r} is not a domain. Use a short name without spaces, such as python.")
-    return Scope(domain=name.strip().lower())
+    domain = unicodedata.normalize("NFKC", name).strip().lower()
+    if not re.fullmatch(r"\w[\w.:+#/-]{0,63}(?<![.:/])", domain):
+        raise InvalidInputError(
+            f"{name[:80]!r} is not a domain. Use a short name without spaces, such as python."
+        )
+    return Scope(domain=domain)

@@ -21,12 +21,13 @@ MAX_ENTRIES = 500_000
 _LAST_TIME = 253_402_214_400_000  # the end of the year 9999
 _STATUSES = ("active", "forgotten", "superseded")
 _CASELESS = ("kind", "status", "id", "supersedes", "superseded_by", "everywhere", "pinned")
+_NOT_IN_A_PATH = re.compile("[\x00-\x1f\ud800-\udfff]")
 _SURROGATE = re.compile("[\udc80-\udcff]")
 
 _EntryId = Annotated[str, msgspec.Meta(pattern=r"\Aent_[0-9a-f]{12}\Z")]
 _TurnId = Annotated[str, msgspec.Meta(pattern=r"\Atrn_[0-9a-f]{12,32}\Z")]
 _Name = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w .@-]{0,63}\Z")]
-_Path = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00-\x1f]*\Z", max_length=4096)]
+_Path = Annotated[str, msgspec.Meta(max_length=4096)]
 
 
 class Line(msgspec.Struct, omit_defaults=True, gc=False):
@@ -143,6 +144,10 @@ def _cleaned(line: Line, cwd: str | None) -> Line:
     if scopes > 1 or not (scopes or cwd):
         hint = "" if scopes else " Or give --cwd DIR for all lines without one."
         raise InvalidInputError(f'It needs exactly one of "cwd", "domain" and "everywhere": true.{hint}')
+    if _NOT_IN_A_PATH.search(f"{line.cwd}{line.remote}"):
+        raise InvalidInputError(
+            'Its "cwd" or "remote" holds a control character. Write each backslash twice.'
+        )
     line.cwd = line.cwd if scopes else cwd
     line.domain = line.domain and domain_scope(line.domain).domain
     line.text, line.cues = clean_text(line.text), tuple(clean_cues(line.cues))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from backstory import log
 from backstory.agents import Agent, exclusions
 from backstory.agents.layout import Source
-from backstory.agents.notes import Note, UnknownProjectError
-from backstory.errors import StoreError
+from backstory.agents.notes import MAX_NOTES, Note, UnknownProjectError
+from backstory.errors import InvalidInputError, StoreError
 from backstory.memory.entries import MAX_TEXT_CHARS, Draft, clean_text, forget, remember, restore
 from backstory.model import EVERYWHERE, Entry, Scope
 from backstory.settings import Settings
@@ -45,6 +45,8 @@ def follow(
 
 
 def _allowed(store: Store, settings: Settings, path: str, notes: Sequence[Note]) -> list[Note]:
+    if len(notes) > MAX_NOTES:
+        raise InvalidInputError(f"it holds more than {MAX_NOTES:,} notes")
     rules = {cwd: exclusions.rule_for(settings, cwd) for cwd in {note.cwd for note in notes}}
     for rule in filter(None, rules.values()):
         left_out.add(store, rule, path, rule)
@@ -59,9 +61,12 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
     before, now = sources.imported(store, path), {}
     modified = os.stat(path).st_mtime_ns // 1_000_000
     for note, scope in notes:
-        text = clean_text(
-            note.text if len(note.text) <= MAX_TEXT_CHARS else note.text[: MAX_TEXT_CHARS - 1] + "…"
-        )
+        try:
+            text = clean_text(
+                note.text if len(note.text) <= MAX_TEXT_CHARS else note.text[: MAX_TEXT_CHARS - 1] + "…"
+            )
+        except InvalidInputError:
+            continue  # nothing is left of it, as of a block that the agent copied from a recall
         key = note.key or f"{scope.project or scope.domain}/{entries.digest(text)}/{len(text)}"
         old = entries.get(store, before[key]) if key in before else None
         if key in before and (not old or (old.text, old.kind) == (text, note.kind)):

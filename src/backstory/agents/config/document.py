@@ -9,6 +9,10 @@ from backstory.agents.config import Format, Keys, files
 from backstory.errors import InvalidInputError
 
 MISSING: Any = object()
+MAX_DEPTH = 64
+MAX_VALUES = 5_000_000
+MAX_SLOW_CHARS = 1 << 20  # of TOML and YAML, whose parsers are written in Python
+
 _BOM = "\ufeff"
 
 
@@ -32,8 +36,24 @@ def _content(data: Any) -> Any:
     return [_content(item) for item in data] if isinstance(data, list) else data
 
 
+def _check_size(data: Any) -> None:
+    """An alias in YAML counts wherever it is used, which also stops one that holds itself."""
+    level, values = [data], 0
+    for _ in range(MAX_DEPTH + 1):
+        if not (containers := [each for each in level if isinstance(each, dict | list)]):
+            return
+        if (values := values + sum(map(len, containers))) > MAX_VALUES:
+            raise InvalidInputError(f"it holds more than {MAX_VALUES:,} values")
+        level = [
+            child for each in containers for child in (each.values() if isinstance(each, dict) else each)
+        ]
+    raise RecursionError
+
+
 class Document:
     def __init__(self, text: str, format: Format) -> None:
+        if format in ("toml", "yaml") and len(text) > MAX_SLOW_CHARS:
+            raise InvalidInputError(f"it is larger than {MAX_SLOW_CHARS >> 20} MiB")
         self._format = format
         self._editor = import_module(f"{__package__}.{format.replace('jsonc', 'json')}_text")
         self._bom = _BOM if text.startswith(_BOM) else ""
@@ -87,10 +107,11 @@ class Document:
         load = self._editor.load_with_comments if self._format == "jsonc" else self._editor.load
         try:
             data = load(text) if text.strip() else {}
+            _check_size(data)
         except ValueError as error:
             raise InvalidInputError(f"it is not valid {self._format.upper()}: {error}") from None
         except RecursionError:
-            raise InvalidInputError("it is nested too deeply") from None
+            raise InvalidInputError(f"it is nested more than {MAX_DEPTH} deep") from None
         if not isinstance(data, dict):
             raise InvalidInputError("its top level is not a table of keys")
         return data

@@ -18,7 +18,7 @@ def read(path: str) -> str | None:
     except FileNotFoundError:
         return None
     if len(content) > MAX_BYTES:
-        raise InvalidInputError(f"it is larger than {MAX_BYTES >> 20} MB")
+        raise InvalidInputError(f"it is larger than {MAX_BYTES >> 20} MiB")
     try:
         return content.decode()
     except UnicodeDecodeError:

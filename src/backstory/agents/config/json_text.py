@@ -9,7 +9,7 @@ from backstory.agents.config import Keys, spans
 from backstory.agents.config.spans import Member, Node
 
 EMPTY = "{}\n"
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r'"(?:[^"\\]|\\.)*+"?'  # one that is never closed is passed over once, not from each quote in it
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _TOKEN = re.compile(rf'{_COMMENT}|({_STRING}|[\[\]{{}}:,]|[^\s\[\]{{}}:,"/]+)')
 _COMMENTS = re.compile(rf"{_STRING}|({_COMMENT})")
