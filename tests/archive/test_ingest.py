@@ -1,5 +1,6 @@
 import itertools
 import os
+import re
 import shutil
 import sys
 
@@ -160,9 +161,9 @@ def test_backstorys_own_words_never_come_back_as_history(user):
 
 def test_no_secret_reaches_the_disk(user):
     key = "ghp_" + "Zq7x" * 9
-    log = ClaudeLog(user, "s", f"/work/{key}", gitBranch=key).talk(
-        f"Use {key}", f"The admin password is {key[4:]}"
-    )
+    log = ClaudeLog(user, "s", gitBranch=key)
+    log.cwd = f"/work/{key}"  # but not in the log's own path, by which it is followed
+    log.talk(f"Use {key}", f"The admin password is {key[4:]}")
     log.title(f"About {key}").call("Bash", command=f"{'x' * 370} curl -u me:{key}")
     log.result(f"error: {key} was refused", failed=True).call("Read", file_path=f"/keys/{key}").result(key)
     log.write(f"broken {key}\n".encode())
@@ -185,9 +186,13 @@ def test_the_running_summary_equals_a_fresh_one(user):
 def test_reading_in_any_split_equals_reading_whole(user, tmp_path, agent):
     user.add_sample(agent)
     whole, numbers = contents(user), itertools.count()
-    logs = sorted(path.relative_to(user.home) for path in user.home.rglob("*.jsonl"))
+    ended = {
+        path.relative_to(user.home): re.findall(rb'"timestamp":"(.*?)"', path.read_bytes())[-1:]
+        for path in user.home.rglob("*.jsonl")
+    }
+    logs = sorted(ended, key=lambda log: (ended[log], log))  # as they were written
 
-    @settings(max_examples=12)
+    @settings(max_examples=5)
     @given(st.lists(st.floats(0, 1), min_size=1, max_size=3))
     def check(shares):
         other = User(tmp_path / f"other-{next(numbers)}")

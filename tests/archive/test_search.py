@@ -182,10 +182,11 @@ def test_pages_do_not_overlap(user, find):
 
 
 def test_the_best_turn_is_found_among_more_sessions_than_are_scored_in_full(user, find):
+    between = ["other words were said"] * 7
+    ClaudeLog(user, "together").talk("cache invalidation", *between * 2)
     for number in range(80):
-        ClaudeLog(user, f"apart-{number}").talk("cache", "x", "x", "x", "invalidation")
-    ClaudeLog(user, "together").talk("cache invalidation", *["many other words were said"] * 30)
-    assert "together" in ids(find("cache invalidation", limit=60))
+        ClaudeLog(user, f"apart-{number}").talk("cache", *between, "invalidation", *between)
+    assert ids(find("cache invalidation"))[0] == "together"
 
 
 def test_a_session_does_not_find_its_own_question_or_search(user, find):

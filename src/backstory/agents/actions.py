@@ -15,7 +15,8 @@ _OWN_TOOL = re.compile(r"backstory[_.:/-]+(?:brief|search|get|timeline|remember|
 _OWN_COMMAND = re.compile(
     r"""(?:^|[;&|(\n]|cmd"?: ?["'`]) ?(?:uvx |uv run |[\w.~/-]{0,200}/)?backstory (?:remember|search)\b"""
 )
-_ID = re.compile(r"(?:ent|trn)_[0-9a-f]{4,16}")
+# Led by one fixed character, which is found many times quicker than a choice of words.
+_ID_END = re.compile(r"_(?<=(ent|trn)_)([0-9a-f]{4,16})")
 _MAX_PATHS = 50
 
 
@@ -24,29 +25,32 @@ def is_own_tool(tool: str) -> bool:
     return "backstory" in tool and bool(_OWN_TOOL.search(tool))
 
 
+def named_ids(text: str) -> list[str]:
+    """The first few ids of entries and turns in a text."""
+    return list(map("_".join, _ID_END.findall(text)[:10]))
+
+
 def did(session: str, key: str, tool: str, arguments: Any, at: int | None) -> Did:
     """`arguments` is the call's object, or its text for a free-form tool."""
     paths: list[str] = []
     if is_own_tool(tool):
         # Only the id that was opened: the text of a saved entry must not come back as history.
         text = (
-            str(arguments.get("id") or arguments.get("session") or "")
-            if isinstance(arguments, Mapping)
-            else ""
+            str(arguments.get("id") or arguments.get("session") or "") if isinstance(arguments, dict) else ""
         )
-    elif isinstance(arguments, Mapping):
+    elif isinstance(arguments, dict):
         paths = [value for name in _PATH_KEYS if isinstance(value := arguments.get(name), str) and value][:1]
         text = _summary(arguments, bool(paths))
     else:
         text = arguments if isinstance(arguments, str) else ""
     if "backstory" in text and (own := _OWN_COMMAND.search(text)):
         # As with the tools: a note's text and a query's words must not come back as history.
-        text = " ".join([text[: own.end()], "…", *_ID.findall(text, own.end())[:10]])
+        text = " ".join([text[: own.end()], "…", *named_ids(text[own.end() :])])
     if "*** Begin Patch" in text:
         paths, text = [path.strip() for path in _PATCHED.findall(text)[:_MAX_PATHS]], ""
     elif paths and not text:
         # The content written is not kept, but an id named in it shows that a recall was used.
-        text = " ".join(_ID.findall(str(arguments.get("content") or arguments.get("new_string") or ""))[:10])
+        text = " ".join(named_ids(str(arguments.get("content") or arguments.get("new_string") or "")))
     return Did(session, key, tool, text, tuple(paths), at)
 
 

@@ -116,7 +116,9 @@ def millis(value: object) -> int | None:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return None
-        value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
-    elif isinstance(value, int | float) and value < 1e11:
-        value *= 1000
-    return round(value) if isinstance(value, int | float) and 0 < value < _LAST_TIME else None
+        at = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+        return at if 0 < at < _LAST_TIME else None
+    if not isinstance(value, int | float):
+        return None
+    scaled = value * 1000 if value < 1e11 else value
+    return round(scaled) if 0 < scaled < _LAST_TIME else None

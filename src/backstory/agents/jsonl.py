@@ -13,6 +13,9 @@ MAX_LINE_BYTES = 64 << 20
 _CHECKPOINT_BYTES = 16 << 20
 _CHECKED_BYTES = 4096
 _MAX_OBJECTS_IN_A_LINE = 100
+# Parts of a record are decoded late, so their faults show only when it is handled.
+_MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_UNEXPECTED = BadRecord("a record has an unexpected shape")
 
 Record = TypeVar("Record")
 State = TypeVar("State", bound=msgspec.Struct)
@@ -69,22 +72,15 @@ class Format(Generic[Record, State]):
                         offset += _skip_rest_of_line(file)
                         yield BadRecord(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB")
                 else:
-                    yield from self._events(handle, record, state, path)
+                    try:
+                        yield from handle(record, state, path)
+                    except _MISSHAPEN:
+                        yield _UNEXPECTED
                 offset += len(line)
                 if offset >= due:
                     yield checkpoint()
                     restarted, due = False, offset + _CHECKPOINT_BYTES
             yield checkpoint()
-
-    @staticmethod
-    def _events(
-        handle: Callable[[Record, State, str], Iterable[Event]], record: Record, state: State, path: str
-    ) -> Iterable[Event]:
-        try:
-            return tuple(handle(record, state, path))
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            # Parts of a record are decoded late, so this is where their faults show.
-            return (BadRecord("a record has an unexpected shape"),)
 
     def _salvage(self, line: bytes, state: State, path: str) -> Iterator[Event]:
         """Reads a line that the strict decoder refused: blank, led by a BOM or NULs, or holding several objects."""
@@ -96,18 +92,24 @@ class Format(Generic[Record, State]):
                 value, end = json.JSONDecoder(strict=False).raw_decode(text)
                 record = self._decode(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
             except msgspec.ValidationError:
-                yield BadRecord("a record has an unexpected shape")
+                yield _UNEXPECTED
             except (ValueError, RecursionError):
                 break
             else:
-                yield from self._events(self._handle, record, state, path)
+                try:
+                    yield from self._handle(record, state, path)
+                except _MISSHAPEN:
+                    yield _UNEXPECTED
             text = text[end:].lstrip()
         yield BadRecord("a line is not valid JSON")
 
 
 def loose(raw: msgspec.Raw | str) -> Any:
-    """A part of a record that was left undecoded. Unlike msgspec, `json` accepts lone surrogates."""
-    return json.loads(raw if isinstance(raw, str) else bytes(raw).decode("utf-8", "replace")) if raw else None
+    """A part of a record that was left undecoded."""
+    try:
+        return msgspec.json.decode(raw) if raw else None
+    except ValueError:  # unlike msgspec, `json` accepts lone surrogates
+        return json.loads(raw if isinstance(raw, str) else bytes(raw).decode("utf-8", "replace"))
 
 
 def text_of(content: Any) -> str:

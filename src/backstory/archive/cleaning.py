@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from hashlib import blake2b
 
+from backstory.agents.actions import named_ids
 from backstory.text.clean import one_line, printable
 from backstory.text.fence import without_blocks
 from backstory.text.redact import redact
@@ -14,7 +15,6 @@ MAX_FAILURE_CHARS = 160
 
 # Redaction sees this much more than is kept, so that a cut cannot hide what marks a secret.
 _MARGIN = 1000
-_NAMED_ID = re.compile(r"(?:ent|trn)_[0-9a-f]{4,16}")
 _EXIT_STATUS = re.compile(r"\s*(?:<tool_use_error>|Exit code:? -?\d+\s)")
 _ERROR_LINE = re.compile(
     r"^.{0,80}?(?:error|fatal|fail|panic|denied|not found|no such).*", re.IGNORECASE | re.MULTILINE
@@ -49,7 +49,7 @@ def action_text(whole: str) -> str:
     if len(text) <= MAX_ACTION_CHARS:
         return text
     # An id in the part that is cut still shows that a recall was used.
-    return " ".join([text[:MAX_ACTION_CHARS] + "…", *_NAMED_ID.findall(whole, MAX_ACTION_CHARS - 20)[:10]])
+    return " ".join([text[:MAX_ACTION_CHARS] + "…", *named_ids(whole[MAX_ACTION_CHARS - 20 :])])
 
 
 def failure_line(output: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from backstory.model import Step
 from backstory.store.search import Tokenizer
 from backstory.text.query import Term
-from backstory.text.query_words import CAMEL_JOINT, CJK_RUN, camel_words, has_cjk
+from backstory.text.query_words import CJK_RUN, camel_parts, camel_words, has_cjk
 
 Span = tuple[int, int]
 _WORD_REACH = 20
@@ -52,7 +52,7 @@ class Highlighter:
             inside: dict[str, set[int]] = {}
             for start, end in camel_words(text):
                 if (name := text[start:end]) not in inside:
-                    inside[name] = {mark.term for mark in self._words(CAMEL_JOINT.sub(" ", name))}
+                    inside[name] = {mark.term for mark in self._words(camel_parts(name))}
                 found += [Mark(start, end, term) for term in inside[name]]
         return sorted(set(found))
 

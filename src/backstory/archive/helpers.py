@@ -1,5 +1,6 @@
 """Reading logs in other processes while this one stores them. A helper ends when its parent's pipe closes."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -56,6 +57,7 @@ def _start(stack: ExitStack, jobs: Sequence[Job]) -> IO[bytes]:
 
 
 def serve() -> None:
+    gc.set_threshold(50_000)  # reading makes many objects and no cycles
     pieces: Queue[bytes] = Queue(_PIECES_AHEAD)
     sender = threading.Thread(target=_send, args=(pieces,), daemon=True)
     sender.start()

@@ -28,9 +28,11 @@ class Pending(Struct):
 class Collector:
     def __init__(self) -> None:
         self._sessions: dict[tuple[str, str], Pending] = {}
+        self._closed: list[Pending] = []
 
     def drain(self) -> list[Pending]:
-        collected, self._sessions = list(self._sessions.values()), {}
+        collected = [*self._closed, *self._sessions.values()]
+        self._closed, self._sessions = [], {}
         return collected
 
     def add(self, agent: str, event: Event, file_time: int) -> None:
@@ -54,7 +56,11 @@ class Collector:
         elif isinstance(event, SessionInfo):
             self._add_facts(self._pending(agent, event.session, file_time), event)
         elif isinstance(event, Rewound):
-            self._pending(agent, event.session, file_time).rewinds.append(event)
+            pending = self._pending(agent, event.session, file_time)
+            pending.rewinds.append(event)
+            # What follows is stored after the rewind, which would else take back a recall that follows it.
+            self._closed.append(pending)
+            self._sessions[agent, event.session] = Pending(agent, pending.session, pending.at)
         elif isinstance(event, Restated):
             self._pending(agent, event.session, file_time).standing = event.keys
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from backstory.model import Role, Step
@@ -18,6 +19,9 @@ _DIALOGUE = ("user", "assistant")
 _IS_TURN = f"role IN {TURNS} AND NOT rewound"
 _COUNTED_PROMPT_CHARS = 1200
 _PLAN = "Implement the following plan:"  # a generated prompt; the plan's own heading follows it
+
+# Short words come up again and again.
+_known_terms, _KNOWN_CHARS = lru_cache(maxsize=30_000)(terms), 20
 
 
 class NewStep(NamedTuple):
@@ -298,10 +302,15 @@ def _count_prompts(store: Store, session: int, prompts: Iterable[str], sign: int
     # What a script or another agent typed says nothing about the user's own words.
     if store.value(f"SELECT NOT {sessions.ATTENDED} FROM sessions s WHERE number = ?", (session,)):
         return
-    counts = Counter(term for prompt in prompts for term in {"", *terms(prompt[:_COUNTED_PROMPT_CHARS])})
-    store.run_many(
-        "INSERT INTO prompt_terms VALUES (?1, ?2) ON CONFLICT DO UPDATE SET prompts = prompts + ?2",
-        [(term, sign * count) for term, count in counts.items()],
+    counts: Counter[str] = Counter()
+    for prompt in prompts:
+        words = set(prompt[:_COUNTED_PROMPT_CHARS].split())
+        found = [_known_terms(each) if len(each) <= _KNOWN_CHARS else terms(each) for each in words]
+        counts.update({""}.union(*found))
+    store.run(
+        """INSERT INTO prompt_terms SELECT key, value * ? FROM json_each(?) WHERE true
+           ON CONFLICT DO UPDATE SET prompts = prompts + excluded.prompts""",
+        (sign, json.dumps(counts, sort_keys=True)),
     )
     if sign < 0:
         store.run_many(

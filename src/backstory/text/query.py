@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from backstory.errors import InvalidInputError
 from backstory.text.clean import printable
-from backstory.text.query_words import CAMEL_JOINT, CJK_RUN, has_cjk, pairs
+from backstory.text.query_words import CJK_RUN, camel_parts, has_cjk, pairs
 
 MAX_QUERY_CHARS = 10_000
 MAX_TERMS = 64
@@ -76,7 +76,7 @@ def loosened(query: Query) -> tuple[Term, ...]:
 
 def word(text: str) -> Term:
     words = _WORD.findall(text)
-    parts = _WORD.findall(CAMEL_JOINT.sub(" ", text))
+    parts = _WORD.findall(camel_parts(text))
     # wait_agent, waitAgent and waitagent are one name, but 1.0.21 is not 1021.
     joined = ["".join(words)] if all(each.isalpha() for each in words) else []
     forms = dict.fromkeys([" ".join(words), " ".join(parts), *joined])

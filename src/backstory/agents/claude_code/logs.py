@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-import msgspec
 from msgspec import Raw, Struct
 
 from backstory.agents.actions import did, is_own_tool
@@ -163,19 +161,12 @@ def _reply(
             thread.last = block.id
             if is_own_tool(block.name):
                 state.own_calls.add(block.id)
-            arguments = _arguments(block.input)
+            arguments = loose(block.input)
             if block.name == "ExitPlanMode" and (plan := text_of(arguments.get("plan"))):
                 # The user reads a plan as a reply, and it is where decisions are written down.
                 yield Said(session, block.id, "assistant", plan, millis(record.timestamp))
             else:
                 yield did(session, block.id, block.name, arguments, millis(record.timestamp))
-
-
-def _arguments(raw: Raw) -> Any:
-    try:
-        return msgspec.json.decode(raw)
-    except ValueError:
-        return loose(raw)
 
 
 def _user(
