@@ -46,7 +46,10 @@ def test_tokens(hubs, tmp_path):
         ("tool", Question(theirs, "forget", {"id": entry, "quotation": ""})),
     ]:
         refused = second.send(route, viewer.token, message)
-        assert (refused.status_code, refused.json()) == (403, {"error": "The token of 'viewer' is read-only."})
+        assert (refused.status_code, refused.json()) == (
+            403,
+            {"error": "The token of 'viewer' is read-only."},
+        )
 
     made_up, unused = Witness(99, "mark", 99, "seal"), first.token("unused")
     for token, route, message in [

@@ -113,7 +113,6 @@ def test_keeping_a_project_off_and_leaving(start_hub, tmp_path):
     entry = laptop.remember("The hushclient launch is in March", cwd=private)
     laptop.run("amend", entry, "--cue", "hushclient date")
     laptop.run("topic", "new", "hushclient-plan", cwd=private)
-    laptop.run("preamble", "--set", "hushclient preamble", cwd=private)
     write_log(laptop, private, "private", ["Never name hushclient in a commit", "Understood."])
     shared = laptop.remember(RULE, "--everywhere")
     laptop.run("sync")

@@ -2,9 +2,14 @@
 
 import json
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import httpx2
+from anyio.from_thread import start_blocking_portal
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 
 from backstory.archive import batch
 from backstory.archive.cleaning import step_id
@@ -17,6 +22,7 @@ from backstory.store import hub_database, hub_tokens, projects, purges, sessions
 from backstory.store.changes import Change
 from backstory.store.database import open_store
 from backstory.store.steps import NewStep
+from support.mcp_client import Tools
 from support.user import PROGRAM, User, wait_until
 
 
@@ -79,6 +85,18 @@ class HubProcess:
 
     def send(self, route, token, message):
         return self.post(f"{protocol.PREFIX}/{route}", token, content=protocol.encode(message))
+
+    @contextmanager
+    def tools(self, token, query=""):
+        """The official MCP client, over streamable HTTP."""
+        http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60)
+        connection = Client(streamable_http_client(f"{self.url}/mcp{query}", http_client=http))
+        with (
+            start_blocking_portal() as portal,
+            portal.wrap_async_context_manager(http),
+            portal.wrap_async_context_manager(connection) as connected,
+        ):
+            yield Tools(portal, connected)
 
     def wait_until_free_of(self, word):
         """A hub process that did not get the purge itself carries it out moments later."""
@@ -155,12 +173,12 @@ class LocalHub:
     """The hub's log and index without HTTP. Messages are still encoded and decoded."""
 
     def __init__(self, folder, url=None):
-        self.folder, self.home, self._url = folder, folder / "hub-home", url
+        self.folder, self.home, self.url = folder, folder / "hub-home", url
         self.replicas = []
         self.open()
 
     def open(self):
-        self.database = hub_database.open_database(str(self.home), self._url)
+        self.database = hub_database.open_database(str(self.home), self.url)
 
     def close(self):
         self.database.close()

@@ -96,6 +96,16 @@ class Hub:
             return search.result_json(search.search(store, None, request))
 
     def tool(self, token: Token, question: Question) -> str:
+        """A tool's call from a relay, whose MCP server has checked the arguments as its own version knows them."""
+        try:
+            return self._tool(token, question)
+        except (AttributeError, KeyError, TypeError) as error:
+            log.write(self.home, "error", "hub", log.cause(error))
+            raise InvalidInputError(
+                f"The hub cannot run {question.name} with those arguments. Upgrade the older of hub and relay."
+            ) from None
+
+    def _tool(self, token: Token, question: Question) -> str:
         if question.name not in _TOOLS:
             raise InvalidInputError(f"There is no tool {question.name!r}.")
         if question.name in _WRITING_TOOLS:
@@ -148,6 +158,6 @@ class Hub:
         device = token.device or f"dev_{blake2b(token.name.encode(), digest_size=6).hexdigest()}"
         agent = given.get("agent", "")[:60].lower() or caller.agent
         domain = given.get("domain", "")[:64].lower() or None
-        return self.tool(
+        return self._tool(
             token, Question(device, name, values, given.get("project") or cwd, domain, agent, caller.session)
         )

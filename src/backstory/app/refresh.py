@@ -23,6 +23,8 @@ def refresh(store: Store, env: Env, progress: sync.Progress = lambda done, total
     read = sync.sync(store, env, progress=progress)
     notice(store)
     exchanged = hub.exchange(store)
+    if exchanged.restored:
+        sync.sync(store, env, progress=progress)  # a relay has only its logs to fill the hub up from
     if exchanged.received:
         notice(store)
     worker_link.announce_entries(store.home)

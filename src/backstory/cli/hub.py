@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +15,7 @@ from backstory.errors import InvalidInputError
 from backstory.hub.membership import Membership
 from backstory.settings import backstory_home
 from backstory.store import hub_database, hub_tokens, kept_off, projects
+from backstory.store.locks import holding, is_held
 from backstory.text import times
 from backstory.text.clean import counted
 
@@ -75,7 +76,12 @@ def serve(host: str, port: int, url: str | None, tls_cert: str | None, tls_key: 
         if not tls_cert and not is_loopback(host):
             note("This is plain HTTP. Put a TLS proxy in front of it, or keep it to a private network.")
 
-    with _opened(url) as database, suppress(KeyboardInterrupt):
+    with (
+        _opened(url) as database,
+        suppress(KeyboardInterrupt),
+        # Held only to show `hub move` that the SQLite log is in use.
+        nullcontext() if url else holding(hub_database.folder(backstory_home(os.environ)), "serving", wait=0),
+    ):
         running = Hub(database, os.environ)
         app = server.create_app(running, _mcp(running))
         server.serve(app, host, port, (tls_cert, tls_key) if tls_cert else None, announce)
@@ -163,15 +169,33 @@ def link(address: str, url: str | None) -> None:
         say(new_link(database, address))
 
 
+def _sqlite_home() -> str:
+    if not hub_database.exists_in(home := backstory_home(os.environ)):
+        raise InvalidInputError(f"There is no SQLite hub in {home}.")
+    return home
+
+
+@hub.command(epilog="Example: backstory hub backup /backups/hub.db")
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False))
+def backup(path: str) -> None:
+    """On the hub: copy its SQLite log and tokens to a new file, also while it runs."""
+    if os.environ.get("BACKSTORY_DATABASE_URL"):
+        raise InvalidInputError("This hub is in PostgreSQL. Back it up with pg_dump.")
+    hub_database.back_up(home := _sqlite_home(), os.path.abspath(path))
+    note(
+        f"To restore it, stop the hub and make {path} the only file in {hub_database.folder(home)}, as log.db."
+    )
+
+
 @hub.command(epilog="Example: backstory hub move --database postgresql://backstory@db/backstory")
 @_database
 def move(url: str | None) -> None:
     """On the hub: copy its SQLite log and tokens into an empty PostgreSQL database. Devices need not join again."""
-    home = backstory_home(os.environ)
+    home = _sqlite_home()
     if not url:
         raise InvalidInputError("Give the PostgreSQL database to move to, with --database.")
-    if not hub_database.exists_in(home):
-        raise InvalidInputError(f"There is no SQLite hub in {home}.")
+    if is_held(hub_database.folder(home), "serving"):
+        raise InvalidInputError("Stop the hub first, so that nothing arrives after the copy.")
     with _opened(None) as source, _opened(url) as target:
         count = hub_database.copy(source, target)
     note(f"Copied {counted(count, 'change')}. Serve with this --database from now on.")

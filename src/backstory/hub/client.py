@@ -82,9 +82,9 @@ class Client:
                 f"{self._url}{protocol.PREFIX}/{route}", content=protocol.encode(message)
             )
         except httpx.HTTPError as error:
-            raise HubError(
-                f"Cannot reach the hub at {self._url}: {str(error) or type(error).__name__}"
-            ) from None
+            cause = str(error) or type(error).__name__
+            advice = ". If the certificate is your own, join with --tls-ca." * ("CERTIFICATE_VERIFY" in cause)
+            raise HubError(f"Cannot reach the hub at {self._url}: {cause}{advice}") from None
         try:
             if response.status_code == httpx.codes.OK:
                 return protocol.decode(response.content, shape)

@@ -15,6 +15,10 @@ from backstory.store.hub_tokens import Token
 # The hub's own index, which writes for relays and for agents that call over MCP.
 OWNER = Token(hub_tokens.HUB, False, None, 0, None, None)
 
+# Replicas go on from the latest clock they have seen, so one near the largest number would stop them all.
+_LAST_WALL_CLOCK = 1 << 59
+_CLOCK_LEAP = 1 << 30
+
 
 def identify(database: Database, token: Token, device: str, *, relay: bool) -> dict[str, str]:
     """Refuses a device that the token is not for, and returns all devices' names.
@@ -58,6 +62,8 @@ def exchange(database: Database, token: Token, request: Request) -> Reply[msgspe
     if request.changes:
         require_writing(token)
         _check(request.changes, request.device, reply.vouched)
+        if max(change.clock for change in request.changes) > max(state.clock, _LAST_WALL_CLOCK) + _CLOCK_LEAP:
+            raise InvalidInputError("This device's clock is thousands of years ahead.")
         if appended := hub_log.append(database, request.changes, request.after, reply.vouched):
             reply.accepted, (others_end, state) = True, appended
         else:

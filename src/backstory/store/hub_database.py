@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, Protocol
 
 import apsw
@@ -93,6 +93,13 @@ def open_database(home: str, url: str | None) -> Database:
 
 def exists_in(home: str) -> bool:
     return os.path.exists(os.path.join(folder(home), "log.db"))
+
+
+def back_up(home: str, path: str) -> None:
+    """Copies the SQLite database, which may be in use, to a new file."""
+    with closing(_Sqlite(folder(home))) as database, database.reading() as connection:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        connection.rows("VACUUM INTO ?", (path,))
 
 
 def copy(source: Database, target: Database) -> int:

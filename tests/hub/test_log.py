@@ -1,0 +1,68 @@
+"""The log's order, and what replicas make of it."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+
+from support.hub import shared_state
+
+from backstory.store import entries, hub_database, hub_log
+from backstory.store.changes import RecordChange
+
+
+def record(name):
+    return RecordChange(f"rec_{name}", "dev_000000000001", 1, 0, "later-kind", "target", {})
+
+
+def test_no_reader_skips_a_change_that_commits_late(any_hub):
+    written, commit = threading.Event(), threading.Event()
+
+    class Slow:
+        @contextmanager
+        def writing(self):
+            with any_hub.database.writing() as connection:
+                yield connection
+                written.set()
+                assert commit.wait(60)
+
+    reader = any_hub.replica("reader")
+    reader.sync()
+    # Connections of its own, as another hub process has.
+    with (
+        closing(hub_database.open_database(str(any_hub.home), any_hub.url)) as other,
+        ThreadPoolExecutor() as pool,
+    ):
+        pool.submit(hub_log.append, Slow(), [record("slow")], 0, 0)
+        assert written.wait(60)
+        quick = pool.submit(hub_log.append, other, [record("quick")], 0, 0)
+        wait([quick], timeout=0.3)  # its chance to overtake
+        received = reader.sync().received
+        commit.set()
+    quick.result()
+    assert received + reader.sync().received == 2
+    assert reader.store.column("SELECT id FROM records ORDER BY id") == ["rec_quick", "rec_slow"]
+
+
+def test_devices_that_sync_at_once_lose_nothing(any_hub):
+    def work(replica):
+        for number in range(8):
+            replica.remember(f"{replica.home.name} note {number}")
+            replica.sync()
+
+    replicas = [any_hub.replica(f"device{number}") for number in range(6)]
+    with ThreadPoolExecutor(len(replicas)) as pool:
+        list(pool.map(work, replicas))
+    any_hub.settle()
+    assert [len(shared_state(each.store)["entries"]) for each in replicas] == [48] * 6
+
+
+def test_two_offline_corrections_have_one_winner_and_both_stay(hub):
+    laptop, desktop = hub.replica("laptop"), hub.replica("desktop")
+    first = laptop.remember("Use port 80")
+    hub.settle()
+    earlier = laptop.remember("Use port 81", supersedes=first)
+    later = desktop.remember("Use port 82", supersedes=first)
+    hub.settle()
+    for each in (laptop, desktop):
+        assert each.store.column("SELECT id FROM entries WHERE active") == [later]
+        assert {version.id for version in entries.versions(each.store, later)} == {first, earlier, later}
