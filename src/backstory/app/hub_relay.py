@@ -16,6 +16,7 @@ from backstory.model import Env
 from backstory.store import projects, sources
 from backstory.store.database import Store, open_for_reading
 from backstory.store.locks import holding
+from backstory.text.redact import redact
 
 
 def send_logs(
@@ -64,6 +65,9 @@ def call_tool(
     env: Env, name: str, arguments: Mapping[str, Any], caller: tuple[str | None, str | None]
 ) -> str:
     values = dict(arguments)
+    if name == "remember":  # here, because the hub does not know this user's own patterns
+        values |= {key: redact(values[key]) for key in ("text", "quotation")}
+        values["cues"] = list(map(redact, values["cues"]))
     cwd = values.pop("cwd", "") or env.get("CLAUDE_PROJECT_DIR") or os.getcwd()
     if not os.path.isabs(cwd):
         raise InvalidInputError(f"cwd must be an absolute path, not {cwd!r}.")
