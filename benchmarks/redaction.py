@@ -1,4 +1,4 @@
-"""Measure redaction: python benchmarks/redaction.py [--show] [FOLDER of .json and .jsonl files ...]"""
+"""Measure redaction: python -m benchmarks.redaction [--show] [FOLDER of .json and .jsonl files ...]"""
 
 import argparse
 import json

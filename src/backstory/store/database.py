@@ -16,6 +16,7 @@ Row = tuple[Any, ...]
 
 _MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 _WAIT_SECONDS = 30.0
+_UNWRITABLE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.FullError, apsw.IOError, OSError)
 
 
 class CorruptStoreError(StoreError):
@@ -140,7 +141,7 @@ def _upgrade(store: Store, wait: float) -> None:
 
 
 def open_for_reading(home: str, *, create: bool = False) -> Store:
-    """Works where nothing can be written, as in an agent's sandbox.
+    """Works where nothing can be written, as in an agent's sandbox or on a full disk.
 
     A store that is not there reads as empty, unless `create` is set and it can be made.
     """
@@ -149,7 +150,7 @@ def open_for_reading(home: str, *, create: bool = False) -> Store:
         if exists or create:
             return open_store(home)
     except StoreError as error:
-        if not isinstance(error.__cause__, apsw.ReadOnlyError | apsw.CantOpenError | OSError):
+        if not isinstance(error.__cause__, _UNWRITABLE):
             raise
     if not exists:
         empty = in_memory(home)

@@ -27,7 +27,9 @@ def take(store: Store, target: str, *, checked: bool = True) -> None:
     except (apsw.CorruptError, apsw.NotADBError) as error:
         raise database.explained(error, store.home) from error
     except apsw.Error as error:
-        raise StoreError(f"Cannot write a backup to {folder}: {error}.") from error
+        # While copying, SQLite gives an error no text of its own.
+        cause = "the disk is full" if isinstance(error, apsw.FullError) else type(error).__name__
+        raise StoreError(f"Cannot write a backup to {folder}: {cause}.") from error
     finally:
         _remove(partial)
 
