@@ -27,6 +27,7 @@ _QUERIES = {
     "One word": ["deadlock"],
     "Two keywords": [_KEYWORDS],
     "A question": ["Last time, how did we fix the deadlock in the migration?"],
+    "A question of common words": ["Why does the test fail when we run the build after the config change?"],
     "A very common word": ["test"],
     "A quoted phrase": ['"lock timeout"'],
     "A misspelling": ["deadlokc"],

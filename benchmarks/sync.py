@@ -39,7 +39,7 @@ def _row(name: str, measured: Run, plain: Run, store: Path | None, log_bytes: in
         name,
         f"{measured.seconds:.1f} s",
         f"{measured.seconds / plain.seconds:.2f}×",
-        f"{measured.cpu:.1f} s",
+        f"{measured.cpu:.1f} s ({measured.cpu / plain.cpu:.2f}×)",
         f"{measured.peak / 1e6:.0f} MB",
         f"{stored / 1e6:,.0f} MB ({stored / log_bytes:.1%})" if store else "",
     ]

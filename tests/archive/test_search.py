@@ -56,6 +56,7 @@ def marked(result):
         ("数据库迁移用Alembic管理", '"用Alembic管"', "用Alembic管"),
         ("データベースのロック", "ロック", "ロック"),
         ("교착상태를 고쳤다", "교착상태", "교착상태"),
+        ("配置Redis缓存", "ｒｅｄｉｓ", "Redis"),
         ("Use NEAR or NOT", 'NEAR( * ^ "', "NEAR"),
     ],
 )
@@ -108,11 +109,25 @@ def test_a_quoted_phrase_is_exact(user, find):
     assert ids(find('"timeout lock"')) == []
 
 
-@pytest.mark.parametrize("typo", ["deadlokc", "dedlock", "deaddlock", "deadluck"])
+@pytest.mark.parametrize("typo", ["deadlokc", "dedlock", "deaddlock", "deadluck", "Seadlock", "eadlock"])
 def test_a_misspelling_is_repaired_and_named(user, find, typo):
     ClaudeLog(user, "right").talk("A deadlock")
     result = find(typo)
     assert (ids(result), result["repairs"]) == (["right"], {typo: "deadlock"})
+
+
+def test_a_keyword_with_two_slips_is_repaired_but_another_word_is_not(user, find):
+    ClaudeLog(user, "right").talk("Authentication ends in a deadlock")
+    assert marked(find("autentcation dedlok")) == ["Authentication", "deadlock"]
+    assert find("autentcation")["repairs"] == {"autentcation": "authentication"}
+    assert find("deadline")["repairs"] == {}
+
+
+def test_a_query_may_look_like_an_option(user):
+    ClaudeLog(user, "s").talk("Never push with --no-verify or -Wshadow")
+    for query in ("--no-verify", "-Wshadow", "--no-verify push"):
+        assert ids(user.json("search", query, "--limit", "1")) == ["s"]
+    assert "--global" in user.fails("search", "push", "--globl")
 
 
 def test_a_word_that_exists_in_another_project_is_not_repaired(user, find):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from backstory.model import Env
@@ -33,16 +34,20 @@ def source(path: str, *companions: str) -> Source | None:
             if each == path:
                 return None
             continue
-        # The change time also moves when permissions are mended, so an unreadable file is tried again.
-        stamps.append(f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}")
+        stamps.append(_stamp(stat))
         size += stat.st_size
     return Source(path, " ".join(stamps), size)
+
+
+def _stamp(stat: os.stat_result) -> str:
+    # The change time also moves when permissions are mended, so an unreadable file is tried again.
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
 def children(folder: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as found:
-            return sorted(found, key=lambda entry: entry.name)
+            return sorted(found, key=attrgetter("name"))
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return []
 
@@ -53,7 +58,10 @@ def walk(
     """The files with these suffixes, at most `depth` folders further down and outside folders named in `skip`."""
     for entry in children(folder):
         if entry.name.endswith(suffixes) and entry.is_file():
-            if found := source(entry.path):
-                yield found
+            try:
+                stat = os.stat(entry.path)
+            except OSError:
+                continue
+            yield Source(entry.path, _stamp(stat), stat.st_size)
         elif depth and entry.name not in skip and entry.is_dir():
             yield from walk(entry.path, suffixes, depth - 1, skip)

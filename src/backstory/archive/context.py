@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from backstory.archive.excerpts import Highlighter, Mark, passage, searched_text
 from backstory.archive.matching import Matcher
-from backstory.archive.search import repaired
+from backstory.archive.spelling import repaired
 from backstory.model import Session, Step
 from backstory.store import search, steps
 from backstory.store.database import Store

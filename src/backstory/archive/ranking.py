@@ -36,6 +36,16 @@ def within(postings: Sequence[int], session: int) -> Sequence[int]:
     return postings[first : bisect_left(postings, session + 1 << SESSION_SHIFT, first)]
 
 
+def _by_session(postings: Sequence[int]) -> dict[int, int]:
+    """Counts by leaps, since a common word has far more postings than there are sessions."""
+    counts, first, total = {}, 0, len(postings)
+    while first < total:
+        session = postings[first] >> SESSION_SHIFT
+        end = bisect_left(postings, session + 1 << SESSION_SHIFT, first)
+        counts[session], first = end - first, end
+    return counts
+
+
 def _rarity(found: float, among: float) -> float:
     return log(1 + (max(among - found, 0) + 0.5) / (found + 0.5))
 
@@ -48,7 +58,7 @@ class Ranker:
     def __init__(self, postings: Hits, totals: Totals) -> None:
         self._postings = postings
         # For each term, how often each session has it.
-        self.counts = [Counter([each >> SESSION_SHIFT for each in found]) for found in postings]
+        self.counts = list(map(_by_session, postings))
         self._in_sessions = [_rarity(len(each), totals.sessions) for each in self.counts]
         self._in_steps = [_rarity(len(set(each)), totals.steps) for each in postings]
         self._session_chars = max(1, totals.chars) / max(1, totals.sessions)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 from backstory.archive import ranking
 from backstory.archive.excerpts import Highlighter, Passage, passage, searched_text
 from backstory.archive.matching import Match, Matcher, Rank
+from backstory.archive.spelling import repaired
 from backstory.model import Entry, Session, Step
 from backstory.store import search
 from backstory.store.database import Store
 from backstory.store.search import Filters, Tokenizer
 from backstory.store.search_index import SESSION_SHIFT, kind_of
 from backstory.text import query as queries
-from backstory.text.query import Query, Term
+from backstory.text.query import Term
 
 _EXCERPTS = 3
 _EXCERPT_CHARS = 240
-_MAX_REPAIRS = 3
 _SPARE_ENTRIES = 50  # for those that the index finds and their text does not bear out
 _TURNS_PER_SESSION = 2
 
@@ -129,29 +129,6 @@ def best_turns(
         for n in best
         if n in steps
     ]
-
-
-def repaired(store: Store, query: Query) -> tuple[Query, dict[str, str]]:
-    """Replaces each word that is nowhere by the commonest that is one slip away, or else by those it begins."""
-    plain = [term.text for term in query.terms if queries.is_repairable(term)]
-    known = search.frequencies(store, plain, most=1)
-    terms, repairs = list(query.terms), {}
-    absent = [index for index, term in enumerate(terms) if term.text in plain and term.text not in known]
-    for index in absent[:_MAX_REPAIRS]:
-        term = terms[index]
-        if len(term.forms) > 1 and search.postings(store, term):
-            continue
-        if near := search.frequencies(store, queries.respellings(term.text)):
-            repairs[term.text] = max(near, key=near.__getitem__)
-            terms[index] = queries.word(repairs[term.text])
-        elif search.postings(store, longer := term._replace(prefix=True)):
-            terms[index], repairs[term.text] = longer, term.text + "…"
-    if query.is_sentence:
-        # In prose, a hyphen often joins words that were never said together.
-        joined = [term.text for term in terms if "-" in term.text and not term.required]
-        said = search.frequencies(store, joined, most=1)
-        terms += [part for each in joined if each not in said for part in queries.parts(each)]
-    return query._replace(terms=queries.distinct(terms)), repairs
 
 
 def _entries(

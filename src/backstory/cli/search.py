@@ -25,7 +25,24 @@ _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 _LONG_SYNC_BYTES = 50 << 20
 
 
-@click.command(epilog="Example: backstory search deadlock '\"lock timeout\"' --since 30d --global")
+class _Search(click.Command):
+    """Takes a query such as --no-verify for what it is. Beside other words, it is a mistyped option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.NoSuchOption:
+            known = {name for each in self.get_params(ctx) for name in each.opts}
+            dashed = [each for each in args if each[:1] == "-" and each.partition("=")[0] not in known]
+            rest = super().parse_args(ctx, [*(each for each in args if each not in dashed), "--", *dashed])
+            if len(ctx.params["query"]) > 1:
+                raise
+            return rest
+
+
+@click.command(
+    cls=_Search, epilog="Example: backstory search deadlock '\"lock timeout\"' --since 30d --global"
+)
 @click.argument("query", nargs=-1)
 @click.option("--since", metavar="TIME", help="Only what was said since 7d, 24h or a date.")
 @click.option("--until", metavar="TIME", help="Only what was said by then.")

@@ -105,6 +105,11 @@ def frequencies(store: Store, words: Sequence[str], most: int = 200) -> dict[str
     return {word: found for word, found in rows if found}
 
 
+def stems_from(store: Store, start: str) -> list[str]:
+    """The stems in the index of steps that begin with these ASCII letters."""
+    return store.column("SELECT term FROM step_stems WHERE term >= ?1 AND term < ?1 || '~'", (start,))
+
+
 def steps_of(store: Store, found: Iterable[int]) -> dict[int, Step]:
     """The step behind each posting. A title has none."""
     by_number = {posting >> TAG_BITS: posting for posting in found}

@@ -27,8 +27,6 @@ _FUNCTION_WORDS = _ASKING | frozenset(
 )
 _SENTENCE_WORDS = 7
 _SENTENCE_CJK_CHARS = 8
-_MIN_REPAIRED, _MAX_REPAIRED = 5, 24
-_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
 class Term(NamedTuple):
@@ -79,7 +77,8 @@ def word(text: str) -> Term:
     parts = _WORD.findall(camel_parts(text))
     # wait_agent, waitAgent and waitagent are one name, but 1.0.21 is not 1021.
     joined = ["".join(words)] if all(each.isalpha() for each in words) else []
-    forms = dict.fromkeys([" ".join(words), " ".join(parts), *joined])
+    narrow = unicodedata.normalize("NFKC", " ".join(words))  # a CJK keyboard types wide letters
+    forms = dict.fromkeys([" ".join(words), " ".join(parts), *joined, narrow])
     marked = text.startswith("#") or text.endswith(("+", "#"))
     pattern = rf"(?<![^\W_]){re.escape(text)}" if text[0] != "#" else re.escape(text) + "(?![0-9a-z])"
     return Term(text, tuple((form,) for form in forms), pattern if marked else None)
@@ -88,23 +87,6 @@ def word(text: str) -> Term:
 def parts(hyphenated: str) -> list[Term]:
     found = (each for each in hyphenated.split("-") if each.isalpha() and len(each) > 2)
     return [word(each) for each in found if each.lower() not in _FUNCTION_WORDS]
-
-
-def is_repairable(term: Term) -> bool:
-    """A short word is one slip away from too many others."""
-    plain = term.text.isascii() and term.text.isalpha() and not term.required
-    return plain and _MIN_REPAIRED <= len(term.text) <= _MAX_REPAIRED
-
-
-def respellings(text: str) -> list[str]:
-    """What a plain word would be without one slip: a letter swapped, missed, added or mistyped."""
-    typed = text.lower()
-    cuts = [(typed[:i], typed[i:]) for i in range(len(typed) + 1)]
-    found = [head + tail[1] + tail[0] + tail[2:] for head, tail in cuts[:-2]]
-    found += [head + letter + tail for head, tail in cuts[1:] for letter in _LETTERS]
-    found += [head + tail[1:] for head, tail in cuts[1:-1]]
-    found += [head + letter + tail[1:] for head, tail in cuts[1:-1] for letter in _LETTERS]
-    return [each for each in dict.fromkeys(found) if each != typed]
 
 
 def file_term(path: str) -> Term:

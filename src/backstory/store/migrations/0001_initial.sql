@@ -122,6 +122,7 @@ CREATE VIRTUAL TABLE step_words USING fts5 (
     text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
 );
 CREATE VIRTUAL TABLE step_word_uses USING fts5vocab (step_words, instance);
+CREATE VIRTUAL TABLE step_stems USING fts5vocab (step_words, row);
 
 -- In how many of the user's own prompts each term occurs. The empty term counts all prompts.
 CREATE TABLE prompt_terms (
@@ -173,6 +174,9 @@ CREATE TABLE sources (
     problem     TEXT,
     cursor      BLOB
 ) STRICT;
+-- Every search asks both, and should not have to page through the cursors.
+CREATE INDEX source_stamps ON sources (kind, path, stamp);
+CREATE INDEX troubled_sources ON sources (path) WHERE problem IS NOT NULL;
 
 -- The entry that each note of a memory file became.
 CREATE TABLE imports (
