@@ -67,6 +67,7 @@ KEYS = (
 )
 
 _GAP = r"(?:\s|\\{1,4}[nr])"
+_WITH_A_DIGIT = r"""["'`]?(?=[^\s\d]{0,60}+\d)([\w!@#$%^&*+=-]{4,100})"""
 _SAME_COMMAND = r"[^\n|;&]{0,200}?"
 
 
@@ -80,6 +81,12 @@ def _flag(word: str, sample: str) -> Pattern:
     return Pattern(
         f"{word} flag", ("--",), rf"--(?!no-)(?:[a-z]{{1,12}}-){{0,3}}{word} +(?!-)", sample, "flag"
     )
+
+
+def _listed(word: str, sample: str) -> Pattern:
+    """A name and its value as two fields, as in Kubernetes' and ECS's environments."""
+    expression = rf"""{word}["']?,?\s{{1,40}}"?value"?: {{1,4}}["']?([^\s"',]{{4,300}})"""
+    return Pattern(f"{word} listed", ("value",), expression, sample)
 
 
 def _said(word: str, hints: tuple[str, ...], sample: str) -> Pattern:
@@ -101,10 +108,34 @@ BY_WORD = {
             "the admin password is «hunter2».",
         ),
         Pattern("sshpass", ("sshpass",), r"sshpass -p ?", "sshpass -p «hunter» ssh a", "argument"),
+        _listed("_pass(?:word)?", "- name: DB_PASSWORD\n  value: «hunter»"),
+        Pattern("XML", ("</password>",), r"<password>([^\s<]{1,300})</", "<password>«hunter»</password>"),
+        Pattern(
+            "openssl", (" pass:",), r"-pass(?:in|out|word)? pass:", "enc -pass pass:«hunter» -d", "argument"
+        ),
+        Pattern(
+            "Password in German or French",
+            ("passwort ", "mot de passe "),
+            rf"(?:passwort (?:ist|lautet)|mot de passe est):? {_WITH_A_DIGIT}",
+            "Das Passwort ist «hunter2».",
+        ),
+    ),
+    "contrase": (
+        Pattern(
+            "Password in Spanish", (), rf"contrase.a es:? {_WITH_A_DIGIT}", "La contraseña es «hunter2»."
+        ),
     ),
     "pw": (_assigned("pwd?", "Server=a;Pwd=«hunter2»;Uid=b"),),
     "secret": (
         _assigned("secret(?:_key_base)?", f'{{"client_secret": "«{_BODY}»"}}'),
+        _listed("_secret", f'{{"name": "APP_SECRET", "value": "«{_BODY}»"}}'),
+        Pattern(
+            "gh",
+            ("gh secret set ",),
+            rf"gh secret set{_SAME_COMMAND} (?:--body|-b)[ =]",
+            "gh secret set NPM --body «hunter»",
+            "argument",
+        ),
         _flag("secret", f"run --client-secret «{_BODY}»"),
         _said(
             "secret",
@@ -114,11 +145,13 @@ BY_WORD = {
     ),
     "token": (
         _assigned("token", f"https://example.com/?access_token=«{_BODY}»&page=2"),
+        _listed("_token", f"- name: API_TOKEN\n  value: '«{_BODY}»'"),
         _flag("token", f"run --token «{_BODY}»"),
         _said("token", ("token is", "token was", "token for", "token to"), f"my token is «{_BODY}», thanks"),
     ),
     "key": (
         _assigned("key(?:-data)?", f"x-api-key: «{_BODY}»"),
+        _listed("(?:api|access|secret)_key", f"- name: API_KEY\n  value: «{_BODY}»"),
         _flag("(?:api|access|secret|auth)-?key", f"run --api-key «{_BODY}»"),
         _said(
             "key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))",
@@ -173,6 +206,12 @@ BY_WORD = {
         ),
     ),
     " -": (
+        Pattern(
+            "sudo",
+            ("sudo -s ",),
+            r"""echo ["']?([^\s"'|]{1,100}+)["']? ?\| ?sudo -s """,
+            "echo '«hunter»' | sudo -S make install",
+        ),
         Pattern(
             "redis", ("redis-cli",), rf"redis-cli{_SAME_COMMAND} -a +", "redis-cli -a «hunter»", "argument"
         ),
