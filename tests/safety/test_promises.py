@@ -92,6 +92,19 @@ def test_only_the_replacement_of_a_decision_is_handed_over(user):
         assert "Mondays" not in text
 
 
+def test_an_item_that_the_agent_did_not_name_is_only_not_cited(user):
+    user.remember(ENTRY)
+    user.hook("UserPromptSubmit", user.home, prompt=PROMPT)
+    assert "not cited" in user.run("show", user.json("recalls")["recalls"][0]["id"]).stdout
+
+
+def test_no_page_gives_a_hit_rate_without_the_false_injections():
+    pages = [
+        path.read_text().lower() for path in (REPOSITORY / "README.md", *REPOSITORY.glob("docs/**/*.md"))
+    ]
+    assert {bool(re.search("false.injection", page)) for page in pages if "hit rate" in page} == {True}
+
+
 def test_each_tool_says_when_to_use_it(user):
     with mcp_tools(user, user.home) as tools:
         assert {tool.description.split()[0] for tool in tools.listed()} == {"Use", "Call"}

@@ -68,7 +68,7 @@ def secret_spans(text: str) -> list[Span]:
     """Where the secrets are, in order. Spans may overlap."""
     narrow = text.encode("ascii", "replace")  # one byte a character, so positions carry over
     spans = secret_custom.spans(text)
-    if " " in text or "=" in text or ":" in text:
+    if " " in text or "=" in text or ":" in text or "</" in text:
         low = narrow.lower().decode()
         for word in _WORDS:
             if word in low:
