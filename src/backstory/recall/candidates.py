@@ -24,10 +24,11 @@ class Found(NamedTuple):
 
 def find(store: Store, query: Query, within: Reach, limit: int, meaning: "Meaning | None") -> list[Found]:
     """Both lists together, with no order: the score ranks them on one scale."""
+    embedding = meaning.embed(query.passages) if meaning else None
     numbers = vocabulary.matching(store, _sought(query), within, 2 * limit)
     cosines = {}
-    if meaning:
-        prompt = meaning.embed(query.passages)
+    if meaning and embedding:
+        prompt = embedding.result()
         numbers += meaning.nearest(store, prompt, within, limit)
         cosines = meaning.cosines(store, prompt, set(numbers))
     words = vocabulary.words(store, numbers)
@@ -38,7 +39,8 @@ def _sought(query: Query) -> list[str]:
     spread, weights = query.spread, query.weights
     telling = [term for term in spread if weights[term]]
     telling.sort(key=lambda term: (spread[term].in_store / weights[term], term))
-    sought, postings = [], 0
+    sought: list[str] = []
+    postings = 0
     for term in telling[:_SOUGHT_TERMS]:
         postings += spread[term].in_store
         if sought and postings > _POSTINGS:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
@@ -20,10 +21,12 @@ _LAYOUT = 1
 # A unit vector's components stay below a third, so this fills a byte.
 _SCALE = 400
 _ENTRY_TOKENS = 128
-_PROMPT_TOKENS = 96
+# The model's time grows with every token, and both ends of a long prompt cost as much as one short prompt.
+_PROMPT_TOKENS = 64
+_END_CHARS = 140
 _STEP = 32
-# Rows that are converted and multiplied at once; they fit in the processor's cache.
-_BLOCK = 512
+# So many entries, the closest by the signs of their components alone, are then compared exactly.
+_SHORTLIST = 200
 _NOWHERE = 0
 
 
@@ -34,6 +37,7 @@ class Meaning:
         self._embedder = embedder
         self._model = f"{embedder.name}/{_LAYOUT}"
         self._lock = threading.Lock()
+        self._thread = ThreadPoolExecutor(1)
         self._gists = _Gists("")
 
     @classmethod
@@ -60,9 +64,12 @@ class Meaning:
         gist = _unit(parts[0] + _unit(parts[1:].sum(axis=0))) if cues else parts[0]
         return bytes((np.vstack([gist, parts]) * _SCALE).round().clip(-127, 127).astype(np.int8).tobytes())
 
-    def embed(self, passages: Sequence[str]) -> Vectors:
-        """A row for each passage of a prompt."""
-        return self._embedder.embed(passages, _PROMPT_TOKENS)
+    def embed(self, passages: Sequence[str]) -> Future[Vectors]:
+        """A row for a prompt, or for each of its two ends. The model runs while the caller looks up words."""
+        if len(passages) > 1:
+            head, tail = passages
+            passages = head[:_END_CHARS], tail[-_END_CHARS:]
+        return self._thread.submit(self._embedder.embed, passages, _PROMPT_TOKENS // len(passages))
 
     def nearest(self, store: Store, prompt: Vectors, within: Reach, limit: int) -> list[int]:
         """The numbers of the entries in reach whose gist is closest to a passage of the prompt."""
@@ -93,6 +100,7 @@ class _Gists:
         self.device = device
         self.revision = 0
         self._rows = np.zeros((0, DIMENSIONS), np.int8)
+        self._signs = np.zeros((DIMENSIONS // 64, 0), np.uint64)  # a column for each row
         # Entries of one place and one origin are in reach together, so they share a group.
         self._groups: dict[tuple[str, str | None], int] = {}
         self._group_of = np.zeros(0, np.int32)
@@ -100,12 +108,15 @@ class _Gists:
     def apply(self, changes: Sequence[vectors.Change]) -> None:
         size = max(change.number for change in changes) + 1
         if size > len(self._rows):
+            self._signs = np.pad(self._signs, ((0, 0), (0, size - len(self._rows))))
             self._rows.resize((size, DIMENSIONS), refcheck=False)
             self._group_of.resize(size, refcheck=False)
         for _, number, place, origin, gist in changes:
             group = self._groups.setdefault((place, origin), len(self._groups) + 1)
             self._group_of[number] = group if gist else _NOWHERE
             self._rows[number] = np.frombuffer(gist, np.int8) if gist else 0
+        changed = [change.number for change in changes]
+        self._signs[:, changed] = _signs(self._rows[changed]).T
         self.revision = changes[-1].revision
 
     def nearest(self, prompt: Vectors, within: Reach, limit: int) -> list[int]:
@@ -113,15 +124,23 @@ class _Gists:
             (within.places is None or place in within.places) and (not origin or origin != within.agent)
             for place, origin in self._groups
         ]
-        numbers = np.flatnonzero(np.array([False, *allowed])[self._group_of])
-        closeness = np.empty((len(prompt), len(numbers)), np.float32)
-        for start in range(0, len(numbers), _BLOCK):
-            block = self._rows.take(numbers[start : start + _BLOCK], axis=0).astype(np.float32)
-            for passage, vector in enumerate(prompt):
-                closeness[passage, start : start + _BLOCK] = block @ vector
-        distance = -closeness.max(axis=0)
-        best = np.argpartition(distance, limit)[:limit] if len(numbers) > limit else np.arange(len(numbers))
-        return list(numbers[best[np.argsort(distance[best])]].tolist())
+        in_reach = np.array([False, *allowed]).take(self._group_of)
+        numbers = np.flatnonzero(in_reach)
+        if len(numbers) > _SHORTLIST:
+            differing = np.min([self._differing(signs) for signs in _signs(prompt)], axis=0).take(numbers)
+            numbers = numbers[np.argpartition(differing, _SHORTLIST)[:_SHORTLIST]]
+        closeness = (self._rows.take(numbers, axis=0).astype(np.float32) @ prompt.T).max(axis=1)
+        return list(numbers[np.argsort(-closeness)[:limit]].tolist())
+
+    def _differing(self, signs: NDArray[np.uint64]) -> NDArray[np.int32]:
+        differing = np.zeros(len(self._rows), np.int32)
+        for of_all, of_prompt in zip(self._signs, signs, strict=True):
+            differing += np.bitwise_count(of_all ^ of_prompt)
+        return differing
+
+
+def _signs(rows: NDArray[np.int8] | Vectors) -> NDArray[np.uint64]:
+    return np.packbits(rows > 0, axis=1).view(np.uint64)
 
 
 def _rows(data: bytes) -> Vectors:

@@ -12,7 +12,7 @@ from backstory.text.terms import stems, terms
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 # Shorter words are one slip away from too many others.
-_REPAIRABLE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{4,19}(?![a-z])")
+_REPAIRABLE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{4,19}\d{0,3}(?![a-z])")
 _REPAIRS = 4
 # A term in this share of the user's prompts counts half. A short history says little, so it is padded.
 _HABITUAL = 0.08
@@ -20,28 +20,28 @@ _PADDING = 100
 
 
 class Query(NamedTuple):
-    passages: tuple[str, ...]
-    terms: tuple[tuple[str, ...], ...]  # of each passage, in order, with misspellings repaired
+    passages: tuple[str, ...]  # with misspellings repaired
+    terms: tuple[tuple[str, ...], ...]  # of each passage, in order
     weights: dict[str, float]  # from 0 to 1, for every term
     spread: dict[str, Spread]  # for the terms that an entry in reach has
-    repaired: frozenset[str]
-    language: str
     entries: int  # how many are in reach
 
 
 def read(store: Store, prompt: str, within: Reach, chars: int) -> Query:
     passages = _passages(prompt, chars)
-    typed = [terms(passage) for passage in passages]
+    typed = tuple(tuple(terms(passage)) for passage in passages)
     distinct = {term for each in typed for term in each}
     spread = vocabulary.spread(store, ["", *distinct], within)
     entries = spread.pop("", Spread(0, 0)).in_reach
-    language = rarity.language(distinct)
     strange = {term for term in distinct if term not in spread and not rarity.is_word(term)}
-    repairs = _repairs(store, " ".join(passages), strange, within) if entries and strange else {}
-    spread |= vocabulary.spread(store, repairs.values(), within) if repairs else {}
-    meant = tuple(tuple(repairs.get(term, term) for term in each) for each in typed)
-    weights = _weights(store, {term for each in meant for term in each}, language)
-    return Query(passages, meant, weights, spread, frozenset(repairs.values()) - distinct, language, entries)
+    if entries and strange and (repairs := _repairs(store, " ".join(passages), strange, within)):
+        passages = tuple(
+            _REPAIRABLE.sub(lambda m: repairs.get(m[0].lower(), m[0]), each) for each in passages
+        )
+        typed = tuple(tuple(terms(passage)) for passage in passages)
+        distinct = {term for each in typed for term in each}
+        spread = vocabulary.spread(store, distinct, within)
+    return Query(passages, typed, _weights(store, distinct, rarity.language(distinct)), spread, entries)
 
 
 def _passages(prompt: str, chars: int) -> tuple[str, ...]:
@@ -62,14 +62,15 @@ def _weights(store: Store, wanted: Iterable[str], language: str) -> dict[str, fl
 
 
 def _repairs(store: Store, text: str, strange: set[str], within: Reach) -> dict[str, str]:
-    """For terms that neither the language nor the entries have: the entries' term that is one slip away."""
+    """For words that neither the language nor the entries have: a word of the entries that is one slip away."""
     words = [word.lower() for word in _REPAIRABLE.findall(text)]
-    spelt = {term: word for term, word in zip(stems(words), words, strict=True) if term in strange}
+    unknown = dict.fromkeys(word for term, word in zip(stems(words), words, strict=True) if term in strange)
     repairs = {}
-    for term, word in list(spelt.items())[:_REPAIRS]:
-        found = vocabulary.spread(store, {each for each in stems(_slips(word)) if len(each) > 3}, within)
-        if found:
-            repairs[term] = max((len(each), spread.in_reach, each) for each, spread in found.items())[-1]
+    for word in list(unknown)[:_REPAIRS]:
+        slips = _slips(word)[::-1]  # of several with one stem, the likeliest slip stays
+        spelt = {term: slip for term, slip in zip(stems(slips), slips, strict=True) if len(term) > 3}
+        if found := vocabulary.spread(store, spelt, within):
+            repairs[word] = spelt[max(found, key=lambda term: (len(term), found[term].in_reach, term))]
     return repairs
 
 

@@ -54,7 +54,7 @@ def matching(store: Store, wanted: Collection[str], within: Reach, limit: int) -
     if not wanted:
         return []
     return store.column(
-        f"""SELECT number FROM entry_terms t CROSS JOIN entries ON number = t.rowid
+        f"""SELECT number FROM entry_terms t CROSS JOIN entries INDEXED BY entries_reach ON number = t.rowid
             WHERE entry_terms MATCH :query AND {_IN_PLACES} AND (:agent IS NULL OR imported_from IS NOT :agent)
             ORDER BY bm25(entry_terms, 2, 1, 1.5), number DESC LIMIT :limit""",
         {**_values(within), "query": " OR ".join(f'"{term}"' for term in wanted), "limit": limit},

@@ -2,6 +2,8 @@
 
 -- An entry's place is its project, or '' when it can match a prompt in any project.
 ALTER TABLE entries ADD COLUMN place TEXT AS (iif(kind = 'preference', '', coalesce(project, '')));
+-- Narrow, so that telling which of many entries are in reach reads few pages.
+CREATE INDEX entries_reach ON entries (number, place, imported_from);
 
 -- The terms of active entries in order, by entries.number: a line each for the first line, the body and every cue.
 CREATE TABLE entry_words (
