@@ -8,6 +8,9 @@ import pytest
 from support.hub import ids, state_of, write_log
 from support.user import PROGRAM, wait_until
 
+from backstory.app.hub import device_names
+from backstory.store.database import open_store
+
 RULE = "Run the invoice migrations with pgroll, never with plain alembic"
 PROMPT = "run the invoice migrations with alembic or pgroll?"
 
@@ -43,7 +46,9 @@ def test_one_memory_on_two_devices(hubs, tmp_path):
     assert state_of(laptop) == state_of(desktop)
     status = desktop.json("status")["hub"]
     assert (status["name"], status["waiting"], status["error"]) == ("desktop", 0, None)
-    assert status["last_exchange"]
+    with open_store(str(desktop.data)) as store:
+        assert sorted(device_names(store).values()) == ["desktop", "laptop"]
+    assert status["last_exchange"].endswith("Z")
 
 
 def interrupted_sync(user, proxy, at, interrupt):

@@ -15,6 +15,8 @@ def test_erasures_reach_the_hub_and_every_device(hubs, tmp_path, request):
     write_log(laptop, laptop.home, "kept", ["Hello", f"Here is {TURN}", f"And {BLANKED} too"])
     laptop.run("sync")
     desktop.run("sync")
+    server = request.getfixturevalue("postgres") if hubs[0] is not hubs[1] else None
+    assert not server or server.files_with(ENTRY)
     for each in hubs:
         with each.tools(desktop.token) as tools:
             assert "doomed" in tools.call("search", query=SESSION, all_projects=True)
@@ -42,8 +44,7 @@ def test_erasures_reach_the_hub_and_every_device(hubs, tmp_path, request):
         hubs[0].wait_until_free_of(word)
         for each in (laptop, desktop, newcomer, hubs[1].user):
             assert word.encode() not in each.stored_bytes()
-        if hubs[0] is not hubs[1]:
-            assert not request.getfixturevalue("postgres").files_with(word)
+        assert not server or not server.files_with(word)
 
 
 @pytest.mark.parametrize("hubs", ["sqlite"], indirect=True)

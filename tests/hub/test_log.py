@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from support.hub import shared_state
 
-from backstory.store import entries, hub_database, hub_log
+from backstory.store import entries, hub_database, hub_log, purges
 from backstory.store.changes import RecordChange
 
 
@@ -48,6 +48,9 @@ def test_devices_that_sync_at_once_lose_nothing(any_hub):
         for number in range(8):
             replica.remember(f"{replica.home.name} note {number}")
             replica.sync()
+        purges.purge(replica.store, replica.remember(f"{replica.home.name} regrets this"))
+        replica.sync()
+        hub_log.wipe(any_hub.database)  # rewrites the log under the others' feet
 
     replicas = [any_hub.replica(f"device{number}") for number in range(6)]
     with ThreadPoolExecutor(len(replicas)) as pool:

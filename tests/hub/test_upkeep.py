@@ -5,6 +5,7 @@ import subprocess
 
 from support import postgres as server
 from support.hub import ids, state_of, write_log
+from support.user import wait_until
 
 
 def back_up(hubs, folder):
@@ -75,6 +76,17 @@ def test_moving_from_sqlite_to_postgres(start_hub, postgres, tmp_path):
     assert laptop.json("sync")["hub"] == {"sent": 1, "received": 0, "restored": False, "error": None}
     desktop.run("sync")
     assert state_of(desktop) == state_of(laptop)
+
+
+def test_a_hub_outlives_its_connections(start_hub, postgres, tmp_path):
+    hub = start_hub(database=(database := postgres.new_database()))
+    laptop = hub.device(tmp_path / "laptop")
+    laptop.remember("Saved before the database restarts", "--everywhere")
+    sql = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()"
+    ending = [server.programs() / "psql", "-c", f"{sql} AND pid != pg_backend_pid()", database]
+    subprocess.run(ending, check=True)
+    wait_until(lambda: laptop.run("sync", check=False).returncode == 0)
+    assert laptop.json("status")["hub"]["waiting"] == 0
 
 
 def test_a_database_that_cannot_be_used_is_explained(postgres, user):

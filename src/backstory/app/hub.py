@@ -27,7 +27,7 @@ class State(NamedTuple):
     relay: bool
     name: str
     read_only: bool
-    last_exchange: int | None
+    last_exchange: str | None  # in ISO 8601
     waiting: int  # records, sessions and recalls
     kept_off: int  # projects
     error: str | None
@@ -121,17 +121,17 @@ def _state(store: Store) -> State:
 
     joined, link = membership.load(store.home), load(store) or Link()
     waiting, private = outbox.count(store), len(kept_off.projects(store))
-    return State(
-        joined.url, joined.relay, link.name, link.read_only, link.exchanged_at, waiting, private, link.error
-    )
+    at = times.iso(link.exchanged_at) if link.exchanged_at else None
+    return State(joined.url, joined.relay, link.name, link.read_only, at, waiting, private, link.error)
 
 
 def describe(state: State) -> str:
     """One line, for `status`."""
     role = " ".join(filter(None, ("read-only" * state.read_only, "relay" if state.relay else "device")))
+    at = state.last_exchange and times.minute(times.parse(state.last_exchange))
     parts = [
         f"{state.url} as {role} {state.name}".rstrip(),
-        f"last exchange {times.minute(state.last_exchange)}" if state.last_exchange else "no exchange yet",
+        f"last exchange {at}" if at else "no exchange yet",
         f"{counted(state.waiting, 'change')} {'staying here' if state.read_only else 'waiting'}",
         *([f"{counted(state.kept_off, 'project')} kept off"] if state.kept_off else []),
     ]

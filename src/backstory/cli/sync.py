@@ -9,7 +9,7 @@ from backstory.app import refresh
 from backstory.cli import options, places, progress
 from backstory.cli.output import note, print_json
 from backstory.errors import BackstoryError
-from backstory.hub.membership import is_joined
+from backstory.hub.membership import is_joined, is_relay
 from backstory.settings import backstory_home
 from backstory.store.sources import Reading
 from backstory.text.clean import counted
@@ -48,7 +48,9 @@ def sync(background: bool, as_json: bool) -> None:
         raise BackstoryError(exchanged.error)
     if exchanged.restored:
         note("The hub had lost changes, as after a restore, and was offered them again.")
-    if is_joined(store.home) and not as_json:
+    if is_relay(store.home) and not as_json:
+        note("All is sent to the hub. This relay keeps no sessions.")
+    elif is_joined(store.home) and not as_json:
         note(f"Sent {counted(exchanged.sent, 'change')} to the hub, and received {exchanged.received:,}.")
 
 

@@ -84,7 +84,7 @@ def run(store: Store, ask: Ask, *, relay: bool = False) -> Counts:
 def _take(store: Store, link: Link, reply: Reply[Change]) -> outbox.Parcel:
     """Stores a reply, and returns what to send next."""
     replica.take(store, reply.changes)
-    link.name, link.read_only, link.names = reply.name, reply.read_only, reply.names
+    link.name, link.read_only, link.names = reply.name, reply.read_only, link.names | reply.names
     link.after, link.witness = reply.after, reply.witness
     if reply.more:
         return outbox.Parcel()

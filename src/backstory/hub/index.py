@@ -1,6 +1,7 @@
 """A hub process's own replica of the log, from which it answers searches, MCP calls and the UI."""
 
 import os
+import shutil
 import threading
 from typing import cast
 
@@ -11,7 +12,7 @@ from backstory.hub.protocol import Reply, Request
 from backstory.memory.noticing import notice
 from backstory.store import hub_database, hub_log, purges
 from backstory.store.changes import Change
-from backstory.store.database import Store, open_store
+from backstory.store.database import Store, backups, open_store
 from backstory.store.hub_database import Database
 from backstory.store.locks import holding
 
@@ -27,6 +28,8 @@ class Index:
         with self.open() as store:
             if not exchange.load(store):
                 exchange.start(store, exchange.Link())
+        # An upgrade leaves a copy, which no purge would reach. The log is all the backup that an index needs.
+        shutil.rmtree(backups(self.home), ignore_errors=True)
 
     def open(self) -> Store:
         # Nothing written here is acknowledged before the log has it.

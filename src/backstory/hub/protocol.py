@@ -54,7 +54,7 @@ class Request(msgspec.Struct):
 class Reply(msgspec.Struct, Generic[_Change]):
     name: str
     read_only: bool
-    names: dict[str, str]  # of all devices, by id
+    names: dict[str, str] = {}  # of the devices that wrote these changes, by id
     restored: bool = False  # the log no longer reaches the witness, so nothing was read or written
     accepted: bool = False
     changes: list[_Change] = []

@@ -20,29 +20,27 @@ _LAST_WALL_CLOCK = 1 << 59
 _CLOCK_LEAP = 1 << 30
 
 
-def identify(database: Database, token: Token, device: str, *, relay: bool) -> dict[str, str]:
-    """Refuses a device that the token is not for, and returns all devices' names.
+def identify(database: Database, token: Token, device: str, *, relay: bool) -> None:
+    """Refuses a device that the token is not for.
 
     A token serves one store. Relays come and go, so any number may share one that no store has.
     """
-    names = hub_tokens.names(database)
     shared = relay or token is OWNER
     if token.device not in (None, device):
         raise ForbiddenError(
             f"That token is in use by another machine, as {token.name!r}. "
             "Make one for this machine with `backstory hub token NAME` on the hub."
         )
-    if names.get(device) == token.name and (shared or token.device):
-        return names
+    if token.device or (shared and hub_tokens.name_of(database, device) == token.name):
+        return
     if not hub_tokens.claim(database, token.name, device, bind=not shared):
-        known = hub_tokens.names(database).get(device)
+        known = hub_tokens.name_of(database, device)
         raise ForbiddenError(
             f"The hub knows this machine as {known!r}, but the token is for {token.name!r}. "
             f"Make a new one with `backstory hub token {known}`."
             if known
             else "That token is in use by another machine."
         )
-    return names | {device: token.name}
 
 
 def require_writing(token: Token) -> None:
@@ -51,8 +49,8 @@ def require_writing(token: Token) -> None:
 
 
 def exchange(database: Database, token: Token, request: Request) -> Reply[msgspec.Raw]:
-    names = identify(database, token, request.device, relay=request.relay)
-    reply: Reply[msgspec.Raw] = Reply(token.name, token.read_only, names)
+    identify(database, token, request.device, relay=request.relay)
+    reply: Reply[msgspec.Raw] = Reply(token.name, token.read_only)
     state = hub_log.state(database)
     if request.after > state.head or not _reaches(database, state, request.witness):
         reply.restored = True
@@ -71,6 +69,7 @@ def exchange(database: Database, token: Token, request: Request) -> Reply[msgspe
             others_end = state.head
     page = hub_log.read(database, request.after, others_end, erasures_only=request.relay)
     reply.changes, reply.more = list(map(msgspec.Raw, page.changes)), page.more
+    reply.names = page.names | {request.device: token.name}
     # What the device has just sent need not come back.
     reply.after = page.after if page.more else state.head
     witness = Witness(state.head, state.mark, state.clock)

@@ -37,6 +37,7 @@ class State(NamedTuple):
 
 class Page(NamedTuple):
     changes: list[bytes]
+    names: dict[str, str]  # of the devices that wrote them
     after: int
     more: bool
 
@@ -60,21 +61,20 @@ def has_mark(database: Database, seq: int, mark: str) -> bool:
 def read(database: Database, after: int, last: int, *, erasures_only: bool = False) -> Page:
     """The next changes up to number `last`, led by the sessions that their steps belong to."""
     if after >= last:
-        return Page([], after, more=False)
-    where = f"FROM hub_changes WHERE seq > ? AND seq <= ? {'AND erases = 1' if erasures_only else ''} ORDER BY seq"
+        return Page([], {}, after, more=False)
+    where = f"FROM hub_changes WHERE seq > ? AND seq <= ? {'AND erases = 1' if erasures_only else ''}"
+    sized = f"SELECT seq, length(body) AS size {where} ORDER BY seq LIMIT {PAGE_CHANGES}"
+    filled = f"""SELECT seq FROM (SELECT seq, sum(size) OVER so_far AS total, count(*) OVER so_far AS number
+                                  FROM ({sized}) AS sized WINDOW so_far AS (ORDER BY seq)) AS summed
+                 WHERE total >= {PAGE_BYTES} OR number = {PAGE_CHANGES} ORDER BY seq LIMIT 1"""
     with database.reading() as connection:
-        sizes = connection.rows(f"SELECT seq, length(body) {where} LIMIT {PAGE_CHANGES}", (after, last))
-        end, total = sizes[-1][0] if len(sizes) == PAGE_CHANGES else last, 0
-        for seq, size in sizes:
-            if (total := total + size) >= PAGE_BYTES:
-                end = seq
-                break
-        rows = connection.rows(f"SELECT id, subject, body {where}", (after, end))
-        missing = {subject for name, subject, _ in rows if not name.startswith("rec_")} - {
-            row[0] for row in rows
-        }
-        sessions = list(_by_id(connection, "SELECT body FROM hub_changes", missing - {""}))
-    return Page([row[-1] for row in sessions + rows], end, more=end < last)
+        ((end,),) = connection.rows(filled, (after, last)) or [(last,)]
+        rows = connection.rows(f"SELECT id, subject, device, body {where} ORDER BY seq", (after, end))
+        subjects = {subject for name, subject, _, _ in rows if subject and not name.startswith("rec_")}
+        missing = subjects.difference(row[0] for row in rows)
+        rows[:0] = _by_id(connection, "SELECT id, subject, device, body FROM hub_changes", missing)
+        names = list(_by_id(connection, "SELECT id, name FROM hub_devices", {row[2] for row in rows}))
+    return Page([row[3] for row in rows], dict(names), end, more=end < last)
 
 
 def _by_id(connection: Connection, sql: str, ids: Iterable[str]) -> Iterator[Row]:

@@ -1,8 +1,11 @@
 """The hub's database in PostgreSQL, which several hub processes can share."""
 
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg_pool import ConnectionPool
@@ -15,6 +18,7 @@ from backstory.text.redact import redact
 _CONNECTIONS = 8
 _CONNECT_SECONDS = 10
 _WAIT_SECONDS = 60
+_TRUST_SECONDS = 0.5
 # Held until commit. A sequence would hand out numbers that commit out of order, which a reader would skip.
 _ONE_WRITER = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'backstor')})"
 
@@ -66,16 +70,25 @@ class Postgres:
                 # Statistics would keep samples of the text.
                 raw.execute("ALTER TABLE hub_changes ALTER body SET STATISTICS 0")
                 _Connection(raw).insert("hub_state", [first_state()])
+        self._checked: WeakKeyDictionary[psycopg.Connection[Any], float] = WeakKeyDictionary()
+        # Writers wait here, where they keep no connection from a reader.
+        self._writer = threading.Lock()
         self._pool = ConnectionPool(
             url,
             kwargs=options,
             min_size=1,
             max_size=_CONNECTIONS,
-            timeout=_WAIT_SECONDS,
+            timeout=_CONNECT_SECONDS * 2,
             configure=_configure,
-            check=ConnectionPool.check_connection,
+            check=self._check,
             open=True,
         )
+
+    def _check(self, raw: psycopg.Connection[Any]) -> None:
+        """The server may have restarted. Asking each time would double the round trips of a busy hub."""
+        if time.monotonic() - self._checked.get(raw, 0) > _TRUST_SECONDS:
+            ConnectionPool.check_connection(raw)
+            self._checked[raw] = time.monotonic()
 
     @contextmanager
     def reading(self) -> Iterator[_Connection]:
@@ -84,7 +97,7 @@ class Postgres:
 
     @contextmanager
     def writing(self) -> Iterator[_Connection]:
-        with _explained(), self._pool.connection() as raw, raw.transaction():
+        with self._writer, _explained(), self._pool.connection() as raw, raw.transaction():
             raw.execute(_ONE_WRITER)
             yield _Connection(raw)
 

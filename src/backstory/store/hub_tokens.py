@@ -81,6 +81,12 @@ def names(database: Database) -> dict[str, str]:
         return dict(connection.rows("SELECT id, name FROM hub_devices"))
 
 
+def name_of(database: Database, device: str) -> str | None:
+    with database.reading() as connection:
+        found = connection.rows("SELECT name FROM hub_devices WHERE id = ?", (device,))
+    return found[0][0] if found else None
+
+
 def claim(database: Database, name: str, device: str, *, bind: bool = False) -> bool:
     """Whether the device's id is this name's; it becomes so if it is nobody's.
 

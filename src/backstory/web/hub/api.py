@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from anyio import CapacityLimiter, to_thread
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
@@ -21,6 +22,8 @@ from backstory.store import hub_log, hub_tokens
 from backstory.store.hub_tokens import Token
 from backstory.web.hub.failures import WINDOW_SECONDS, Failures
 
+# More threads would only fight over the interpreter, and over the log's one writer.
+_AT_ONCE = 4
 _STATUS: dict[type, int] = {ForbiddenError: 403, TooLargeError: 413}
 
 
@@ -99,22 +102,22 @@ def sync_api(hub: Hub) -> ASGIApp:
 
 
 def _route(hub: Hub, path: str, handler: Callable[[Token, Any], object], shape: type) -> Route:
+    turns = CapacityLimiter(_AT_ONCE)
+
     def answer(body: bytes) -> Response:
         reply = handler(bearer.get().token, protocol.decode(body, shape))
         return Response(protocol.encode(reply), media_type=protocol.MEDIA_TYPE)
 
     async def endpoint(request: Request) -> Response:
         try:
-            return await run_in_threadpool(answer, await _body(request))
+            return await to_thread.run_sync(answer, await _body(request), limiter=turns)
         except StoreError as error:
             return unavailable(hub, error)
         except BackstoryError as error:
             return refusal(_STATUS.get(type(error), 400), str(error))
         except ClientDisconnect:
             return refusal(400, "The request was cut short.")
-        except (
-            Exception
-        ) as error:  # its message could quote stored text, so it stays out of the server's output
+        except Exception as error:  # its message could quote stored text, so the server must not print it
             log.write(hub.home, "error", "hub", log.cause(error))
             return refusal(500, f"The hub could not answer that ({log.cause(error)}).")
 
