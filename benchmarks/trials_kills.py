@@ -67,7 +67,7 @@ database._MIGRATIONS = {str(later)!r}; __main__.main()"""
                 assert not is_done or list(user.data.glob("backups/before-upgrade-*/backstory.db"))
             else:
                 is_done = not has_private_session(user) or len(entry_ids(user)) > len(saved) + 8
-            if was_killed and name not in ("restore", "rebuild"):
+            if was_killed and name in ("remember", "purge", "migration"):
                 counts[f"{name}: killed after its commit"] += bool(is_done)
             contents(user)
             assert entry_ids(user) >= saved | set(re.findall(r'"id": "(ent_\w+)"', output))

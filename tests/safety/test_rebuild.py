@@ -4,6 +4,8 @@ import shutil
 import pytest
 from support import rich_store
 from support.claude_log import ClaudeLog
+from support.hub import HubProcess
+from support.user import wait_until
 
 from backstory.store import database
 
@@ -65,6 +67,35 @@ def test_a_damaged_page_costs_only_its_own_turns_and_the_logs_bring_those_back(u
     user.run("sync")
     assert run_sql(user, "SELECT count(*) FROM steps") == [(300,)]
     assert store_faults(user) == ""
+
+
+def test_a_hub_is_sent_nothing_again_and_gives_back_what_was_lost(tmp_path):
+    hub = HubProcess(tmp_path / "hub").start()
+    try:
+        laptop = hub.device(tmp_path / "laptop")
+        entry = laptop.remember("Deploy on Tuesdays")
+        laptop.run("sync")
+        laptop.run("doctor", "--rebuild")
+        assert laptop.json("sync")["hub"]["sent"] == 0
+        spoil_page(laptop, "records")
+        assert "lost, of: records" in laptop.run("doctor", "--rebuild").stderr
+        laptop.run("sync")
+        assert laptop.json("show", entry)["text"] == "Deploy on Tuesdays"
+    finally:
+        hub.kill()
+
+
+def test_it_stops_the_worker_which_starts_again_afterwards(user):
+    user.env |= {"BACKSTORY_WORKER": "on", "HF_HUB_OFFLINE": "1"}
+    user.remember("Deploy on Tuesdays")
+    user.hook("SessionStart", user.home)
+    try:
+        first = wait_until(lambda: user.json("worker", "status", check=False)["pid"])
+        assert "Rebuilt" in user.run("doctor", "--rebuild", check=False).stderr
+        assert "Tuesdays" in user.hook("SessionStart", user.home, session="next")
+        assert wait_until(lambda: user.json("worker", "status", check=False)["pid"]) != first
+    finally:
+        user.run("worker", "stop")
 
 
 def test_a_session_outlives_its_log_through_sync_and_rebuild(user):

@@ -102,7 +102,8 @@ def _stilled(home: str) -> Iterator[None]:
     snapshots.make_folder(home)
     with holding(home, "sync", wait=-1), holding(home, "hub", wait=-1):
         worker_control.stop(home)
-        yield
+        with holding(home, "worker", wait=0):  # or a hook would start the next
+            yield
 
 
 def _keeping_folder(home: str, occasion: str) -> str:
