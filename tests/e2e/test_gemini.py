@@ -1,10 +1,9 @@
 """What the model receives from the real Gemini CLI, once `agents connect --yes` has wired it."""
 
 import pytest
-from support import first_prompt
-from support.chat_agents import use
-from support.first_prompt import PREFERENCE, PROMPT
-from support.real_agents import say
+from support import proofs
+from support.memory import PREFERENCE, PROMPT
+from support.real_agents import say, use
 from support.real_gemini import Gemini
 
 
@@ -14,20 +13,20 @@ def agent(user):
 
 
 def test_the_model_gets_the_brief_and_the_match_once(agent):
-    first_prompt.assert_brief_and_match_arrive_once(agent)
+    proofs.assert_brief_and_match_arrive_once(agent)
 
 
 def test_the_tools_and_the_skill_are_offered_and_writing_needs_approval(agent):
-    first_prompt.assert_writing_needs_approval(agent)
+    proofs.assert_writing_needs_approval(agent)
 
 
 def test_a_session_in_a_terminal_is_stored_at_the_end_of_its_turn(agent):
-    first_prompt.assert_a_terminal_session_is_stored(agent)
+    proofs.assert_a_terminal_session_is_stored(agent)
 
 
-@pytest.mark.parametrize("fault", first_prompt.FAULTS)
+@pytest.mark.parametrize("fault", proofs.FAULTS)
 def test_the_agent_carries_on_without_backstory(agent, fault):
-    first_prompt.assert_carries_on(agent, fault)
+    proofs.assert_carries_on(agent, fault)
 
 
 def test_a_headless_run_can_be_left_out_and_its_failed_command_is_in_the_worklog(user, agent):

@@ -1,21 +1,16 @@
 """What the model receives from the real Hermes, through the shell hook and through the memory provider."""
 
-import itertools
 
 import pytest
-from support.chat_agents import use
 from support.chat_completions import BASE_URL
 from support.expected import synced
-from support.real_agents import call, say
+from support.memory import ENTRY, PREFERENCE, PROMPT, save_beyond_the_brief
+from support.real_agents import call, say, use
 from support.real_hermes import Hermes
 
 from backstory.agents.events import COMPACTED
 from backstory.agents.hermes.wiring import findings
 from backstory.store import sessions, steps
-
-ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"
-PROMPT = "Why are the Paddlewick invoice webhooks retried with that idempotency key?"
-PREFERENCE = "Write commit subjects in the imperative"
 
 each_route = pytest.mark.parametrize("route", [[], ["--provider"]], ids=["hook", "provider"])
 
@@ -39,13 +34,7 @@ def stored(user, session, roles=steps.TURNS):
 @each_route
 def test_the_model_gets_the_brief_and_the_match_once(user, project, route):
     agent = connected(user, route)
-    user.remember(ENTRY, cwd=project)
-    # The brief holds the latest entries, and a prompt does not repeat those.
-    parts = ("scheduler", "importer", "gateway", "renderer")
-    for part, trait in itertools.product(
-        parts, ("logs to syslog", "uses a socket", "restarts nightly", "needs Redis")
-    ):
-        user.remember(f"The {part} {trait}", "--force", cwd=project)
+    save_beyond_the_brief(user, project)
     user.remember(PREFERENCE, "--kind", "preference", cwd=project)
 
     run = agent.ask(PROMPT, project, say("They are safe to repeat."))

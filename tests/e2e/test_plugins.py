@@ -3,15 +3,11 @@
 import re
 
 import pytest
-from support.chat_agents import use
-from support.real_agents import call, say, text_of
+from support import proofs
+from support.memory import ENTRY, PREFERENCE, PROMPT, UNRELATED
+from support.real_agents import call, say, text_of, use
 from support.real_opencode import OpenCode, OpenCode2
 from support.real_pi import Pi
-
-ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"
-PROMPT = "Why are the Paddlewick invoice webhooks retried with that idempotency key?"
-UNRELATED = "Please center the logo on the landing page and make it bigger"
-PREFERENCE = "Write commit subjects in the imperative"
 
 each_agent = pytest.mark.parametrize("kind", [OpenCode, OpenCode2, Pi])
 
@@ -95,18 +91,6 @@ def test_a_sub_agent_gets_only_the_preamble(user, project, kind):
 
 
 @each_agent
-@pytest.mark.parametrize("fault", ["corrupt store", "launcher gone"])
+@pytest.mark.parametrize("fault", proofs.FAULTS)
 def test_the_agent_carries_on_without_backstory(user, kind, fault):
-    project = user.repository("acme")
-    agent = kind(user).connect()
-    user.remember(ENTRY, cwd=project)
-    if fault == "corrupt store":
-        for path in user.data.iterdir():
-            if path.is_file() and path.read_bytes().startswith(b"SQLite"):
-                path.write_bytes(b"not a database" * 1000)
-    else:
-        (user.data / "bin" / "backstory").unlink()
-    run = agent.ask(PROMPT, project, say("Carried on."))
-    assert PROMPT in run.seen
-    assert ENTRY not in run.seen
-    assert "Carried on." in run.stdout
+    proofs.assert_carries_on(kind(user).connect(), fault)

@@ -1,16 +1,12 @@
 """What the model receives from the real agents, once `agents connect --yes` has wired them."""
 
-import itertools
 import json
 import re
 
 import pytest
+from support import proofs
+from support.memory import ENTRY, PREFERENCE, PROMPT, UNRELATED, save_beyond_the_brief
 from support.real_agents import REAL_AGENTS, ClaudeCode, call, say
-
-ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"
-PROMPT = "Why are the Paddlewick invoice webhooks retried with that idempotency key?"
-UNRELATED = "Please center the logo on the landing page and make it bigger"
-PREFERENCE = "Write commit subjects in the imperative"
 
 each_agent = pytest.mark.parametrize("kind", REAL_AGENTS, ids=lambda kind: kind.name)
 each_pair = pytest.mark.parametrize(
@@ -25,19 +21,10 @@ def project(user):
     return user.repository("acme")
 
 
-def push_out_of_the_brief(user, project):
-    """The brief holds the latest entries, and a prompt does not repeat those."""
-    parts = ("scheduler", "importer", "gateway", "renderer")
-    traits = ("logs to syslog", "listens on a socket", "restarts nightly", "needs Redis")
-    for part, trait in itertools.product(parts, traits):
-        user.remember(f"The {part} {trait}", "--force", cwd=project)
-
-
 @each_agent
 def test_the_model_gets_the_brief_and_the_match_once(user, project, kind):
     agent = kind(user).connect()
-    entry = user.remember(ENTRY, cwd=project)
-    push_out_of_the_brief(user, project)
+    entry = save_beyond_the_brief(user, project)
     user.remember(PREFERENCE, "--kind", "preference", cwd=project)
 
     unrelated = agent.ask(UNRELATED, project)
@@ -91,23 +78,8 @@ def test_a_turn_in_one_agent_is_in_the_next_brief_of_another(user, project, firs
 
 @each_agent
 @pytest.mark.parametrize("fault", ["corrupt store", "python gone", "launcher gone"])
-def test_the_agent_carries_on_without_backstory(user, project, kind, fault):
-    agent = kind(user).connect()
-    user.remember(ENTRY, cwd=project)
-    launcher = user.data / "bin" / "backstory"
-    if fault == "corrupt store":
-        (store,) = (
-            path for path in user.data.iterdir() if path.is_file() and path.read_bytes().startswith(b"SQLite")
-        )
-        store.write_bytes(b"not a database" * 1000)
-    elif fault == "python gone":
-        launcher.write_text(launcher.read_text().replace("\npython=", "\npython=/gone"))
-    else:
-        launcher.unlink()
-    run = agent.ask(PROMPT, project, say("Carried on."))
-    assert PROMPT in run.seen
-    assert ENTRY not in run.seen
-    assert "Carried on." in run.stdout
+def test_the_agent_carries_on_without_backstory(user, kind, fault):
+    proofs.assert_carries_on(kind(user).connect(), fault)
 
 
 def test_claude_code_edits_its_own_state_file(user):

@@ -7,11 +7,8 @@ A request that offers no tools, such as one for a title, takes no step and is no
 
 import json
 import re
-import sys
-import threading
 import time
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support import mock_model
 
@@ -27,14 +24,6 @@ def tool_names(request):
 def _offered(request, tool):
     """Each agent spells an MCP tool's name in its own way."""
     return next((name for name in tool_names(request) if re.search(rf"backstory\W*_*{tool}$", name)), None)
-
-
-def _next_step(request, steps):
-    if steps[0].get("tries") and not _offered(request, steps[0]["call"]):
-        steps[0]["tries"] -= 1
-        time.sleep(0.5)
-        return steps[0]
-    return steps.pop(0) if len(steps) > 1 else steps[0]
 
 
 def _message(request, step):
@@ -65,47 +54,32 @@ def completion(request, step):
     return "text/event-stream", "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])
 
 
-def serve(steps, requests):
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if self.path.endswith("/v1/models"):
-                models = [{"id": MODEL, "object": "model", "context_length": 128_000}]
-                self._send("application/json", json.dumps({"object": "list", "data": models}))
-            else:
-                self.send_error(404)
+class Completions(mock_model.Handler):
+    def do_GET(self):
+        if self.path.endswith("/v1/models"):
+            models = [{"id": MODEL, "object": "model", "context_length": 128_000}]
+            self.reply("application/json", json.dumps({"object": "list", "data": models}))
+        else:
+            self.send_error(404)
 
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            if not self.path.partition("?")[0].endswith("/chat/completions"):
-                self.send_error(404)
-            elif tool_names(request := json.loads(body)):
-                requests.append(request)
-                self._send(*completion(request, _next_step(request, steps)))
-            else:
-                self._send(*completion(request, {"say": ASIDE}))
+    def do_POST(self):
+        body = self.body()
+        if not self.path.partition("?")[0].endswith("/chat/completions"):
+            self.send_error(404)
+        elif tool_names(request := json.loads(body)):
+            self.requests.append(request)
+            self.reply(*completion(request, self._step_for(request)))
+        else:
+            self.reply(*completion(request, {"say": ASIDE}))
 
-        def _send(self, content_type, text):
-            body = text.encode()
-            self.send_response(200)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *arguments):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", mock_model.PORT), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-
-
-def main():
-    job, requests = json.load(sys.stdin), []
-    mock_model.raise_loopback()
-    serve(job["steps"] or [{"say": "Done."}], requests)
-    run = mock_model.run_in_terminal if job["until"] else mock_model.run_headless
-    json.dump({**run(job["command"], job["env"], *job["until"]), "requests": requests}, sys.stdout)
+    def _step_for(self, request):
+        step = self.steps[0]
+        if step.get("tries") and not _offered(request, step["call"]):
+            step["tries"] -= 1
+            time.sleep(0.5)
+            return step
+        return self.next_step()
 
 
 if __name__ == "__main__":
-    main()
+    mock_model.main(Completions)

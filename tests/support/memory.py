@@ -8,6 +8,8 @@ from backstory.text import times
 
 ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"
 PROMPT = "Why are the Paddlewick invoice webhooks retried with that idempotency key?"
+UNRELATED = "Please center the logo on the landing page and make it bigger"
+PREFERENCE = "Write commit subjects in the imperative"
 
 
 def save(user, cwd, *texts, days_old=0, **fields):

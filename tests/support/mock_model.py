@@ -20,6 +20,7 @@ import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import ClassVar
 
 PORT = 8787  # always free, as each run has its own network
 URL = f"http://127.0.0.1:{PORT}"
@@ -73,27 +74,37 @@ def openai_responses(request, step):
 PROTOCOLS = {"/v1/messages": anthropic_messages, "/v1/responses": openai_responses}
 
 
-def serve(steps, requests):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            protocol = PROTOCOLS.get(self.path.partition("?")[0])
-            if not protocol:
-                self.send_error(404)
-                return
-            requests.append(json.loads(body))
-            reply = protocol(requests[-1], steps.pop(0) if len(steps) > 1 else steps[0]).encode()
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.send_header("Content-Length", str(len(reply)))
-            self.end_headers()
-            self.wfile.write(reply)
+class Handler(BaseHTTPRequestHandler):
+    """A protocol's subclass takes its replies from the steps, and records the requests."""
 
-        def log_message(self, *arguments):
-            pass
+    steps: ClassVar = []
+    requests: ClassVar = []
 
-    server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
+    def next_step(self):
+        return self.steps.pop(0) if len(self.steps) > 1 else self.steps[0]
+
+    def body(self):
+        return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+
+    def reply(self, content_type, text):
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+class Streams(Handler):
+    def do_POST(self):
+        body = self.body()
+        if protocol := PROTOCOLS.get(self.path.partition("?")[0]):
+            self.requests.append(request := json.loads(body))
+            self.reply("text/event-stream", protocol(request, self.next_step()))
+        else:
+            self.send_error(404)
 
 
 def raise_loopback():
@@ -143,13 +154,16 @@ def run_in_terminal(command, env, folder, text):
     return {"status": int(not _holds(folder, text)), "stdout": screen.decode(errors="replace"), "stderr": ""}
 
 
-def main():
-    job, requests = json.load(sys.stdin), []
+def main(handler):
+    job = json.load(sys.stdin)
+    handler.steps += job["steps"] or [{"say": "Done."}]
     raise_loopback()
-    serve(job["steps"] or [{"say": "Done."}], requests)
+    threading.Thread(
+        target=ThreadingHTTPServer(("127.0.0.1", PORT), handler).serve_forever, daemon=True
+    ).start()
     run = run_in_terminal if job["until"] else run_headless
-    json.dump({**run(job["command"], job["env"], *job["until"]), "requests": requests}, sys.stdout)
+    json.dump({**run(job["command"], job["env"], *job["until"]), "requests": handler.requests}, sys.stdout)
 
 
 if __name__ == "__main__":
-    main()
+    main(Streams)

@@ -14,9 +14,8 @@ import pytest
 from support import mock_model
 from support.user import IN_CI, ORIGINAL_PATH, PROGRAM, REPOSITORY
 
-PROGRAMS = REPOSITORY / "tests" / "agents-under-test" / "node_modules" / ".bin"
+INSTALLED = REPOSITORY / "tests" / "agents-under-test"
 UNSHARE = shutil.which("unshare", path=ORIGINAL_PATH)
-_TOOLS = ("node", "sh", "bash", "env")
 
 
 @functools.cache
@@ -46,6 +45,11 @@ def call(tool, **arguments):
     return {"call": tool, "arguments": arguments}
 
 
+def use(tool, **arguments):
+    """A step that calls one of the agent's own tools."""
+    return {"use": tool, "arguments": arguments}
+
+
 def text_of(value):
     if isinstance(value, dict | list):
         return "\n".join(map(text_of, value.values() if isinstance(value, dict) else value))
@@ -70,15 +74,19 @@ class Run(NamedTuple):
 
 class RealAgent:
     name = program = ""
+    programs = "node_modules/.bin"  # the folder that holds its program, below INSTALLED
+    tools = ("node", "sh", "bash", "env")  # taken from that folder if they are there
+    model = mock_model  # the module that speaks its protocol
 
     def __init__(self, user):
-        _require((PROGRAMS / self.program).exists(), "run scripts/install_agents.py to get the real agents")
+        folder = INSTALLED / self.programs
+        _require((folder / self.program).exists(), "run scripts/install_agents.py to get the real agents")
         _require(_isolation(), "this machine gives no network namespace to run agents in")
         self.user = user
-        for tool in (*_TOOLS, self.program):
-            found = shutil.which(tool, path=f"{PROGRAMS}" if tool == self.program else ORIGINAL_PATH)
-            if not (user.bin / tool).exists():
-                (user.bin / tool).symlink_to(os.path.realpath(found))
+        for tool in (*self.tools, self.program):
+            found = shutil.which(tool, path=f"{folder}{os.pathsep}{ORIGINAL_PATH}")
+            (user.bin / tool).unlink(missing_ok=True)
+            (user.bin / tool).symlink_to(os.path.realpath(found))
         self.env = self.prepare()
 
     def prepare(self):
@@ -97,10 +105,10 @@ class RealAgent:
     def isolated(self, command, cwd, steps=(), until=()):
         job = {"command": command, "env": self.user.env | self.env, "steps": steps, "until": until}
         outer = subprocess.run(
-            [*_isolation(), sys.executable, "-I", mock_model.__file__],
+            [*_isolation(), sys.executable, "-P", "-m", self.model.__name__],
             input=json.dumps(job),
             cwd=cwd,
-            env=self.user.env,
+            env=self.user.env | {"PYTHONPATH": str(REPOSITORY / "tests")},
             capture_output=True,
             text=True,
             check=False,
@@ -169,6 +177,8 @@ class Codex(RealAgent):
     def prepare(self):
         (self.user.home / ".codex").mkdir(exist_ok=True)
         (self.user.home / ".codex" / "config.toml").write_text(
+            # A scripted model calls a tool at once; Codex would wait only a second for the server.
+            "mcp_optional_startup_grace_ms = 20000\n"
             'model_provider = "mock"\ncheck_for_update_on_startup = false\n'
             "analytics.enabled = false\nfeatures.plugins = false\n"
             f'[model_providers.mock]\nname = "mock"\nbase_url = "{mock_model.URL}/v1"\n'
@@ -179,8 +189,6 @@ class Codex(RealAgent):
     def arguments(self, prompt, resume, fork, may_write):
         return [
             *("exec", "--json", "--skip-git-repo-check", *self.trust, "-s", "read-only"),
-            # A scripted model calls a tool at once; Codex would wait only a second for the server.
-            *("-c", "mcp_optional_startup_grace_ms=20000"),
             *(["fork" if fork else "resume", resume] if resume else []),
             prompt,
         ]

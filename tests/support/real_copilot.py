@@ -4,15 +4,16 @@ import json
 import re
 
 from support import chat_completions
-from support.chat_agents import TESTS, ChatAgent
+from support.real_agents import INSTALLED, RealAgent
 
 # The program unpacks itself here on first use, which takes seconds.
-CACHE = TESTS / "agents-under-test" / "copilot" / "node_modules" / ".cache"
+CACHE = INSTALLED / "copilot" / "node_modules" / ".cache"
 
 
-class Copilot(ChatAgent):
+class Copilot(RealAgent):
     name = program = "copilot"
     programs = "copilot/node_modules/.bin"
+    model = chat_completions
 
     def prepare(self):
         return {

@@ -1,12 +1,9 @@
 """The real Gemini CLI."""
 
 import json
-import subprocess
-import sys
 
-from support import mock_model
-from support.chat_agents import TESTS, ChatAgent
-from support.real_agents import Run, _isolation
+from support import gemini_api, mock_model
+from support.real_agents import RealAgent, Run
 
 SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -24,9 +21,10 @@ class GeminiRun(Run):
         return super().seen.replace("&lt;", "<").replace("&gt;", ">")
 
 
-class Gemini(ChatAgent):
+class Gemini(RealAgent):
     name = program = "gemini"
     programs = "gemini/node_modules/.bin"
+    model = gemini_api
 
     def prepare(self):
         (self.user.home / ".gemini").mkdir(exist_ok=True)
@@ -51,18 +49,5 @@ class Gemini(ChatAgent):
     def session(self, run):
         return json.loads(run.stdout)["session_id"]
 
-    def isolated(self, command, cwd, steps=(), until=()):
-        job = {"command": command, "env": self.user.env | self.env, "steps": steps, "until": until}
-        outer = subprocess.run(
-            [*_isolation(), sys.executable, "-P", "-m", "support.gemini_api"],
-            input=json.dumps(job),
-            cwd=cwd,
-            env=self.user.env | {"PYTHONPATH": str(TESTS)},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert outer.returncode == 0, outer.stderr
-        result = json.loads(outer.stdout)
-        assert result.pop("status") == 0, result["stdout"] + result["stderr"]
-        return GeminiRun(**result)
+    def isolated(self, *arguments, **options):
+        return GeminiRun(*super().isolated(*arguments, **options))

@@ -2,13 +2,15 @@
 
 import re
 
-from support.chat_agents import TESTS, ChatAgent
+from support import chat_completions
 from support.chat_completions import BASE_URL, MODEL
+from support.real_agents import INSTALLED, RealAgent
 
 
-class Hermes(ChatAgent):
+class Hermes(RealAgent):
     name = program = "hermes"
     programs = "hermes/.venv/bin"
+    model = chat_completions
     tools = ("sh", "bash", "env")
     approves = True  # stands for the user's approval of the hooks
 
@@ -34,5 +36,5 @@ class Hermes(ChatAgent):
 
     def python(self, script):
         """Runs a script with Hermes's own modules."""
-        python = TESTS / "agents-under-test" / self.programs / "python"
+        python = INSTALLED / self.programs / "python"
         return self.isolated([str(python), "-c", script], self.user.home)

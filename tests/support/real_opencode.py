@@ -4,8 +4,9 @@ import json
 import platform
 import re
 
-from support.chat_agents import ChatAgent
+from support import chat_completions
 from support.chat_completions import BASE_URL
+from support.real_agents import RealAgent
 
 _CPU = "arm64" if platform.machine() in ("aarch64", "arm64") else "x64"
 _QUIET = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
@@ -28,9 +29,10 @@ _CONFIG = {
 }
 
 
-class OpenCode(ChatAgent):
+class OpenCode(RealAgent):
     name, program = "opencode", "opencode"
     programs = f"opencode/node_modules/opencode-linux-{_CPU}/bin"
+    model = chat_completions
     flags = ()
     shell_tool = "bash"
 

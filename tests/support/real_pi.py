@@ -3,16 +3,18 @@
 import json
 import platform
 
-from support.chat_agents import TESTS, ChatAgent
+from support import chat_completions
 from support.chat_completions import BASE_URL
+from support.real_agents import INSTALLED, RealAgent
 
 _CPU = "aarch64" if platform.machine() in ("aarch64", "arm64") else "x64"
-BUN = TESTS / "agents-under-test" / "pi" / "node_modules" / "@oven" / f"bun-linux-{_CPU}" / "bin" / "bun"
+BUN = INSTALLED / "pi" / "node_modules" / "@oven" / f"bun-linux-{_CPU}" / "bin" / "bun"
 
 
-class Pi(ChatAgent):
+class Pi(RealAgent):
     name, program = "pi", "pi"
     programs = "pi/node_modules/.bin"
+    model = chat_completions
     shell_tool = "bash"
 
     def prepare(self):

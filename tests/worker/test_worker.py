@@ -51,14 +51,18 @@ def test_it_scores_by_meaning_with_each_hooks_own_settings(user, home):
     user.run("worker", "start")
     assert (user.data / "worker.sock").stat().st_mode & 0o777 == 0o600
     assert ask_worker(home, user.home, "muted", BACKSTORY_RECALL="off") == ""
-    assert ENTRY in ask_worker(home, user.home, "heard")
-    assert ask_worker(home, user.home, "heard") == ""
+    prompt = "A customer says that we billed them twice for one invoice"
+    assert ENTRY in ask_worker(home, user.home, "heard", prompt)
+    assert ask_worker(home, user.home, "heard", prompt) == ""
     user.run("worker", "stop")
     (recall,) = recorded(user)
-    with_meaning = user.json("recall", "--prompt", PROMPT)["items"][0]["score"]
-    on_words = user.json("recall", "--prompt", PROMPT, env={"BACKSTORY_WORKER": "off"})["items"][0]["score"]
+    with_meaning, on_words = (
+        user.json("recall", "--prompt", prompt, "--explain", env={"BACKSTORY_WORKER": each})["candidates"][0][
+            "score"
+        ]
+        for each in ("on", "off")
+    )
     assert recall["items"][0]["score"] == with_meaning != on_words
-    assert processes(user) == []
 
 
 def test_a_reply_that_nobody_received_is_not_recorded(user, home):

@@ -1,30 +1,17 @@
-"""What must hold of a real agent that gets its brief with the first prompt."""
+"""What must hold of more than one real agent."""
 
-import itertools
 import re
 
+from support.memory import ENTRY, PREFERENCE, PROMPT, save_beyond_the_brief
 from support.real_agents import call, say
 
-ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"
-PROMPT = "Why are the Paddlewick invoice webhooks retried with that idempotency key?"
-PREFERENCE = "Write commit subjects in the imperative"
 FAULTS = ("corrupt store", "launcher gone")
-
-
-def fill(user, project):
-    """Returns ENTRY's id. Newer entries push it out of the brief, so that only a prompt brings it."""
-    entry = user.remember(ENTRY, cwd=project)
-    parts = ("scheduler", "importer", "gateway", "renderer")
-    traits = ("logs to syslog", "listens on a socket", "restarts nightly", "needs Redis")
-    for part, trait in itertools.product(parts, traits):
-        user.remember(f"The {part} {trait}", "--force", cwd=project)
-    user.remember(PREFERENCE, "--kind", "preference", cwd=project)
-    return entry
 
 
 def assert_brief_and_match_arrive_once(agent):
     user, project = agent.user, agent.user.repository("acme")
-    entry = fill(user, project)
+    entry = save_beyond_the_brief(user, project)
+    user.remember(PREFERENCE, "--kind", "preference", cwd=project)
     reply = f"As {entry} says, they are safe to repeat."
     run = agent.ask(PROMPT, project, say(reply))
     brief, match = run.blocks
@@ -75,12 +62,13 @@ def assert_a_terminal_session_is_stored(agent):
 def assert_carries_on(agent, fault):
     user, project = agent.user, agent.user.repository("acme")
     user.remember(ENTRY, cwd=project)
+    launcher = user.data / "bin" / "backstory"
     if fault == "corrupt store":
-        files = (path for path in user.data.iterdir() if path.is_file())
-        (store,) = (path for path in files if path.read_bytes().startswith(b"SQLite"))
-        store.write_bytes(b"not a database" * 1000)
+        (user.data / "backstory.db").write_bytes(b"not a database" * 1000)
+    elif fault == "python gone":
+        launcher.write_text(launcher.read_text().replace("\npython=", "\npython=/gone"))
     else:
-        (user.data / "bin" / "backstory").unlink()
+        launcher.unlink()
     run = agent.ask(PROMPT, project, say("Carried on."))
     assert PROMPT in run.seen
     assert ENTRY not in run.seen
