@@ -1,7 +1,6 @@
 """What a reader's events become before they are stored: cleaned, redacted and cut to size."""
 
 import re
-from functools import lru_cache
 from hashlib import blake2b
 
 from backstory.agents.actions import named_ids
@@ -27,10 +26,6 @@ def step_id(prefix: str, agent: str, key: str) -> str:
 
 def safe(text: str) -> str:
     return redact(printable(text))
-
-
-# The same few tools and paths come up again and again.
-safe_name = lru_cache(maxsize=512)(safe)
 
 
 def turn_text(text: str) -> str:

@@ -1,11 +1,12 @@
 """Turning a reader's events into what is stored. This is the slow part of a sync, and it needs no store."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from backstory.agents.events import Did, Event, Failed, Injected, Restated, Rewound, Said, SessionInfo
-from backstory.archive.cleaning import action_text, failure_line, safe, safe_name, step_id, turn_text
+from backstory.archive.cleaning import action_text, failure_line, safe, step_id, turn_text
 from backstory.store.steps import NewStep
 from backstory.text.clean import one_line, printable
 from backstory.text.fence import recall_ids
@@ -29,6 +30,8 @@ class Collector:
     def __init__(self) -> None:
         self._sessions: dict[tuple[str, str], Pending] = {}
         self._closed: list[Pending] = []
+        # Tools and paths repeat. A cache for the whole process would outlive a change of redact_patterns.
+        self._safe_name = lru_cache(maxsize=512)(safe)
 
     def drain(self) -> list[Pending]:
         collected = [*self._closed, *self._sessions.values()]
@@ -38,11 +41,9 @@ class Collector:
     def add(self, agent: str, event: Event, file_time: int) -> None:
         if isinstance(event, Did):
             pending = self._pending(agent, event.session, file_time)
-            paths = safe_name("\n".join([path[:1000] for path in event.paths])) if event.paths else None
-            step = step_id("act", agent, event.key)
-            self._add(
-                pending, event.at, step, "action", action_text(event.text), safe_name(event.tool[:200]), paths
-            )
+            paths = self._safe_name("\n".join([path[:1000] for path in event.paths])) if event.paths else None
+            step, tool = step_id("act", agent, event.key), self._safe_name(event.tool[:200])
+            self._add(pending, event.at, step, "action", action_text(event.text), tool, paths)
         elif isinstance(event, Said):
             pending = self._pending(agent, event.session, file_time)
             if text := turn_text(event.text):
