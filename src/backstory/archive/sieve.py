@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from backstory.agents import exclusions
-from backstory.archive.cleaning import safe_name
 from backstory.archive.pending import Pending
 from backstory.settings import Settings
 from backstory.store import left_out, purges, sessions
@@ -17,7 +16,6 @@ class Sieve:
 
     def __init__(self, store: Store, settings: Settings) -> None:
         secret_custom.compiled(settings.redact_patterns)  # a bad one stops the sync, and is no log's fault
-        safe_name.cache_clear()  # the patterns may have changed since this process last synced
         left_out.lift(store, settings.exclude_directories)
         self._store = store
         self._excludes = bool(settings.exclude_directories)
