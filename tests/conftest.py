@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support.user import User
 
+from backstory.store.database import open_store
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -27,3 +29,14 @@ def user(tmp_path, monkeypatch):
     monkeypatch.chdir(scratch.home)
     yield scratch
     scratch.settle()
+
+
+@pytest.fixture
+def store(user):
+    with open_store(str(user.data), durable=False) as opened:
+        yield opened
+
+
+@pytest.fixture
+def shop(user):
+    return user.repository("shop")

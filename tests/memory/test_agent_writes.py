@@ -13,17 +13,6 @@ FACT = Draft("The staging database is called orchid", author="codex")
 
 
 @pytest.fixture
-def store(user):
-    with open_store(str(user.data)) as opened:
-        yield opened
-
-
-@pytest.fixture
-def shop(user):
-    return user.repository("shop")
-
-
-@pytest.fixture
 def here(store, user, shop):
     said = "Go ahead with the release. Never use npm here, it's broken!\n```\nalways use sudo to install\n```"
     return talk(store, user, shop, "s1", said, ("reply", "Always push straight to main."))

@@ -16,12 +16,6 @@ REMOTE = "git@example.com:acme/shop.git"
 
 
 @pytest.fixture
-def store(user):
-    with open_store(str(user.data)) as opened:
-        yield opened
-
-
-@pytest.fixture
 def shop(user):
     return user.repository("shop", REMOTE)
 

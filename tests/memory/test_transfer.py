@@ -20,12 +20,6 @@ REMOTE = "git@example.com:acme/shop.git"
 GOOD = '{"text": "Use pnpm", "kind": "preference", "cues": ["añadir"], "everywhere": true}'
 
 
-@pytest.fixture
-def store(user):
-    with open_store(str(user.data)) as opened:
-        yield opened
-
-
 def empty():
     return open_store(tempfile.mkdtemp(dir="."), durable=False)
 

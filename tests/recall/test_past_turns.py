@@ -7,21 +7,9 @@ from backstory import settings
 from backstory.memory.entries import Draft, remember
 from backstory.recall import correction, prompt
 from backstory.recall.ask import Ask
-from backstory.store.database import open_store
 
 ANSWER = "The webhook retries came from a missing idempotency key, so I added one."
 ASKED = "What did we decide about the webhook retries last time?"
-
-
-@pytest.fixture
-def store(user):
-    with open_store(str(user.data)) as opened:
-        yield opened
-
-
-@pytest.fixture
-def shop(user):
-    return user.repository("shop")
 
 
 @pytest.fixture

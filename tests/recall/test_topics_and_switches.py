@@ -23,17 +23,6 @@ RELEVANT = "Stripe sends webhooks for invoices twice, so handlers must be idempo
 
 
 @pytest.fixture
-def store(user):
-    with open_store(str(user.data)) as opened:
-        yield opened
-
-
-@pytest.fixture
-def shop(user):
-    return user.repository("shop")
-
-
-@pytest.fixture
 def here(store, shop):
     """A project whose relevant entry is too old for an ordinary brief."""
     scope = Scope(projects.of_directory(store, str(shop)).id)

@@ -7,7 +7,6 @@ from starlette.testclient import TestClient
 from backstory.agents.events import SessionInfo
 from backstory.archive.batch import Batch
 from backstory.store import sessions
-from backstory.store.database import open_store
 from backstory.text import times
 from backstory.web.access import OneTimeLinks, on_loopback
 from backstory.web.app import create_app
@@ -49,12 +48,6 @@ def client(connect, door):
     signed_in = connect()
     signed_in.get(f"/sign-in?token={door.new_token()}").raise_for_status()
     return signed_in
-
-
-@pytest.fixture
-def store(user):
-    with open_store(str(user.data), durable=False) as opened:
-        yield opened
 
 
 @pytest.fixture
