@@ -21,8 +21,10 @@ from benchmarks.recall_data import Prompt
 
 # The floor is set where this share of the training prompts that need nothing would get something.
 # It lies below the ceiling of 5%, since new projects do worse than those that were fitted.
-FALSE_RATE = 0.035
-RIDGE = 0.3
+FALSE_RATE = 0.04
+RIDGE = 1.0
+# The weight of a wrong candidate beside a right one. The hard decision is whether to speak at all.
+BYSTANDER = 0.3
 STORES = {"plain": recall_data.plain, "tiny": recall_data.tiny, "crowded": recall_data.crowded}
 
 
@@ -44,14 +46,17 @@ def embedder(description: str) -> Embedder:
     return recall_data.Remembering(fetch(Settings(tools, model=parser.parse_args().model)))
 
 
-def examples(model: Embedder) -> list[Example]:
-    found = []
+def worlds(model: Embedder) -> Iterable[tuple[recall_data.World, str, bool]]:
+    """Every store with its kind, once with its entries' cues and once without."""
     for name, stores in STORES.items():
         for notes, prompts in stores():
             for cues in (True, False):
                 with recall_data.world(notes, prompts, model, cues=cues) as world:
-                    found += _examples(world, name, cues)
-    return found
+                    yield world, name, cues
+
+
+def examples(model: Embedder) -> list[Example]:
+    return [example for each in worlds(model) for example in _examples(*each)]
 
 
 def _examples(world: recall_data.World, name: str, cues: bool) -> Iterable[Example]:
@@ -59,7 +64,7 @@ def _examples(world: recall_data.World, name: str, cues: bool) -> Iterable[Examp
     for prompt in world.prompts:
         for basis, meaning in [("meaning", world.meaning), ("words", None)]:
             here = world.scopes[prompt.project]
-            found = match.evidence(world.store, prompt.text, here, None, Settings(""), meaning)
+            _, found = match.evidence(world.store, prompt.text, here, None, Settings(""), meaning)
             found = [each for each in found if each.shared and keys[each.number] not in prompt.acceptable]
             relevant = [keys[each.number] in prompt.relevant for each in found]
             yield Example(prompt, name, cues, basis, [each.features for each in found], relevant)
@@ -74,8 +79,9 @@ def _fit(training: Sequence[Example]) -> dict[str, float]:
     names = list(rows[0])
     x = np.array([[row[name] for name in names] for row in rows])
     y = np.array([label for each in training for label in each.relevant], float)
-    weights = _logistic(x, y)
     owners = np.repeat(np.arange(len(training)), [len(each.features) for each in training])
+    has_answer = np.array([bool(each.prompt.relevant) for each in training])[owners]
+    weights = _logistic(x, y, np.where(has_answer & (y == 0), BYSTANDER, 1))
     best = np.full(len(training), -np.inf)
     np.maximum.at(best, owners, x @ weights)
 
@@ -87,15 +93,19 @@ def _fit(training: Sequence[Example]) -> dict[str, float]:
 
     weights[names.index("bias")] += shift("plain", False)
     weights[names.index("has_cues")] += shift("plain", True) - shift("plain", False)
+    size = float(x[:, names.index("store_size")].max())
+    strictest = min(shift("crowded", cues) - shift("plain", cues) for cues in (True, False))
+    weights[names.index("store_size")] += min(strictest, 0) / size
     return {name: round(float(weight), 3) for name, weight in zip(names, weights, strict=True)}
 
 
-def _logistic(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _logistic(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Ridge-penalised logistic regression, by Newton's method."""
     weights, penalty = np.zeros(x.shape[1]), RIDGE * np.eye(x.shape[1])
     for _ in range(12):
         p = (1 + np.tanh(x @ weights / 2)) / 2
-        weights -= np.linalg.solve((x.T * (p * (1 - p))) @ x + penalty, x.T @ (p - y) + penalty @ weights)
+        curvature = (x.T * (counts * p * (1 - p))) @ x + penalty
+        weights -= np.linalg.solve(curvature, x.T @ (counts * (p - y)) + penalty @ weights)
     return weights
 
 

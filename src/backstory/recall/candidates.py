@@ -13,18 +13,20 @@ if TYPE_CHECKING:
 _SOUGHT_TERMS = 24
 # BM25 costs the same for every entry that has a sought term, so in a large store common terms are not sought.
 # They still count in the score of an entry that a rarer term or its meaning found.
-_POSTINGS = 600
+_RANKED = 500
+# Passing over an entry that is out of reach costs far less.
+_READ = 5000
 
 
 class Found(NamedTuple):
     number: int
-    lines: list[str]  # the terms of its first line, its body and each cue
+    lines: list[list[str]]  # the terms of its first line, its body and each cue
     cosines: list[float] | None  # to its gist, its text and each cue
 
 
 def find(store: Store, query: Query, within: Reach, limit: int, meaning: "Meaning | None") -> list[Found]:
     """Both lists together, with no order: the score ranks them on one scale."""
-    embedding = meaning.embed(query.passages) if meaning else None
+    embedding = meaning.embed(query.ends) if meaning else None
     numbers = vocabulary.matching(store, _sought(query), within, 2 * limit)
     cosines = {}
     if meaning and embedding:
@@ -37,13 +39,12 @@ def find(store: Store, query: Query, within: Reach, limit: int, meaning: "Meanin
 
 def _sought(query: Query) -> list[str]:
     spread, weights = query.spread, query.weights
-    telling = [term for term in spread if weights[term]]
-    telling.sort(key=lambda term: (spread[term].in_store / weights[term], term))
+    telling = sorted(spread, key=lambda term: (spread[term].in_reach / weights[term] ** 2, term))
     sought: list[str] = []
-    postings = 0
+    ranked = read = 0
     for term in telling[:_SOUGHT_TERMS]:
-        postings += spread[term].in_store
-        if sought and postings > _POSTINGS:
-            break
-        sought.append(term)
+        in_reach, in_store = spread[term]
+        if not sought or (ranked + in_reach <= _RANKED and read + in_store <= _READ):
+            sought.append(term)
+            ranked, read = ranked + in_reach, read + in_store
     return sought

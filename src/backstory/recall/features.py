@@ -6,13 +6,19 @@ from math import log, log1p, sqrt
 from typing import NamedTuple
 
 from backstory.recall.candidates import Found
-from backstory.recall.query import Query
+from backstory.recall.query import Query, worth
 from backstory.text.rarity import rarity
 
 # A longer body has words in common with any prompt, so each counts for less.
 _BODY_TERMS = 40
-# Beyond this the calibration has seen no examples.
-_MOST_ENTRIES = 2000
+# Beyond these the calibration has seen no examples.
+_FEWEST_ENTRIES, _MOST_ENTRIES = 30, 2000
+# An identifier in common is one word in common, however many parts it has.
+_PART = 0.1
+# What a prompt has in common with many entries says less about each, so this share of what the third to
+# fifth best get is taken off. Two entries on one subject do not lower each other's score.
+_BACKGROUND = 0.4
+_USUAL_COSINE = 0.25
 
 
 class Evidence(NamedTuple):
@@ -22,54 +28,62 @@ class Evidence(NamedTuple):
 
 
 def weigh(query: Query, found: Sequence[Found]) -> list[Evidence]:
-    telling = {
-        term: query.weights[term] / (1 + 0.3 * log(spread.in_reach))
-        for term, spread in query.spread.items()
-        if query.weights[term]
-    }
-    evidence = [_words(query, telling, each) for each in found]
-    for each, (_, _, features) in zip(found, evidence, strict=True):
-        if each.cosines:
-            gist, text, *cues = each.cosines
-            features |= {"gist": gist, "text": text, "nearest_cue": max(cues, default=0)}
-    for name in ("mass", "gist"):
-        values = sorted((each.features.get(name, 0) for each in evidence), reverse=True)
-        best, second = [*values, 0, 0][:2]
-        for _, _, features in evidence:
-            if name in features:
-                rival = second if features[name] == best else best
-                features[f"{name}_margin"] = features[name] - max(rival, 0.25)
+    telling = {term: query.weights[term] / (1 + 0.2 * log(n.in_reach)) for term, n in query.spread.items()}
+    shared = [_shared(query, telling, each.lines) for each in found]
+    masses = [log1p(sum(each.values())) for each in shared]
+    usual_mass = _background(masses, 0)
+    usual_cosine = _background([each.cosines[0] for each in found if each.cosines], _USUAL_COSINE)
+    size = log(min(max(query.entries, _FEWEST_ENTRIES), _MOST_ENTRIES) / _FEWEST_ENTRIES)
+    passages = [(set(each), sum(query.weights[term] for term in set(each)) + 0.3) for each in query.terms]
+    pairs = {pair for each in query.terms for pair in pairwise(filter(query.weights.get, each))}
+    evidence = []
+    for (number, lines, cosines), common, mass in zip(found, shared, masses, strict=True):
+        cues = lines[2:]
+        features = {
+            "shared_words": mass - usual_mass,
+            "shared_words_with_cues": mass * bool(cues),
+            "shared_words_by_store_size": mass * size,
+            "shared_phrase": float(len(common) > 1 and _has_phrase(lines, common, pairs)),
+            "prompt_covered": max(
+                sum([query.weights[term] for term in common if term in each]) / total
+                for each, total in passages
+            ),
+            "cue_covered": max([_covered(cue, common) for cue in cues], default=0),
+            "has_cues": float(bool(cues)),
+            "store_size": size,
+        }
+        if cosines:
+            gist, _, *to_cues = cosines
+            features["cosine"] = gist - usual_cosine
+            features["cosine_to_best_cue"] = max(to_cues, default=0)
+            # The model knows English. To it, any two texts in another script are alike.
+            features["cosine_in_other_script"] = 0 if all(map(str.isascii, common)) else gist
+        evidence.append(Evidence(number, common, features))
     return evidence
 
 
-def _words(query: Query, telling: dict[str, float], found: Found) -> Evidence:
-    first, body, *cues = lines = [line.split() for line in found.lines]
-    in_first, in_cues = set(first), {term for cue in cues for term in cue}
+def _shared(query: Query, telling: dict[str, float], lines: list[list[str]]) -> dict[str, float]:
+    first, body, *cues = lines
     in_body = min(1, sqrt(_BODY_TERMS / (len(body) or 1)))
-    shared = {term: telling[term] * in_body for term in telling.keys() & body}
-    shared |= {term: telling[term] for term in telling.keys() & (in_first | in_cues)}
-    best, second, third = [*sorted(shared.values(), reverse=True), 0, 0, 0][:3]
-    pairs = {pair for passage in query.terms for pair in pairwise(t for t in passage if query.weights[t])}
-    together = pairs.intersection(pair for line in lines for pair in pairwise(t for t in line if rarity(t)))
-    features = {
-        "best_term": best,
-        "second_term": second,
-        "third_term": third,
-        "mass": log1p(sum(shared.values())),
-        "first_line": log1p(sum(shared[term] for term in in_first & shared.keys())),
-        "in_cues": log1p(sum(shared[term] for term in in_cues & shared.keys())),
-        "phrases": log1p(len(together)),
-        "prompt_covered": max(_covered(set(each), shared, query.weights) for each in query.terms),
-        "line_covered": _covered(in_first, shared, None),
-        "cue_covered": max((_covered(set(cue), shared, None) for cue in cues), default=0),
-        "prompt_size": log1p(sum(query.weights.values())),
-        "store_size": log(min(max(query.entries, 30), _MOST_ENTRIES) / 30),
-        "has_cues": float(bool(cues)),
-    }
-    return Evidence(found.number, shared, features)
+    shared = {term: telling[term] * in_body for term in body if term in telling}
+    shared |= {term: telling[term] for line in (first, *cues) for term in line if term in telling}
+    for part in {
+        part for whole in shared.keys() & query.parts for part in query.parts[whole]
+    } & shared.keys():
+        shared[part] *= _PART
+    return shared
 
 
-def _covered(text: set[str], shared: dict[str, float], weights: dict[str, float] | None) -> float:
-    weight = weights.__getitem__ if weights else rarity
-    common = text & shared.keys()
-    return sum(map(weight, common)) / (sum(map(weight, text)) + 0.3) if common else 0
+def _background(values: list[float], usual: float) -> float:
+    return _BACKGROUND * sum(sorted([*values, *[usual] * 5], reverse=True)[2:5]) / 3
+
+
+def _has_phrase(lines: list[list[str]], shared: dict[str, float], pairs: set[tuple[str, str]]) -> bool:
+    """Whether two shared terms follow each other in both texts, with nothing but grammar between them."""
+    possible = {pair for pair in pairs if pair[0] in shared and pair[1] in shared}
+    return bool(possible) and any(possible.intersection(pairwise(filter(rarity, line))) for line in lines)
+
+
+def _covered(cue: list[str], shared: dict[str, float]) -> float:
+    common = [term for term in cue if term in shared]
+    return sum(map(worth, common)) / (sum(map(worth, cue)) + 0.3) if common else 0

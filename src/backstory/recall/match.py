@@ -1,6 +1,6 @@
 """Matching a prompt to entries: candidates, their scores, and the gates that stop them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.memory import feedback
@@ -32,7 +32,7 @@ def match(
     meaning: "Meaning | None" = None,
 ) -> list[Candidate]:
     """Best first, with those that a gate stopped. `held` are the ids already in the session's context."""
-    found = evidence(store, prompt, here, agent, settings, meaning)
+    asked, found = evidence(store, prompt, here, agent, settings, meaning)
     scores = {each.number: calibration.score(each.features) for each in found}
     found.sort(key=lambda each: (-scores[each.number], -each.number))
     best = found[: settings.depth.candidates]
@@ -48,7 +48,7 @@ def match(
         Candidate(
             entry,
             score,
-            tuple(sorted(shared, key=lambda term: (-shared[term], term))),
+            _as_typed(asked, shared),
             gate,
             "" if gate else feedback.marks(entry.id, shared),
         )
@@ -58,9 +58,13 @@ def match(
 
 def evidence(
     store: Store, prompt: str, here: Scope, agent: str | None, settings: Settings, meaning: "Meaning | None"
-) -> list[features.Evidence]:
+) -> tuple[query.Query, list[features.Evidence]]:
     within = vocabulary.reach(store, here.project, agent, foreign=settings.prompt_foreign)
     asked = query.read(store, prompt, within, settings.depth.prompt_chars)
-    if not asked.entries:
-        return []
-    return features.weigh(asked, candidates.find(store, asked, within, settings.depth.candidates, meaning))
+    found = candidates.find(store, asked, within, settings.depth.candidates, meaning) if asked.entries else []
+    return asked, features.weigh(asked, found)
+
+
+def _as_typed(asked: query.Query, shared: Mapping[str, float]) -> tuple[str, ...]:
+    heaviest = sorted(shared, key=lambda term: (-shared[term], term))
+    return tuple(dict.fromkeys(asked.spelling[term] for term in heaviest))

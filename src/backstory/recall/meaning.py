@@ -21,9 +21,8 @@ _LAYOUT = 1
 # A unit vector's components stay below a third, so this fills a byte.
 _SCALE = 400
 _ENTRY_TOKENS = 128
-# The model's time grows with every token, and both ends of a long prompt cost as much as one short prompt.
-_PROMPT_TOKENS = 64
-_END_CHARS = 140
+# The model's time grows with every token, so the two ends of a long prompt share these.
+_PROMPT_TOKENS = 80
 _STEP = 32
 # So many entries, the closest by the signs of their components alone, are then compared exactly.
 _SHORTLIST = 200
@@ -66,9 +65,6 @@ class Meaning:
 
     def embed(self, passages: Sequence[str]) -> Future[Vectors]:
         """A row for a prompt, or for each of its two ends. The model runs while the caller looks up words."""
-        if len(passages) > 1:
-            head, tail = passages
-            passages = head[:_END_CHARS], tail[-_END_CHARS:]
         return self._thread.submit(self._embedder.embed, passages, _PROMPT_TOKENS // len(passages))
 
     def nearest(self, store: Store, prompt: Vectors, within: Reach, limit: int) -> list[int]:

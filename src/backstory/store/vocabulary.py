@@ -61,10 +61,11 @@ def matching(store: Store, wanted: Collection[str], within: Reach, limit: int) -
     )
 
 
-def words(store: Store, numbers: Iterable[int]) -> dict[int, list[str]]:
-    """For each active entry, the terms of its first line, its body and every cue, with spaces between."""
+def words(store: Store, numbers: Iterable[int]) -> dict[int, list[list[str]]]:
+    """For each active entry, the terms of its first line, its body and every cue."""
     sql = "SELECT number, words FROM entry_words WHERE number IN (SELECT value FROM json_each(?))"
-    return {number: lines.split("\n") for number, lines in store.rows(sql, (json.dumps(list(numbers)),))}
+    rows = store.rows(sql, (json.dumps(list(numbers)),))
+    return {number: [line.split() for line in lines.split("\n")] for number, lines in rows}
 
 
 def follow(store: Store, number: int, entry: Entry | None) -> None:

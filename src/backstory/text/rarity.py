@@ -28,6 +28,7 @@ _PROGRAMMING = """
     field file fix folder function generate handle handler helper implement import input install issue line
     list logic method module okay option output parameter pls plz print refactor remove rename replace repo
     repository return run script setup snippet src string test thanks tweak update value variable verify
+    cpp cs css html js json jsx kt md py rb rs sh toml ts tsx txt yaml yml
     bit btw cant couldnt didnt doesnt dont gonna hey hmm idk isnt lets nah nope shouldnt thats theres wanna
     whats wont yeah yep aren couldn didn doesn don hasn haven isn ll re shouldn ve wasn wouldn
 """
@@ -70,6 +71,7 @@ def language(text: Iterable[str]) -> str:
     return max(votes, key=votes.__getitem__)
 
 
+@lru_cache(20_000)
 def rarity(term: str, language: str = ENGLISH) -> float:
     """From 0, for `the`, to 1, for a name that general language lacks."""
     listed = _frequencies(term)

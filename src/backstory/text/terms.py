@@ -47,6 +47,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def words(text: str) -> list[tuple[str, list[str]]]:
+    """Each word as it is spelt, with its terms."""
+    return [(word, terms(word)) for word in _WORD.findall(split_cjk(unicodedata.normalize("NFKC", text)))]
+
+
 def stems(words: list[str]) -> list[str]:
     """The term of each of many plain, lower-case words."""
     return list(_STEMMER.stemWords(words))
