@@ -20,7 +20,7 @@ def weights() -> Weights:
 
 def basis(features: Mapping[str, float]) -> str:
     """An entry that has no vectors yet is scored on words, also by the worker."""
-    return "meaning" if "gist" in features else "words"
+    return "meaning" if "cosine" in features else "words"
 
 
 def score(features: Mapping[str, float]) -> float:
