@@ -147,6 +147,17 @@ def test_a_rewind_leaves_the_dialogue_and_the_index(user):
     assert user.json("search", "quokka")["sessions"] == []
 
 
+def test_a_recall_that_follows_a_rewind_stands(user):
+    log = ClaudeLog(user, "s").talk("one", "two")
+    fork = log.last
+    log.talk("tabs", "Tabs it is")
+    log.last = fork
+    log.ask(fence("rcl_0123456789ab", "Notes", ["- a note"]))
+    with synced(user) as store:
+        found = steps.of_session(store, sessions.get(store, "claude-code", "s").number, ("user", "recall"))
+    assert [step.text for step in found] == ["one", "rcl_0123456789ab"]
+
+
 def test_backstorys_own_words_never_come_back_as_history(user):
     block = fence("rcl_0123456789ab", "Notes:", ["- the quokka rule"])
     log = ClaudeLog(user, "s").talk(

@@ -10,7 +10,7 @@ import msgspec
 from backstory.agents.events import BadRecord, Checkpoint, Event
 
 MAX_LINE_BYTES = 64 << 20
-_CHECKPOINT_BYTES = 16 << 20
+_CHECKPOINT_BYTES = 4 << 20
 _CHECKED_BYTES = 4096
 _MAX_OBJECTS_IN_A_LINE = 100
 # Parts of a record are decoded late, so their faults show only when it is handled.
@@ -60,6 +60,7 @@ class Format(Generic[Record, State]):
                 return Checkpoint(msgspec.json.encode(position), restarted)
 
             decode, handle, readline = self._decode, self._handle, file.readline
+            record: Record | None
             while line := readline(MAX_LINE_BYTES):
                 try:
                     record = decode(line)
@@ -78,6 +79,7 @@ class Format(Generic[Record, State]):
                         yield _UNEXPECTED
                 offset += len(line)
                 if offset >= due:
+                    line, record = b"", None  # or a giant line is still held while the next is read
                     yield checkpoint()
                     restarted, due = False, offset + _CHECKPOINT_BYTES
             yield checkpoint()

@@ -22,11 +22,15 @@ Save = Callable[[Store, Sequence[Pending]], set[int]]
 def save(store: Store, batch: Sequence[Pending]) -> set[int]:
     with store.writing(), search_index.deferred(store):
         clock, erased = store.tick(), purges.Erased(store)
-        return {
-            _save(store, pending, erased, clock)
+        saved = [
+            (_save(store, pending, erased, clock), pending)
             for pending in batch
             if not erased.is_purged(f"{pending.agent}/{pending.session}")
-        }
+        ]
+        # This reads a whole session, so it is done once however often the session was rewound.
+        for number in {number for number, each in saved if each.rewinds or each.standing is not None}:
+            steps.summarise(store, number)
+        return {number for number, _ in saved}
 
 
 def _save(store: Store, pending: Pending, erased: purges.Erased, clock: int) -> int:
@@ -40,8 +44,6 @@ def _save(store: Store, pending: Pending, erased: purges.Erased, clock: int) -> 
         steps.rewind(store, number, _ids(agent, rewound.first), _ids(agent, rewound.last), clock)
     if pending.standing is not None:
         steps.restate(store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock)
-    if pending.rewinds or pending.standing is not None:
-        steps.summarise(store, number)
     recalls.claim(store, (step.text for step in new if step.role == "recall"), agent, pending.session)
     return number
 
