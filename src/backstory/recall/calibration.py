@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from functools import cache
-from math import tanh
+from math import exp, log
 
 PATH = os.path.join(os.path.dirname(__file__), "calibration.json")
 
@@ -26,4 +26,5 @@ def basis(features: Mapping[str, float]) -> str:
 def score(features: Mapping[str, float]) -> float:
     fitted = weights()[basis(features)]
     odds = fitted["bias"] + sum([fitted[name] * value for name, value in features.items()])
-    return (1 + tanh(odds / 2)) / 2  # the logistic function, in a form that cannot overflow
+    # More words in common never make a match certain: strong ones stay below 1, and apart from each other.
+    return 1 / (1 + exp(-(1 + log(odds) if odds > 1 else odds)))

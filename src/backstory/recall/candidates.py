@@ -16,6 +16,8 @@ _SOUGHT_TERMS = 24
 _RANKED = 500
 # Passing over an entry that is out of reach costs far less.
 _READ = 5000
+# A prompt of common terms only may go this many times past both, for its rarest.
+_FOR_THE_FIRST = 10
 
 
 class Found(NamedTuple):
@@ -44,7 +46,8 @@ def _sought(query: Query) -> list[str]:
     ranked = read = 0
     for term in telling[:_SOUGHT_TERMS]:
         in_reach, in_store = spread[term]
-        if not sought or (ranked + in_reach <= _RANKED and read + in_store <= _READ):
+        allowance = 1 if sought else _FOR_THE_FIRST
+        if ranked + in_reach <= allowance * _RANKED and read + in_store <= allowance * _READ:
             sought.append(term)
             ranked, read = ranked + in_reach, read + in_store
     return sought

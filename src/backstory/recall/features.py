@@ -18,7 +18,8 @@ _PART = 0.1
 # What a prompt has in common with many entries says less about each, so this share of what the third to
 # fifth best get is taken off. Two entries on one subject do not lower each other's score.
 _BACKGROUND = 0.4
-_USUAL_COSINE = 0.25
+# The least and the most that is put down to chance. Above it, many entries really are on the subject.
+_CHANCE_MASS, _CHANCE_COSINE = (0, 0.8), (0.25, 0.48)
 
 
 class Evidence(NamedTuple):
@@ -31,8 +32,8 @@ def weigh(query: Query, found: Sequence[Found]) -> list[Evidence]:
     telling = {term: query.weights[term] / (1 + 0.2 * log(n.in_reach)) for term, n in query.spread.items()}
     shared = [_shared(query, telling, each.lines) for each in found]
     masses = [log1p(sum(each.values())) for each in shared]
-    usual_mass = _background(masses, 0)
-    usual_cosine = _background([each.cosines[0] for each in found if each.cosines], _USUAL_COSINE)
+    usual_mass = _background(masses, *_CHANCE_MASS)
+    usual_cosine = _background([each.cosines[0] for each in found if each.cosines], *_CHANCE_COSINE)
     size = log(min(max(query.entries, _FEWEST_ENTRIES), _MOST_ENTRIES) / _FEWEST_ENTRIES)
     passages = [(set(each), sum(query.weights[term] for term in set(each)) + 0.3) for each in query.terms]
     pairs = {pair for each in query.terms for pair in pairwise(filter(query.weights.get, each))}
@@ -74,8 +75,8 @@ def _shared(query: Query, telling: dict[str, float], lines: list[list[str]]) -> 
     return shared
 
 
-def _background(values: list[float], usual: float) -> float:
-    return _BACKGROUND * sum(sorted([*values, *[usual] * 5], reverse=True)[2:5]) / 3
+def _background(values: list[float], least: float, most: float) -> float:
+    return _BACKGROUND * min(most, sum(sorted([*values, *[least] * 5], reverse=True)[2:5]) / 3)
 
 
 def _has_phrase(lines: list[list[str]], shared: dict[str, float], pairs: set[tuple[str, str]]) -> bool:

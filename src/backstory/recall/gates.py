@@ -27,16 +27,18 @@ def stops(
 ) -> list[str | None]:
     """For each candidate, best first, the gate that stops it. `dismissed` holds feedback's marks, by entry."""
     gates: list[str | None] = []
-    # One that the session already has stays among the hits, or asking twice would bring the second best.
-    hits: list[Scored] = []
+    given = [each.entry for each in ranked if each.entry.id in held]
+    best = 0.0
     for each in ranked:
-        gate = _alone(each, here, settings, dismissed.get(each.entry.id)) or _beside(each, hits)
+        gate = _alone(each, here, settings, dismissed.get(each.entry.id))
         if not gate:
-            hits.append(each)
-        if not gate and each.entry.id in held:
-            gate = "already handed over"
+            # One that the session already has still counts as the best, or asking twice would bring the tail.
+            best = max(best, each.score)
+            gate = _beside(each, best, given)
         if not gate and gates.count(None) >= settings.depth.handed:
             gate = f"past the best {settings.depth.handed}"
+        if not gate:
+            given.append(each.entry)
         gates.append(gate)
     return gates
 
@@ -58,8 +60,10 @@ def _alone(each: Scored, here: Scope, settings: Settings, marks: Collection[str]
     return None
 
 
-def _beside(each: Scored, hits: Sequence[Scored]) -> str | None:
-    if hits and each.score < TAIL * hits[0].score:
+def _beside(each: Scored, best: float, given: Sequence[Entry]) -> str | None:
+    if each.entry in given:
+        return "already handed over"
+    if each.score < TAIL * best:
         return "far behind the best"
-    twin = next((hit.entry for hit in hits if say_the_same(hit.entry.text, each.entry.text)), None)
+    twin = next((other for other in given if say_the_same(other.text, each.entry.text)), None)
     return f"nearly the same as {twin.id}" if twin else None

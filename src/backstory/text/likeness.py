@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 
 from backstory.text.rarity import rarity
+from backstory.text.subjects import subject_terms
 from backstory.text.terms import terms
 
 NEAR_DUPLICATE = 0.7
-# Commoner words are grammar, and a rewording changes them freely.
-_NAMES_A_THING = 0.15
 
 
 def likeness(one: Iterable[str], other: Iterable[str]) -> float:
@@ -18,16 +17,14 @@ def likeness(one: Iterable[str], other: Iterable[str]) -> float:
 
 
 def say_the_same(one: str, other: str) -> bool:
-    """One rewords the other, adds a little to it, or changes a number in it.
+    """Nearly all their terms are the same: one rewords the other, or adds a little to it.
 
     Where each first line names a thing that the other text lacks, they say the same of different things.
     """
-    first, second = set(terms(one)), set(terms(other))
-    if likeness(first, second) < NEAR_DUPLICATE:
-        return False
-    return not (_names_more(one, second) and _names_more(other, first))
+    is_alike = likeness(terms(one), terms(other)) >= NEAR_DUPLICATE
+    return is_alike and not (_names_more(one, other) and _names_more(other, one))
 
 
-def _names_more(text: str, other: set[str]) -> bool:
-    own = set(terms(text.partition("\n")[0])) - other
-    return any(not term[0].isdigit() and rarity(term) >= _NAMES_A_THING for term in own)
+def _names_more(text: str, other: str) -> bool:
+    own = set(subject_terms(text.partition("\n")[0])).difference(subject_terms(other))
+    return not all(map(str.isdigit, own))  # another number is rather a correction
