@@ -14,6 +14,7 @@ FINDINGS = {
         "opencode .local/share/opencode/storage/session",
         '{"id": null}',
     ),
+    "a flag that is infinite": ("databases", ".hermes/state.db messages", '{"active": Infinity}'),
     "a note of which nothing is left": ("memory", ".codex", "- Tuesdays\n- \x01\n"),
 }
 

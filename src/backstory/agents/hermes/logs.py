@@ -61,7 +61,7 @@ def read(path: str, cursor: bytes | None) -> Iterator[Event]:
     with opened(path) as db:
         if not (present := columns(db, "messages")):
             raise InvalidInputError("the database has no table of messages")
-        counts = f"count(*), {'total(active)' if 'active' in present else 'count(*)'}"
+        counts = f"count(*), {'count(*) FILTER (WHERE active)' if 'active' in present else 'count(*)'}"
         sql = f"SELECT {selection(db, 'sessions', *_Session._fields)} FROM sessions ORDER BY started_at"
         sessions = {row[0]: _Session(*row) for row in db.execute(sql)}
         totals = {
@@ -71,7 +71,7 @@ def read(path: str, cursor: bytes | None) -> Iterator[Event]:
         for session in (each for each in sessions.values() if each.id in totals):
             (rows, active, last), before = totals[session.id], seen.get(session.id)
             kind = _kind(session, accounts)
-            now = _Seen(rows, int(active), last, kind, len(f"{session.title}{session.cwd}"))
+            now = _Seen(rows, active, last, kind, len(f"{session.title}{session.cwd}"))
             if now == before:
                 continue
             sql = f"SELECT {counts} FROM messages WHERE session_id = ? AND id <= ?"
