@@ -5,6 +5,7 @@ python -m benchmarks.recall [--model FOLDER]
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -75,23 +76,31 @@ class Run:
             list
         )  # by store, set and setup
         self.wordless: Counter[bool] = Counter()  # what the topic gate stopped, by whether it was relevant
+        self.scored: list[
+            tuple[float, bool]
+        ] = []  # each prompt's best candidate, and whether it was relevant
 
     def ask_all(self, world: World, store: str, cues: bool) -> None:
         for prompt in world.prompts:
             for setup in (name for name, (has_cues, _) in SETUPS.items() if has_cues == cues):
-                self.outcomes[store, prompt.is_dev, setup].append(self._ask(world, prompt, SETUPS[setup][1]))
+                self.outcomes[store, prompt.is_dev, setup].append(
+                    self._ask(world, prompt, store, SETUPS[setup][1])
+                )
             if store == "plain" and not cues:
                 for rule, outcome in by_rules(world, prompt):
                     self.outcomes[store, prompt.is_dev, rule].append(outcome)
 
-    def _ask(self, world: World, prompt: Prompt, has_model: bool) -> Outcome:
+    def _ask(self, world: World, prompt: Prompt, store: str, has_model: bool) -> Outcome:
         ask = Ask(world.store, SETTINGS, world.scopes[prompt.project])
         with patch.object(calibration, "weights", lambda: self.weights[prompt.project]):
             handover = compose(ask, prompt.text, world.meaning if has_model else None)
-        stopped = [
-            world.keys[each.entry.id] for each in handover.candidates if each.stopped_by == "no shared word"
-        ]
-        self.wordless.update(key in prompt.relevant for key in stopped if key not in prompt.acceptable)
+        for rank, each in enumerate(handover.candidates):
+            if (key := world.keys[each.entry.id]) in prompt.acceptable:
+                continue
+            if each.stopped_by == "no shared word":
+                self.wordless[key in prompt.relevant] += 1
+            if rank == 0 and store == "plain":
+                self.scored.append((each.score, key in prompt.relevant))
         return Outcome(prompt, [world.keys[item.id] for item in handover.items])
 
 
@@ -138,6 +147,11 @@ def report(run: Run) -> None:
             cells = [spoke([each for each in column if each.prompt.group == group]) for column in columns]
             rows.append([group, str(len(cells[0])), *(str(sum(cell)) for cell in cells)])
         table(f"recall-dev, {store}, by class", ["Class", "Prompts", *SETUPS], rows)
+    bands = [
+        [f"{low} to {high}", share([right for score, right in run.scored if low <= score < high])]
+        for low, high in pairwise([0, 0.2, 0.4, 0.6, 0.8, 0.9, 1])
+    ]
+    table("The best candidate in both plain sets and all setups", ["Score", "Relevant"], bands)
     print(
         f"\nThe topic gate stopped {run.wordless[True]} relevant and {run.wordless[False]} other candidates."
     )

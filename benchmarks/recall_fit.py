@@ -22,6 +22,8 @@ from benchmarks.recall_data import Prompt
 # The floor is set where this share of the training prompts that need nothing would get something.
 # It lies below the ceiling of 5%, since new projects do worse than those that were fitted.
 FALSE_RATE = 0.04
+# Cues give an entry many more words, and without the model nothing checks their sense.
+FALSE_RATE_ON_CUES_ALONE = 0.03
 RIDGE = 1.0
 # The weight of a wrong candidate beside a right one. The hard decision is whether to speak at all.
 BYSTANDER = 0.3
@@ -86,16 +88,20 @@ def _fit(training: Sequence[Example]) -> dict[str, float]:
     np.maximum.at(best, owners, x @ weights)
 
     def shift(store: str, cues: bool) -> float:
-        """What moves the odds of FALSE_RATE of such prompts past the default floor."""
+        """What puts the default floor where the allowed share of such prompts pass it."""
         quiet = [e.store == store and e.cues == cues and not e.prompt.relevant for e in training]
+        rate = FALSE_RATE_ON_CUES_ALONE if cues and training[0].basis == "words" else FALSE_RATE
         floor = Settings("").prompt_min_score
-        return log(floor / (1 - floor)) - float(np.quantile(best[quiet], 1 - FALSE_RATE))
+        return log(floor / (1 - floor)) - float(np.quantile(best[quiet], 1 - rate))
+
+    def crowding(cues: bool) -> float:
+        """A large store may need a stricter floor, but never gets a laxer one than was fitted."""
+        return min(0, shift("crowded", cues) - shift("plain", cues)) / x[:, names.index("store_size")].max()
 
     weights[names.index("bias")] += shift("plain", False)
     weights[names.index("has_cues")] += shift("plain", True) - shift("plain", False)
-    size = float(x[:, names.index("store_size")].max())
-    strictest = min(shift("crowded", cues) - shift("plain", cues) for cues in (True, False))
-    weights[names.index("store_size")] += min(strictest, 0) / size
+    weights[names.index("store_size")] += crowding(False)
+    weights[names.index("store_size_with_cues")] += crowding(True) - crowding(False)
     return {name: round(float(weight), 3) for name, weight in zip(names, weights, strict=True)}
 
 

@@ -52,6 +52,8 @@ def weigh(query: Query, found: Sequence[Found]) -> list[Evidence]:
             "cue_covered": max([_covered(cue, common) for cue in cues], default=0),
             "has_cues": float(bool(cues)),
             "store_size": size,
+            "store_size_with_cues": size * bool(cues),
+            "long_prompt": len(query.ends) - 1,
         }
         if cosines:
             gist, _, *to_cues = cosines
