@@ -69,3 +69,28 @@ def test_two_offline_corrections_have_one_winner_and_both_stay(hub):
     for each in (laptop, desktop):
         assert each.store.column("SELECT id FROM entries WHERE active") == [later]
         assert {version.id for version in entries.versions(each.store, later)} == {first, earlier, later}
+
+
+def test_clones_without_a_remote_are_one_project(hub, user):
+    laptop, desktop = hub.replica("laptop"), hub.replica("desktop")
+    origin, namesake, clone = user.repository("shop"), user.repository("other/shop"), user.home / "clone"
+    user.git(user.home, "clone", origin, clone)
+    user.git(clone, "remote", "remove", "origin")
+    here = laptop.project(str(origin))
+    there, apart = desktop.project(str(clone)), desktop.project(str(namesake))
+    hub.settle()
+    for each in (laptop, desktop):
+        roots = dict(each.store.rows("SELECT id, root FROM projects"))
+        assert roots[here] == roots[there] != roots[apart]
+
+
+def test_an_index_that_outlives_a_restore_fills_the_log_up(hub):
+    laptop, newcomer = hub.replica("laptop"), hub.replica("newcomer")
+    index, saved = hub.index(), hub.backup()
+    entry = laptop.remember("Written after the backup")
+    laptop.sync()
+    index.follow()
+    hub.restore(saved)
+    hub.index().follow()
+    newcomer.sync()
+    assert entries.get(newcomer.store, entry).text == "Written after the backup"
