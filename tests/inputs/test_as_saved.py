@@ -85,6 +85,11 @@ def test_an_agents_settings_are_edited_and_restored(user, agent, name, text, way
     assert path.read_bytes() == before
 
 
+def test_a_note_of_which_nothing_is_left_costs_no_other(user):
+    save(user, ".codex/memories/MEMORY.md", "- Tuesdays\n- \x01\n")
+    assert imported(user) == [("Tuesdays", "fact")]
+
+
 def test_a_domain_typed_another_way_does_not_become_another_domain():
     assert domain_scope(" Ｐｙｔｈｏｎ") == domain_scope("python")
     assert domain_scope("C#").domain == "c#"

@@ -15,7 +15,6 @@ FINDINGS = {
         '{"id": null}',
     ),
     "a flag that is infinite": ("databases", ".hermes/state.db messages", '{"active": Infinity}'),
-    "a note of which nothing is left": ("memory", ".codex", "- Tuesdays\n- \x01\n"),
 }
 
 
