@@ -15,7 +15,7 @@ from backstory.cli import options, progress
 from backstory.cli.output import note, note_more, print_json, say
 from backstory.hub.membership import is_relay
 from backstory.settings import backstory_home
-from backstory.store import ids
+from backstory.store import ids, sources
 from backstory.store.database import Store, open_for_reading
 from backstory.text import times
 from backstory.text.clean import counted, printable
@@ -95,9 +95,11 @@ def search(
         _print_result(result, request)
 
 
-def opened() -> Store:
+@contextmanager
+def opened() -> Iterator[Store]:
     """Created if need be, since searching needs no set-up; read-only where nothing can be written."""
-    return open_for_reading(backstory_home(os.environ), create=True)
+    with open_for_reading(backstory_home(os.environ), create=True) as store, sources.in_passing(store):
+        yield store
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """How far each log and memory file was read on this device, and which entries a memory file gave."""
 
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
+from backstory.store import database
 from backstory.store.database import Store
 
 Kind = Literal["log", "memory"]
@@ -13,6 +15,7 @@ UNPLACED = "unplaced "
 
 # Ids are hashes, so every commit writes all over their index: it should fit the cache, and reach the file seldom.
 _BULK = {"cache_size": -48_000, "wal_autocheckpoint": 16_000, "synchronous": 1}
+_SHORT_WAL_BYTES = 1 << 20
 
 
 class Reading(NamedTuple):
@@ -35,6 +38,17 @@ def in_bulk(store: Store) -> Iterator[None]:
         yield
     finally:
         store.run("".join(f"PRAGMA {pragma} = {value};" for pragma, value in before.items()))
+
+
+@contextmanager
+def in_passing(store: Store) -> Iterator[None]:
+    """For a command that stores only what logs hold, and then ends. It does not wait for the disk."""
+    store.run("PRAGMA synchronous = NORMAL")
+    yield
+    # Whoever opens the store next reads the whole write-ahead log, so a long one is not left behind.
+    with suppress(OSError):
+        if os.path.getsize(f"{database.path(store.home)}-wal") < _SHORT_WAL_BYTES:
+            store.leave_checkpoint()
 
 
 def name(path: str) -> str:
