@@ -24,6 +24,8 @@ from benchmarks.recall_data import Prompt
 FALSE_RATE = 0.04
 # Cues give an entry many more words, and without the model nothing checks their sense.
 FALSE_RATE_ON_CUES_ALONE = 0.03
+# The distractors are mostly on other subjects. A real large store has more near misses, so it is allowed less.
+CROWDED_SHARE = 0.75
 RIDGE = 1.0
 # The weight of a wrong candidate beside a right one. The hard decision is whether to speak at all.
 BYSTANDER = 0.3
@@ -68,6 +70,8 @@ def _examples(world: recall_data.World, name: str, cues: bool) -> Iterable[Examp
             here = world.scopes[prompt.project]
             _, found = match.evidence(world.store, prompt.text, here, None, Settings(""), meaning)
             found = [each for each in found if each.shared and keys[each.number] not in prompt.acceptable]
+            if any(calibration.basis(each.features) != basis for each in found):
+                continue  # in a script that the model does not know
             relevant = [keys[each.number] in prompt.relevant for each in found]
             yield Example(prompt, name, cues, basis, [each.features for each in found], relevant)
 
@@ -91,12 +95,12 @@ def _fit(training: Sequence[Example]) -> dict[str, float]:
         """What puts the default floor where the allowed share of such prompts pass it."""
         quiet = [e.store == store and e.cues == cues and not e.prompt.relevant for e in training]
         rate = FALSE_RATE_ON_CUES_ALONE if cues and training[0].basis == "words" else FALSE_RATE
+        rate *= CROWDED_SHARE if store == "crowded" else 1
         floor = Settings("").prompt_min_score
         return log(floor / (1 - floor)) - float(np.quantile(best[quiet], 1 - rate))
 
     def crowding(cues: bool) -> float:
-        """A large store may need a stricter floor, but never gets a laxer one than was fitted."""
-        return min(0, shift("crowded", cues) - shift("plain", cues)) / x[:, names.index("store_size")].max()
+        return (shift("crowded", cues) - shift("plain", cues)) / x[:, names.index("store_size")].max()
 
     weights[names.index("bias")] += shift("plain", False)
     weights[names.index("has_cues")] += shift("plain", True) - shift("plain", False)

@@ -55,12 +55,10 @@ def weigh(query: Query, found: Sequence[Found]) -> list[Evidence]:
             "store_size_with_cues": size * bool(cues),
             "long_prompt": len(query.ends) - 1,
         }
-        if cosines:
+        # The model knows English. To it, any two texts in another script are alike.
+        if cosines and all(map(str.isascii, common)):
             gist, _, *to_cues = cosines
-            features["cosine"] = gist - usual_cosine
-            features["cosine_to_best_cue"] = max(to_cues, default=0)
-            # The model knows English. To it, any two texts in another script are alike.
-            features["cosine_in_other_script"] = 0 if all(map(str.isascii, common)) else gist
+            features |= {"cosine": gist - usual_cosine, "cosine_to_best_cue": max(to_cues, default=0)}
         evidence.append(Evidence(number, common, features))
     return evidence
 
