@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from support.hub import shared_state
 
-from backstory.store import entries, hub_database, hub_log, purges
+from backstory.store import entries, hub_database, hub_log, projects, purges, records
 from backstory.store.changes import RecordChange
 
 
@@ -94,3 +94,22 @@ def test_an_index_that_outlives_a_restore_fills_the_log_up(hub):
     hub.index().follow()
     newcomer.sync()
     assert entries.get(newcomer.store, entry).text == "Written after the backup"
+
+
+def test_a_new_clone_is_not_merged_into_a_purged_project(hub):
+    laptop, desktop = hub.replica("laptop"), hub.replica("desktop")
+    first, merged, fresh = (f"prj_{number:012}" for number in (2, 3, 1))
+
+    def check_out(replica, project):
+        body = {"path": f"/{project}", "remote": "example.com/acme/shop", "root_commit": None}
+        records.append(replica.store, "checkout", project, body)
+
+    check_out(laptop, first)
+    hub.settle()
+    check_out(desktop, merged)
+    projects.merge(desktop.store, merged, first)
+    purges.purge(laptop.store, first)
+    check_out(laptop, fresh)
+    hub.settle()
+    assert shared_state(laptop.store) == shared_state(desktop.store)
+    assert laptop.store.column("SELECT project FROM checkouts") == [fresh]

@@ -88,9 +88,9 @@ def _take(store: Store, link: Link, reply: Reply[Change]) -> outbox.Parcel:
     link.after, link.witness = reply.after, reply.witness
     if reply.more:
         return outbox.Parcel()
-    replica.join_clones(store)
     # Before anything is sent, so that text which was purged while this device was away never leaves it.
     purges.settle(store)
+    replica.join_clones(store)  # only now, for nothing can be merged with a purged project
     parcel = outbox.Parcel() if reply.read_only else outbox.gather(store, reply.vouched)
     if not parcel.changes:
         outbox.delivered(store, parcel.whole)

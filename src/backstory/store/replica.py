@@ -12,7 +12,7 @@ from backstory import log
 from backstory.errors import StoreError
 from backstory.store import outbox, placement, projects, purges, records, redactions, search_index, steps
 from backstory.store.changes import Change, RecallChange, RecordChange, SessionChange, StepChange
-from backstory.store.database import Store
+from backstory.store.database import Row, Store
 
 
 def take(store: Store, changes: Sequence[Change]) -> None:
@@ -121,10 +121,12 @@ _SAME_START = """SELECT min(root), max(root) FROM seen WHERE root_commit IS NOT 
 
 def join_clones(store: Store) -> None:
     """Merges the projects that devices made apart for one repository."""
+    tried: set[Row] = set()
     with store.writing():
         for same in (_SAME_REMOTE, _SAME_START):
-            while pairs := store.rows(f"{_CURRENT_CHECKOUTS} {same}"):
-                for project, other in pairs:
+            while pairs := set(store.rows(f"{_CURRENT_CHECKOUTS} {same}")) - tried:
+                tried |= pairs
+                for project, other in sorted(pairs):
                     projects.merge(store, other, project)
 
 
