@@ -97,7 +97,9 @@ def _fit(training: Sequence[Example]) -> dict[str, float]:
         rate = FALSE_RATE_ON_CUES_ALONE if cues and training[0].basis == "words" else FALSE_RATE
         rate *= CROWDED_SHARE if store == "crowded" else 1
         floor = Settings("").prompt_min_score
-        return log(floor / (1 - floor)) - float(np.quantile(best[quiet], 1 - rate))
+        # One quantile would hang on a single prompt, so those around it are averaged.
+        odds = np.quantile(best[quiet], 1 - rate * np.linspace(0.7, 1.3, 13)).mean()
+        return log(floor / (1 - floor)) - float(odds)
 
     def crowding(cues: bool) -> float:
         return (shift("crowded", cues) - shift("plain", cues)) / x[:, names.index("store_size")].max()
