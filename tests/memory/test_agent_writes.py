@@ -80,12 +80,21 @@ def test_accepting_a_request_to_forget(store, here):
     assert suggestions.accept(store, request.id).forgotten
 
 
-def test_a_saved_rule_does_not_give_way_to_a_fact_without_the_users_words(store, here):
+@pytest.mark.parametrize("quotation", ["use npm here", "Never use npm here, it's broken!"])
+def test_a_rule_is_not_reversed_by_quoting_it(store, here, quotation):
+    outcome = agent_writes.remember(store, RULE._replace(text="Always use npm"), here, quotation)
+    assert (outcome.entry, "the opposite" in outcome.message) == (None, True)
+    assert agent_writes.remember(store, RULE._replace(text="Avoid npm"), here, quotation).entry
+
+
+def test_a_saved_rule_gives_way_only_to_the_users_later_words(store, user, shop, here):
     rule = agent_writes.remember(store, RULE, here, "Never use npm here").entry
     weaker = Draft("npm is fine", "fact", supersedes=rule.id, author="codex")
     assert agent_writes.remember(store, weaker, here).entry is None
     assert agent_writes.forget(store, rule.id, "codex", here).entry is None
-    assert agent_writes.forget(store, rule.id, "codex", here, "Never use npm here").entry.forgotten
+    assert agent_writes.forget(store, rule.id, "codex", here, "Never use npm here").entry is None
+    talk(store, user, shop, "s1", "Drop that rule about npm, it works again.")
+    assert agent_writes.forget(store, rule.id, "codex", here, "Drop that rule about npm").entry.forgotten
 
 
 def test_an_agent_cannot_bring_back_what_was_forgotten(store, here):

@@ -14,6 +14,8 @@ BODY = "q7Rw2Zk9" + "Lm4Xv8Tb" + "1Nc6Hy3P" + "d5Gf0JsA"
 BEGIN, END = "-----BEGIN PRIVATE" + " KEY-----", "-----END PRIVATE" + " KEY-----"
 
 SECRETS = [
+    "Wifi is pwd: «Zx81kkq77»",
+    "pw: «Zx81!kkq» for it",
     f"{BEGIN}\\n«{BODY}\\n{BODY}\\nAb==»\\n{END}\\n",
     f"{BEGIN}\r\n  «{BODY}\r\n  {BODY}»\r\n  {END}",
     f"{BEGIN}\n«{BODY}\n{BODY}»\nand then it was cut off",
@@ -50,6 +52,8 @@ SECRETS = [
     "密码：«abc12345»。",
 ]
 ORDINARY = [
+    "--- PASS: TestV2Routes (0.01s)",
+    "pass: 120ms, pwd: /srv/app2x",
     "commit 3f786850e387550fdab836ed7e6dc881de23001b",
     "id 123e4567-e89b-12d3-a456-426614174000 toolu_01A09q90qw90lq917835lq9",
     "task-a1B2c3D4e5F6g7H8i9J0a1B2 sk-learn-internationalization-example",

@@ -33,10 +33,9 @@ class Agent(NamedTuple):
     def is_installed(self, env: Env) -> bool:
         from shutil import which
 
-        program = self.layout.program
-        return os.path.isdir(self.layout.root(env)) or bool(
-            program and which(program, path=env.get("PATH", ""))
-        )
+        layout = self.layout
+        on_path = layout.program and which(layout.program, path=env.get("PATH", ""))
+        return os.path.isdir(layout.root(env)) or bool(on_path) or any(layout.logs(env))
 
     @property
     def layout(self) -> "Layout":

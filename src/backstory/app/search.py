@@ -55,7 +55,7 @@ def search(store: Store, env: Env | None, request: Request, progress: sync.Progr
     behind = catch_up(store, env, progress) if env is not None else None
     project = projects.get(store, request.project) if request.project else None
     if request.cwd and not project:
-        project = projects.of_directory(store, os.path.abspath(request.cwd), record=False)
+        project = projects.of_given_directory(store, request.cwd)
     found = find(
         store,
         request.query,

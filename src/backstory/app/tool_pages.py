@@ -66,7 +66,9 @@ def search(
     if not found.entries and not found.sessions:
         where = f"project {result.project.name}" if result.project else "all projects"
         wider = "fewer or other words, or fewer filters" + (", or all_projects=true" if project else "")
-        return [*lines, Line(f"# Nothing in {counted(found.searched, 'session')} of {where}. Try {wider}.")]
+        return lines + _nothing(
+            f"Nothing in {counted(found.searched, 'session')} of {where}. Try {wider}.", offset
+        )
     return [
         *lines,
         *([Line("# To read more of a session: get(id, grep).")] if found.sessions else []),
@@ -99,24 +101,28 @@ def get(ask: Ask, *, id: str, grep: str, offset: int) -> list[Line]:
 def timeline(
     ask: Ask, *, session: str, all_projects: bool, agent: str, since: str, until: str, offset: int
 ) -> list[Line]:
-    store = ask.store
+    store, (first, last) = ask.store, _period(since, until)
     if session:
         found = ids.session(store, session)
-        actions = steps.of_session(store, found.number, ("action",), limit=_MOST_ROWS + 1, offset=offset)
+        actions = steps.of_session(
+            store, found.number, ("action",), period=(first, last), limit=_MOST_ROWS + 1, offset=offset
+        )
         rows = [
             [Line(f"> {times.minute(each.at)} {each.tool}: {one_line(_step_text(each), 600)}")]
             for each in actions
         ]
-        return [_session_line(store, found), *(_paged(rows, offset, _MOST_ROWS) or [Line("# No actions.")])]
-    first, last = _period(since, until)
+        return [
+            _session_line(store, found),
+            *(_paged(rows, offset, _MOST_ROWS) or _nothing("No actions.", offset)),
+        ]
     project = None if all_projects else ask.here.project
     listed = sessions.listed(
         store, project, agent=_agent(agent), since=first, until=last, limit=_MOST_SESSIONS + 1, offset=offset
     )
     rows = [[_session_line(store, each)] for each in listed]
-    return _paged(rows, offset, _MOST_SESSIONS) or [
-        Line("# No sessions. Try all_projects=true, or a wider time.")
-    ]
+    return _paged(rows, offset, _MOST_SESSIONS) or _nothing(
+        f"No sessions. Try a wider time{', or all_projects=true' * bool(project)}.", offset
+    )
 
 
 def _agent(name: str) -> str | None:
@@ -195,6 +201,10 @@ def _paged(rows: Sequence[Sequence[Line]], offset: int, most: int) -> list[Line]
             return [*lines, *_more(True, offset + index)]
         lines += row
     return lines
+
+
+def _nothing(advice: str, offset: int) -> list[Line]:
+    return [Line(f"# There is no more from offset={offset} on." if offset else f"# {advice}")]
 
 
 def _more(more: bool, offset: int) -> Iterable[Line]:

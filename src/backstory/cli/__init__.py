@@ -73,7 +73,9 @@ class _Commands(click.Group):
         except (BackstoryError, OSError) as error:
             from backstory.text.clean import printable
 
-            raise click.ClickException(printable(str(error))) from None
+            is_lost = isinstance(error, FileNotFoundError) and error.filename is None  # from os.getcwd
+            cause = "The working directory no longer exists. Change to another." if is_lost else str(error)
+            raise click.ClickException(printable(cause)) from None
 
 
 @click.group(

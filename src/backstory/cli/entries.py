@@ -86,8 +86,12 @@ def remember(
         note(
             f"Saved as a {saved.entry.kind} ({where})."
             if saved.is_new
-            else f"That was already saved ({where})."
+            else f"That was already saved as a {saved.entry.kind} ({where})."
         )
+    if kind not in (None, saved.entry.kind):
+        note(f"It stays a {saved.entry.kind}. To make it a {kind}, add --supersedes {saved.entry.id}.")
+    if supersedes and not saved.is_new and not saved.entry.id.startswith(supersedes.strip().lower()):
+        note(f"It takes the place of {supersedes}, which is now forgotten.")
     if "[redacted]" in saved.entry.text and "[redacted]" not in text:
         note("What looked like a secret was left out.")
 

@@ -1,13 +1,9 @@
 """`feedback`: telling recall that it was wrong."""
 
-import os
-
 import click
 
-from backstory.cli import options, output
+from backstory.cli import options, output, places
 from backstory.memory.feedback import mark
-from backstory.settings import backstory_home
-from backstory.store.database import open_store
 
 
 @click.command(epilog="Example: backstory feedback rcl_4be1 ent_91c0")
@@ -21,7 +17,7 @@ def feedback(recall: str, item: str, undo: bool, as_json: bool) -> None:
     It stops coming up for prompts like the one that brought it in RECALL, and still comes up for others.
     `backstory recalls` lists both ids.
     """
-    with open_store(backstory_home(os.environ)) as store:
+    with places.writing() as store:
         marked, entry = mark(store, recall, item, undo=undo)
     if as_json:
         output.print_json({"recall": marked.id, "id": entry.id, "relevant": undo})

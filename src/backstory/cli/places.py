@@ -12,12 +12,17 @@ def reading() -> Store:
     return database.open_for_reading(backstory_home(os.environ))
 
 
+def fresh() -> Store:
+    """For a command that first reads new log lines: created if need be, and read-only where it has to be."""
+    return database.open_for_reading(backstory_home(os.environ), create=True)
+
+
 def writing() -> Store:
     return database.open_store(backstory_home(os.environ))
 
 
 def project(store: Store, cwd: str) -> Project:
-    return projects.of_directory(store, os.path.abspath(cwd), record=False)
+    return projects.of_given_directory(store, cwd)
 
 
 def listed_project(store: Store, cwd: str, all_projects: bool) -> str | None:

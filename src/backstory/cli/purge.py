@@ -1,9 +1,12 @@
 """`backstory purge` and `backstory redact`."""
 
+import os
+
 import click
 
 from backstory.app import hub
 from backstory.app import purge as erasing
+from backstory.app.search import catch_up
 from backstory.cli import options, places
 from backstory.cli.output import note, print_json, say, table
 from backstory.errors import BackstoryError
@@ -24,7 +27,9 @@ def purge(wanted: str, project: bool, yes: bool, as_json: bool) -> None:
     Without --yes it only shows what would go. An entry goes with all its versions, and a session with
     its sub-agents. To hide an entry and keep it, use `forget`.
     """
-    with places.writing() if yes else places.reading() as store:
+    with places.writing() if yes else places.fresh() as store:
+        if behind := catch_up(store, os.environ):  # what is still unread would come in afterwards
+            note(behind)
         plan = erasing.plan(store, wanted, project=project)
         exchanged = erasing.purge(store, plan.target) if yes else hub.Report()
     beyond = erasing.out_of_reach(store.home)

@@ -31,6 +31,7 @@ def recall(prompt: str | None, agent: str | None, explain: bool, cwd: str, as_js
     settings, cwd = configuration.load(os.environ), os.path.abspath(cwd)
     text = None if prompt is None else options.text_or_stdin(prompt)
     with places.reading() as store:
+        places.project(store, cwd)  # refuses a mistyped directory
         here = scope_of(store, settings.domain, cwd, record=False)
         meaning = load_meaning(settings) if text else None
         handover = preview(

@@ -11,12 +11,11 @@ from backstory.app import search as searching
 from backstory.app.search import Json, Request
 from backstory.app.sync import Progress
 from backstory.archive.matching import Rank
-from backstory.cli import options, progress
+from backstory.cli import options, places, progress
 from backstory.cli.output import note, note_more, print_json, say
 from backstory.hub.membership import is_relay
-from backstory.settings import backstory_home
 from backstory.store import ids, sources
-from backstory.store.database import Store, open_for_reading
+from backstory.store.database import Store
 from backstory.text import times
 from backstory.text.clean import counted, printable
 
@@ -98,7 +97,7 @@ def search(
 @contextmanager
 def opened() -> Iterator[Store]:
     """Created if need be, since searching needs no set-up; read-only where nothing can be written."""
-    with open_for_reading(backstory_home(os.environ), create=True) as store, sources.in_passing(store):
+    with places.fresh() as store, sources.in_passing(store):
         yield store
 
 

@@ -1,19 +1,17 @@
 """`backstory suggestions`."""
 
-import os
 from collections.abc import Sequence
 
 import click
 
-from backstory.cli import options
+from backstory.cli import options, places
 from backstory.cli.output import note, note_more, print_json, say
 from backstory.errors import InvalidInputError
 from backstory.memory import suggestions as memory
 from backstory.memory.entries import domain_scope
 from backstory.model import ENTRY_KINDS, EVERYWHERE, EntryKind
-from backstory.settings import backstory_home
 from backstory.store import projects
-from backstory.store.database import Store, open_for_reading, open_store
+from backstory.store.database import Store
 from backstory.store.suggestions import Suggestion
 from backstory.text import times
 from backstory.text.clean import one_line
@@ -31,10 +29,8 @@ def suggestions(context: click.Context, cwd: str, all_projects: bool, limit: int
     """List, accept and reject what could become entries. None is recalled until you accept it."""
     if context.invoked_subcommand:
         return
-    with open_for_reading(backstory_home(os.environ)) as store:
-        project = (
-            None if all_projects else projects.of_directory(store, os.path.abspath(cwd), record=False).id
-        )
+    with places.reading() as store:
+        project = places.listed_project(store, cwd, all_projects)
         found = memory.waiting(store, project, limit=limit + 1)
         if as_json:
             print_json(
@@ -86,7 +82,7 @@ def accept(
     if text is not None and len(ids) > 1:
         raise InvalidInputError("--text rewords one suggestion, so give one id.")
     scope = EVERYWHERE if everywhere else None if domain is None else domain_scope(domain)
-    with open_store(backstory_home(os.environ)) as store, store.writing():
+    with places.writing() as store, store.writing():
         done = [
             memory.accept(
                 store, each, text=text, kind=kind, scope=scope, cues=cues, pinned=pin or None, force=force
@@ -105,7 +101,7 @@ def accept(
 @options.as_json
 def reject(ids: Sequence[str], as_json: bool) -> None:
     """Drop suggestions for good, on every device."""
-    with open_store(backstory_home(os.environ)) as store, store.writing():
+    with places.writing() as store, store.writing():
         done = [memory.reject(store, each) for each in ids]
     if as_json:
         print_json({"suggestions": [memory.as_json(each) for each in done], "more": False})

@@ -37,6 +37,8 @@ def preamble(text: str | None, clear: bool, as_json: bool) -> None:
         raise click.UsageError("Choose one of --set and --clear.")
     if changes := clear or text is not None:
         text = options.text_or_stdin(text or "")
+        if not clear and not text.strip():
+            raise click.UsageError("The new preamble is empty. To remove the preamble, use --clear.")
     with places.writing() if changes else places.reading() as store:
         text = switches.preamble(store) if text is None else switches.set_preamble(store, text)
     if as_json:

@@ -1,7 +1,7 @@
 """What an agent may write over MCP. What it may not becomes a suggestion, and it is told so.
 
-An agent can be misled by a page or file that it reads. So it cannot put a rule in the user's mouth, nor take
-one away.
+An agent can be misled by a page or file that it reads. So a rule is saved or taken away only with the user's
+words behind it.
 """
 
 import re
@@ -17,10 +17,10 @@ from backstory.store.database import Store, new_id
 from backstory.store.suggestions import Prompt, Suggestion
 from backstory.text import times
 from backstory.text.redact import redact
-from backstory.text.rules import statements
+from backstory.text.rules import reverses, statements
 from backstory.text.subjects import subject_terms
 from backstory.text.terms import CJK, typed_length
-from backstory.text.typed import without_pastes
+from backstory.text.typed import sentences, without_pastes
 
 MAX_QUOTATION_CHARS = 2000
 MAX_WAITING = 200
@@ -60,6 +60,8 @@ def remember(store: Store, draft: Draft, here: Scope, quotation: str = "", *, fo
         lack = f"the user wrote or pinned {old.id}, so only they can replace it"
     elif kind in _RULES or (old and old.kind in _RULES):
         said, lack = _backing(store, here, quotation, text)
+        if said and any(reverses(text, each) for each in _quoted_sentences(said, quotation)):
+            lack = "the user's sentence seems to say the opposite"
     if lack:
         cues = tuple(writing.clean_cues(draft.cues))
         request = Suggestion(
@@ -83,7 +85,9 @@ def forget(store: Store, prefix: str, author: str, here: Scope, quotation: str =
     if _is_the_users(entry):
         lack = f"the user wrote or pinned {entry.id}, so only they can forget it"
     elif entry.kind in _RULES:
-        _, lack = _backing(store, here, quotation, f"{entry.id} {entry.text}")
+        said, lack = _backing(store, here, quotation, f"{entry.id} {entry.text}")
+        if said and (said.at < entry.at or said.id in entry.sources):
+            lack = "the user said that before the entry was saved"
     if lack:
         request = Suggestion("", "", entry.scope, "forget", entry.kind, "", author, 0, entry=entry.id)
         return _suggest(store, request, f"Not forgotten: {lack}.")
@@ -121,6 +125,13 @@ def _backing(store: Store, here: Scope, quotation: str, text: str) -> tuple[Prom
                 else (None, "the quotation is about something else")
             )
     return None, "the quotation is not, word for word, in what the user typed here in the last day"
+
+
+def _quoted_sentences(said: Prompt, quotation: str) -> list[str]:
+    """In full, since a quotation can leave out the "never"."""
+    quoted = _bare(redact(quotation))
+    typed = sentences(said.text[:_SEARCHED_CHARS])
+    return [each for each in typed if quoted in _bare(each) or _bare(each) in quoted] or [quotation]
 
 
 def _bare(text: str) -> str:

@@ -93,7 +93,13 @@ def _repeated(store: Store, same: Entry, old: Entry | None, draft: Draft, force:
             f"run `backstory restore {same.id}` or add --force."
         )
     if old and old.id != same.id:
+        if (kind := draft.kind or old.kind) != same.kind and not draft.imported_from:
+            raise InvalidInputError(
+                f"That is already the text of {same.id}, a {same.kind}, which cannot stand in for a {kind}. "
+                f"Word it differently, or forget {old.id}."
+            )
         forget(store, old.id, draft.author)  # what replaces it is already there
+        draft = draft._replace(pinned=draft.pinned or old.pinned or None, cues=draft.cues or old.cues)
     if same.forgotten:
         restore(store, same.id, draft.author)
     if same.imported_from and same.imported_from != draft.imported_from:

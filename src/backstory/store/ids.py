@@ -11,10 +11,19 @@ from backstory.store.database import Store
 Named = Entry | Session | Step | Recall
 _Found = TypeVar("_Found", bound=Named)
 _SHOWN = 5
+_LISTED_BY = {
+    "sug_": ("suggestion", "suggestions"),
+    "prj_": ("project", "projects"),
+    "top_": ("topic", "topic list"),
+}
 
 
 def anything(store: Store, prefix: str) -> Named:
     prefix = _tidy(prefix)
+    if elsewhere := _LISTED_BY.get(prefix[:4].lower()):
+        raise NotFoundError(
+            f"{prefix} is the id of a {elsewhere[0]}. `backstory {elsewhere[1]}` shows those."
+        )
     found: list[Named] = [
         *_sessions(store, prefix),
         *entries.starting_with(store, prefix.lower(), _SHOWN),

@@ -56,6 +56,14 @@ def of_directory(
         return get(store, _record(store, place, seen))
 
 
+def of_given_directory(store: Store, directory: str) -> Project:
+    """For a path that someone typed. The folder may be gone, if its project is known."""
+    found = of_directory(store, os.path.abspath(directory), record=False)
+    if found.id == UNSEEN and not os.path.isdir(directory):
+        raise NotFoundError(f"There is no directory {directory}, and no project is known to have been there.")
+    return found
+
+
 def _place(store: Store, path: str) -> Row | None:
     return next(iter(store.rows("SELECT stamp, project FROM places WHERE path = ?", (path,))), None)
 
@@ -122,17 +130,18 @@ def listed(store: Store) -> list[Summary]:
 
 
 def named(store: Store, name: str) -> Project:
-    """The project with this id or id prefix, else in this folder, else of this name."""
-    found = []
+    """The project with this id or id prefix, in this folder, or of this name."""
+    if not name.strip():
+        raise InvalidInputError("A project's id, folder or name is needed, and this is empty.")
     if name.lower().startswith("prj_"):
         sql = "SELECT DISTINCT root FROM projects WHERE id >= ?1 AND id < ?1 || '~'"
         found = [get(store, each) for each in store.column(sql, (name.lower(),))]
-    elif (here := of_directory(store, os.path.abspath(name), record=False)).id != UNSEEN and (
-        os.path.isdir(name) or here.path == os.path.realpath(name) or os.path.isabs(name)
-    ):
-        found = [here]
     else:
         found = [each.project for each in listed(store) if each.project.name.lower() == name.lower()]
+        here = of_directory(store, os.path.abspath(name), record=False)
+        is_folder = os.path.isdir(name) or here.path == os.path.realpath(name) or os.path.isabs(name)
+        if is_folder and here.id != UNSEEN and here not in found:
+            found.append(here)
     if not found:
         raise NotFoundError(
             f"No project has the id, folder or name {name!r}. `backstory projects` lists them."

@@ -68,14 +68,21 @@ def select(store: Store, rest: str, values: Values) -> list[Step]:
 
 
 def of_session(
-    store: Store, session: int, roles: Sequence[Role] = TURNS, *, limit: int = -1, offset: int = 0
+    store: Store,
+    session: int,
+    roles: Sequence[Role] = TURNS,
+    *,
+    period: tuple[int | None, int | None] = (None, None),
+    limit: int = -1,
+    offset: int = 0,
 ) -> list[Step]:
     """The steps that stand, in order."""
     return select(
         store,
         """WHERE number BETWEEN ? AND ? AND NOT rewound AND role IN (SELECT value FROM json_each(?))
+             AND at BETWEEN coalesce(?, at) AND coalesce(?, at)
            ORDER BY number LIMIT ? OFFSET ?""",
-        (*span(session), json.dumps(roles), limit, offset),
+        (*span(session), json.dumps(roles), *period, limit, offset),
     )
 
 

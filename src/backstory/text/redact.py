@@ -181,7 +181,11 @@ def _is_assigned(text: str, head: re.Match[str], value: str, after: str, quoted:
         return shell or is_unlike_a_word(value) or (alone and could_be_chosen(value))
     if low in ("pass", "pwd", "pw"):
         # Also a test's verdict and the working directory.
-        return is_unlike_a_word(value) and value.isalnum() and not value.isdigit() and (quoted or sign == "=")
+        if quoted or sign == "=":
+            return is_unlike_a_word(value) and value.isalnum() and not value.isdigit()
+        return name != "PASS" and bool(
+            re.fullmatch(r"[A-Za-z]+\d+[!@#$%&*]*[A-Za-z][A-Za-z\d!@#$%&*]{2,40}", value)
+        )
     if re.search(_ID_NAME, low):
         return False
     if re.search(_SECRET_NAME, low) or (low == "key" and lead.lower().endswith("api ")):

@@ -40,7 +40,9 @@ def parse(text: str, *, end_of_day: bool = False) -> int:
     text = text.strip()
     if span := re.fullmatch(r"(\d{1,6}) ?([mhdw])", text.lower()):
         return now() - int(span[1]) * _UNITS[span[2]]
-    date = re.fullmatch(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)", text)
+    date = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text) or re.fullmatch(
+        r"(\d{4})(\d\d)(\d\d)", text
+    )
     try:
         moment = datetime.fromisoformat(f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}" if date else text.upper())
         return round(moment.timestamp() * 1000) + (DAY - 1 if date and end_of_day else 0)
