@@ -1,6 +1,5 @@
 """What the model receives from the real Hermes, through the shell hook and through the memory provider."""
 
-
 import pytest
 from support.chat_completions import BASE_URL
 from support.expected import synced
