@@ -87,8 +87,3 @@ def retitle(store: Store, session: int) -> None:
     remove(store, number, number)
     if title := store.value("SELECT title FROM sessions WHERE number = ?", (session,)):
         add(store, [(number, "title", None, title, None)])
-
-
-def compact(store: Store) -> None:
-    """Merges the index into one piece. Only this erases the words of removed steps from the file."""
-    store.run("INSERT INTO step_words (step_words) VALUES ('optimize')")
