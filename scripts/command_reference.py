@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from backstory.cli import backstory
+from backstory.cli.commands import backstory
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "commands.md"
 _OPENING = """\

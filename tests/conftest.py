@@ -6,6 +6,8 @@ from support.user import User
 
 from backstory.store.database import open_store
 
+pytest_plugins = ["support.hub_fixtures", "support.store_fixtures"]
+
 settings.register_profile(
     "quick",
     derandomize=True,

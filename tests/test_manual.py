@@ -10,7 +10,7 @@ import pytest
 from support.user import ORIGINAL_PATH, PROGRAM, REPOSITORY
 
 from backstory.agents import AGENTS
-from backstory.cli import backstory
+from backstory.cli.commands import backstory
 from backstory.settings import Settings
 from scripts import command_reference
 

@@ -17,7 +17,7 @@ def _run_command() -> None:
     import gc
 
     gc.set_threshold(50_000)  # imports make many objects and no garbage
-    from backstory.cli import backstory
+    from backstory.cli.commands import backstory
 
     try:
         backstory(prog_name="backstory")

@@ -1,7 +1,7 @@
 from support.claude_log import ClaudeLog
 from support.expected import assert_matches_expected, dialogue, synced
 
-from backstory.store import sessions
+from backstory.store.archive import sessions
 
 
 def test_the_sample_reads_as_expected(user):

@@ -9,7 +9,7 @@ from support.user import SAMPLES
 
 from backstory.agents.copilot import hooks, logs, wiring
 from backstory.errors import InvalidInputError
-from backstory.store import sessions
+from backstory.store.archive import sessions
 from backstory.text.fence import fence
 
 SAMPLE_LOGS = sorted((SAMPLES / "copilot" / "home").rglob("events.jsonl"))

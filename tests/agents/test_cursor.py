@@ -14,8 +14,8 @@ from support.expected import assert_matches_expected, dialogue, synced
 from support.user import SAMPLES
 
 from backstory.agents.cursor import bubbles, editor_roots, hooks, logs
-from backstory.agents.events import Said
-from backstory.store import sessions, sources, steps
+from backstory.agents.kit.events import Said
+from backstory.store.archive import sessions, sources, steps
 
 EDITOR = ".config/Cursor/User"
 ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"

@@ -11,8 +11,8 @@ from support.readers import assert_public_logs_read, said_in_pieces, stored, wri
 from support.user import ORIGINAL_PATH, SAMPLES
 
 from backstory.agents.gemini import hooks, logs, memory, wiring
-from backstory.agents.notes import UnknownProjectError
-from backstory.store import sessions, sources
+from backstory.agents.kit.notes import UnknownProjectError
+from backstory.store.archive import sessions, sources
 
 HEADER = {"sessionId": "s1", "startTime": "2026-01-05T10:00:00Z", "kind": "main"}
 ACKNOWLEDGEMENT = [{"text": "Got it. Thanks for the additional context!"}]

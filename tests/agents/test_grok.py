@@ -14,8 +14,8 @@ from support.user import ORIGINAL_PATH, SAMPLES, wait_until
 
 from backstory.agents import named
 from backstory.agents.grok import history, hooks, logs, memory, wiring
-from backstory.agents.notes import UnknownProjectError
-from backstory.store import sessions
+from backstory.agents.kit.notes import UnknownProjectError
+from backstory.store.archive import sessions
 
 (SAMPLE_LOG,) = (SAMPLES / "grok" / "home").rglob("*0001/updates.jsonl")
 ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key"

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from support.expected import synced
 from support.user import SAMPLES
 
-from backstory.agents.events import COMPACTED, Said
 from backstory.agents.hermes import hooks, logs, messages, wiring, words
-from backstory.store import sessions, sources, steps
+from backstory.agents.kit.events import COMPACTED, Said
+from backstory.store.archive import sessions, sources, steps
 
 SUMMARY = "[CONTEXT COMPACTION — REFERENCE ONLY] A digest\n\n--- END OF CONTEXT SUMMARY — respond below ---"
 BLOCK = "<backstory>Backstory recall rcl_0123456789ab. Notes\n- Saved words\n</backstory>"

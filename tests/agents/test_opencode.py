@@ -10,9 +10,9 @@ from support.expected import assert_matches_expected, dialogue, synced
 from support.opencode_store import Store, read_back, text, tool
 from support.user import User
 
-from backstory.agents.events import Did, Failed, Injected, Said
+from backstory.agents.kit.events import Did, Failed, Injected, Said
 from backstory.agents.opencode import LAYOUT, logs
-from backstory.store import sessions, sources, steps
+from backstory.store.archive import sessions, sources, steps
 
 DATA = ".local/share/opencode"
 JSON_SESSION = "ses_d51f3cd58ffe7IjeHlIosf2U43"

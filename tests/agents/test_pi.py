@@ -8,9 +8,9 @@ from support.expected import assert_matches_expected, synced
 from support.opencode_store import read_back
 from support.user import PUBLIC, User
 
-from backstory.agents.events import Restated, Said
+from backstory.agents.kit.events import Restated, Said
 from backstory.agents.pi import LAYOUT, logs
-from backstory.store import sessions, sources, steps
+from backstory.store.archive import sessions, sources, steps
 
 SESSIONS = ".pi/agent/sessions"
 OLD = "8a2a6b87-ca6f-48f0-a330-477cc73cddfc"

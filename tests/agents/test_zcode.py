@@ -11,7 +11,7 @@ from support.opencode_store import Store, read_back, text, tool
 
 from backstory.agents.zcode import LAYOUT
 from backstory.agents.zcode.wiring import findings
-from backstory.store import sessions, steps
+from backstory.store.archive import sessions, steps
 
 ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"
 PROMPT = "Why are the Paddlewick invoice webhooks retried with that idempotency key?"

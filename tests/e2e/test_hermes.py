@@ -7,9 +7,9 @@ from support.memory import ENTRY, PREFERENCE, PROMPT, save_beyond_the_brief
 from support.real_agents import call, say, use
 from support.real_hermes import Hermes
 
-from backstory.agents.events import COMPACTED
 from backstory.agents.hermes.wiring import findings
-from backstory.store import sessions, steps
+from backstory.agents.kit.events import COMPACTED
+from backstory.store.archive import sessions, steps
 
 each_route = pytest.mark.parametrize("route", [[], ["--provider"]], ids=["hook", "provider"])
 

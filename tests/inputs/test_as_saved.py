@@ -8,7 +8,8 @@ from support.expected import synced
 from backstory import settings
 from backstory.errors import InvalidInputError
 from backstory.memory.entries import domain_scope
-from backstory.store import entries, sources
+from backstory.store.archive import sources
+from backstory.store.memory import entries
 
 SAVED = {
     "plain": lambda text: text,

@@ -9,7 +9,7 @@ from contextlib import suppress
 from support.claude_log import ClaudeLog
 from support.user import PROGRAM
 
-from backstory.cli import COMMANDS
+from backstory.cli.commands import COMMANDS
 
 # Retitle the window, set the clipboard, clear the screen twice over, hide, ring, rub out and reverse text.
 CODES = ("\x1b]0;x\x07", "\x1b]52;c;eA==\x1b\\", "\x1b[2J", "\x9b2J", "\x1b[8m", "\x07", "\x08", "\u202e")

@@ -4,7 +4,7 @@ import pytest
 from support.mcp_client import mcp_tools
 from support.talk import log
 
-from backstory.app.tool_pages import PAGE_CHARS
+from backstory.app.tools.replies import PAGE_CHARS
 
 SESSION = "11111111-aaaa-4aaa-8aaa-111111111111"
 CUES = ["duplicate charges", "billing callbacks", "replayed events"]

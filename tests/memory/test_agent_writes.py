@@ -5,8 +5,9 @@ from backstory.errors import InvalidInputError
 from backstory.memory import agent_writes, suggestions
 from backstory.memory.entries import Draft, amend, forget, remember
 from backstory.model import DAY, USER
-from backstory.store import entries, ids, records
+from backstory.store import ids, records
 from backstory.store.database import open_store
+from backstory.store.memory import entries
 
 RULE = Draft("Use pnpm, never npm", "boundary", author="codex")
 FACT = Draft("The staging database is called orchid", author="codex")

@@ -9,8 +9,9 @@ from backstory.memory import suggestions
 from backstory.memory.entries import Draft, remember
 from backstory.memory.noticing import notice
 from backstory.model import EVERYWHERE, USER
-from backstory.store import entries, ids, records
+from backstory.store import ids, records
 from backstory.store.database import open_store
+from backstory.store.memory import entries
 
 REMOTE = "git@example.com:acme/shop.git"
 

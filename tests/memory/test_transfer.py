@@ -13,8 +13,10 @@ from backstory.errors import InvalidInputError
 from backstory.memory import entry_lines, transfer
 from backstory.memory.entries import Draft, amend, forget, remember
 from backstory.model import EVERYWHERE, Scope
-from backstory.store import entries, projects, records, steps
+from backstory.store import projects, records
+from backstory.store.archive import steps
 from backstory.store.database import open_store
+from backstory.store.memory import entries
 
 REMOTE = "git@example.com:acme/shop.git"
 GOOD = '{"text": "Use pnpm", "kind": "preference", "cues": ["añadir"], "everywhere": true}'

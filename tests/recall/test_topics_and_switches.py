@@ -14,9 +14,9 @@ from backstory.recall import brief
 from backstory.recall.ask import Ask
 from backstory.settings import Settings
 from backstory.store import projects, records
-from backstory.store import topics as stored
 from backstory.store.database import open_store
-from backstory.store.topics import Bound
+from backstory.store.memory import topics as stored
+from backstory.store.memory.topics import Bound
 
 SPEC = "Move invoices from the ledger to Stripe, and keep the webhooks idempotent."
 RELEVANT = "Stripe sends webhooks for invoices twice, so handlers must be idempotent"

@@ -2,8 +2,8 @@
 
 import json
 
-from backstory.app.sync import sync
-from backstory.store import sessions, sources, steps
+from backstory.app.sync.reading import sync
+from backstory.store.archive import sessions, sources, steps
 from backstory.store.database import open_store
 from support.user import SAMPLES
 

@@ -11,17 +11,20 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from backstory.archive import batch
-from backstory.archive.cleaning import step_id
-from backstory.archive.pending import Pending
-from backstory.hub import exchange, protocol, service
-from backstory.hub.index import Index
+from backstory.archive.ingest import batch
+from backstory.archive.ingest.cleaning import step_id
+from backstory.archive.ingest.pending import Pending
 from backstory.memory import entries as writing
 from backstory.model import EVERYWHERE, Scope
-from backstory.store import hub_database, hub_tokens, projects, purges, sessions, steps
-from backstory.store.changes import Change
+from backstory.replication import exchange, protocol
+from backstory.server import log_database, service, tokens
+from backstory.server.index import Index
+from backstory.store import projects
+from backstory.store.archive import sessions, steps
+from backstory.store.archive.steps import NewStep
 from backstory.store.database import open_store
-from backstory.store.steps import NewStep
+from backstory.store.erasure import purges
+from backstory.store.sync.changes import Change
 from support.mcp_client import Tools
 from support.user import PROGRAM, User, wait_until
 
@@ -62,12 +65,12 @@ class HubProcess:
         assert "Traceback" not in self._errors.read_text(), self._errors.read_text()
 
     def database(self):
-        return hub_database.open_database(str(self.user.data), self.user.env.get("BACKSTORY_DATABASE_URL"))
+        return log_database.open_database(str(self.user.data), self.user.env.get("BACKSTORY_DATABASE_URL"))
 
     def token(self, name, read_only=False):
         database = self.database()
         try:
-            return hub_tokens.issue(database, name, read_only=read_only)
+            return tokens.issue(database, name, read_only=read_only)
         finally:
             database.close()
 
@@ -178,7 +181,7 @@ class LocalHub:
         self.open()
 
     def open(self):
-        self.database = hub_database.open_database(str(self.home), self.url)
+        self.database = log_database.open_database(str(self.home), self.url)
 
     def close(self):
         self.database.close()
@@ -189,12 +192,12 @@ class LocalHub:
         return Index(self.database, str(self.home))
 
     def replica(self, name, read_only=False):
-        self.replicas.append(Replica(self, name, hub_tokens.issue(self.database, name, read_only=read_only)))
+        self.replicas.append(Replica(self, name, tokens.issue(self.database, name, read_only=read_only)))
         return self.replicas[-1]
 
     def ask(self, secret, request):
         request = protocol.decode(protocol.encode(request), protocol.Request)
-        reply = service.exchange(self.database, hub_tokens.check(self.database, secret), request)
+        reply = service.exchange(self.database, tokens.check(self.database, secret), request)
         return protocol.decode(protocol.encode(reply), protocol.Reply[Change])
 
     def backup(self):

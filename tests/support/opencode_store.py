@@ -5,7 +5,7 @@ import json
 import sqlite3
 import time
 
-from backstory.store import sessions
+from backstory.store.archive import sessions
 from support.expected import dialogue, synced
 
 _SCHEMA = """

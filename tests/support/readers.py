@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from backstory.agents.events import Checkpoint, Did, Said
-from backstory.store import sessions, sources, steps
+from backstory.agents.kit.events import Checkpoint, Did, Said
+from backstory.store.archive import sessions, sources, steps
 from support.expected import synced
 from support.user import PUBLIC
 

@@ -3,7 +3,7 @@
 import json
 import uuid
 
-from backstory.app.sync import sync
+from backstory.app.sync.reading import sync
 from backstory.memory.noticing import notice
 from backstory.model import Scope
 from backstory.store import projects

@@ -104,6 +104,6 @@ class User:
 
     def settle(self):
         """Waits for a sync that a hook started."""
-        from backstory.app.background import is_idle
+        from backstory.app.background.jobs import is_idle
 
         wait_until(lambda: is_idle(str(self.data)))

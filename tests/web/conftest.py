@@ -4,9 +4,9 @@ import uuid
 import pytest
 from starlette.testclient import TestClient
 
-from backstory.agents.events import SessionInfo
-from backstory.archive.batch import Batch
-from backstory.store import sessions
+from backstory.agents.kit.events import SessionInfo
+from backstory.archive.ingest.batch import Batch
+from backstory.store.archive import sessions
 from backstory.text import times
 from backstory.web.access import OneTimeLinks, on_loopback
 from backstory.web.app import create_app

@@ -17,7 +17,7 @@ from support.user import PROGRAM, wait_until
 
 from backstory.memory.entries import Draft, remember
 from backstory.model import EVERYWHERE
-from backstory.store import entries
+from backstory.store.memory import entries
 from backstory.web.access import Access, form_token
 from backstory.web.app import ExtraPage
 from backstory.web.guard import MAX_FORM_BYTES

@@ -9,12 +9,13 @@ from playwright.sync_api import expect
 from support.browser import browser, serving, signed_in  # noqa: F401  # a fixture
 from support.talk import talk
 
-from backstory.agents.events import Did, Failed, Said
+from backstory.agents.kit.events import Did, Failed, Said
 from backstory.memory.entries import Draft, remember
 from backstory.memory.noticing import notice
 from backstory.model import Item, Recall, Scope
 from backstory.recall.ledger import prompt_hash
-from backstory.store import recalls, steps
+from backstory.store import recalls
+from backstory.store.archive import steps
 from backstory.web.templating import address
 
 expect.set_options(timeout=20_000)

@@ -9,15 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backstory import log
-from backstory.agents.events import COMPACTED, Did, Injected, Rewound, Said
-from backstory.app import overview
-from backstory.archive.cleaning import step_id
+from backstory.agents.kit.events import COMPACTED, Did, Injected, Rewound, Said
+from backstory.app.health import overview
+from backstory.archive.ingest.cleaning import step_id
 from backstory.memory.entries import Draft, forget, remember
 from backstory.model import DAY, EVERYWHERE, Item, Recall, Scope
 from backstory.recall.account import accounts
 from backstory.recall.ledger import prompt_hash
-from backstory.store import entries, recalls
+from backstory.store import recalls
 from backstory.store.database import new_id
+from backstory.store.memory import entries
 from backstory.text import times
 from backstory.text.fence import fence
 from backstory.web.conversation import Conversation

@@ -12,9 +12,9 @@ from support.memory import ENTRY, PROMPT, save, save_beyond_the_brief
 from support.model import model  # noqa: F401
 from support.user import wait_until
 
-from backstory.app import worker_control, worker_link
-from backstory.app.background import is_requested, is_stale
-from backstory.store.locks import is_held
+from backstory.app.background import worker_control, worker_link
+from backstory.app.background.jobs import is_requested, is_stale
+from backstory.system.locks import is_held
 
 
 @pytest.fixture

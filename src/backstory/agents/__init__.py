@@ -15,10 +15,10 @@ from backstory.errors import InvalidInputError
 from backstory.model import Env
 
 if TYPE_CHECKING:
-    from backstory.agents.dialect import Dialect
-    from backstory.agents.events import LogReader
-    from backstory.agents.layout import Layout
-    from backstory.agents.notes import MemoryReader
+    from backstory.agents.kit.dialect import Dialect
+    from backstory.agents.kit.events import LogReader
+    from backstory.agents.kit.layout import Layout
+    from backstory.agents.kit.notes import MemoryReader
 
 
 class Agent(NamedTuple):

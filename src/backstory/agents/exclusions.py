@@ -3,9 +3,9 @@
 import os
 import sys
 
-from backstory import projects
 from backstory.agents import named
 from backstory.errors import InvalidInputError
+from backstory.projects import identity
 from backstory.settings import Settings
 
 
@@ -21,7 +21,7 @@ def rule_for(settings: Settings, directory: str | None) -> str | None:
     """The excluded directory that holds this one, or the repository of which it is a worktree."""
     if not (settings.exclude_directories and directory and os.path.isabs(directory)) or "\0" in directory:
         return None
-    places = tuple({*_spellings(directory), *_spellings(projects.locate(directory).path)})
+    places = tuple({*_spellings(directory), *_spellings(identity.locate(directory).path)})
     for rule in settings.exclude_directories:
         if any(place.startswith(_spellings(rule)) for place in places):
             return rule

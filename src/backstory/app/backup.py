@@ -6,13 +6,17 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from backstory import settings
-from backstory.agents.config import files
-from backstory.app import worker_control
+from backstory.agents.kit.config import files
+from backstory.app.background import worker_control
 from backstory.errors import InvalidInputError, NotFoundError, StoreError
 from backstory.memory.noticing import notice
-from backstory.store import database, entries, integrity, purges, rebuilding, sessions, snapshots
+from backstory.store import database
+from backstory.store.archive import sessions
 from backstory.store.database import CorruptStoreError, Store
-from backstory.store.locks import holding
+from backstory.store.erasure import purges
+from backstory.store.memory import entries
+from backstory.store.upkeep import integrity, rebuilding, snapshots
+from backstory.system.locks import holding
 from backstory.text import times
 
 

@@ -3,14 +3,15 @@
 import os
 from typing import NamedTuple
 
-from backstory.app import hub
+from backstory.app.sync import hub
 from backstory.errors import InvalidInputError
-from backstory.hub import membership
 from backstory.model import Entry, Session, Step
-from backstory.store import database, ids, projects, purge_preview, purges, redactions
+from backstory.replication import membership
+from backstory.store import database, ids, projects
 from backstory.store.database import Store
+from backstory.store.erasure import purge_preview, purges, redactions
 from backstory.text.clean import one_line
-from backstory.text.redact import secret_spans
+from backstory.text.secrets.redact import secret_spans
 
 _LABEL_CHARS = 80
 

@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 from backstory import log
 from backstory.agents import AGENTS
-from backstory.app import sync, views
-from backstory.archive.context import Context
-from backstory.archive.matching import Rank
-from backstory.archive.search import Findings, FoundSession, find
+from backstory.app.sync import reading
+from backstory.app.views import json_forms
+from backstory.archive.search.context import Context
+from backstory.archive.search.finding import Findings, FoundSession, find
+from backstory.archive.search.matching import Rank
 from backstory.archive.worklog import Worklog
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env, Project, Session, Step
-from backstory.store import projects, sessions, sources, steps
+from backstory.store import projects
+from backstory.store.archive import sessions, sources, steps
+from backstory.store.archive.search import Filters
 from backstory.store.database import Store
-from backstory.store.search import Filters
 
 Json = dict[str, Any]
 
@@ -48,7 +50,9 @@ class Result(NamedTuple):
     index_partial: str | None  # why some logs may not have been searched
 
 
-def search(store: Store, env: Env | None, request: Request, progress: sync.Progress = sync.unseen) -> Result:
+def search(
+    store: Store, env: Env | None, request: Request, progress: reading.Progress = reading.unseen
+) -> Result:
     """With an `env`, first reads what is new in the logs that it leads to."""
     if not request.query.strip() and not request.file:
         raise InvalidInputError("Give some words to search for, or a file.")
@@ -72,14 +76,14 @@ def search(store: Store, env: Env | None, request: Request, progress: sync.Progr
     )
 
 
-def catch_up(store: Store, env: Env, progress: sync.Progress = sync.unseen) -> str | None:
+def catch_up(store: Store, env: Env, progress: reading.Progress = reading.unseen) -> str | None:
     """Reads what is new in the logs. Returns why the archive may still lack some of them, if it may."""
     if not store.writable:
-        if new := sync.backlog(store, env).logs:
+        if new := reading.backlog(store, env).logs:
             return f"The store cannot be written here, so what is new in {_logs(len(new))} was not read."
     else:
         try:
-            if sync.sync(store, env, wait=_SYNC_WAIT_SECONDS, progress=progress).busy:
+            if reading.sync(store, env, wait=_SYNC_WAIT_SECONDS, progress=progress).busy:
                 return "A sync is still reading the logs."
         except (BackstoryError, OSError) as error:  # what is stored can still be searched
             return f"What is new in the logs was not read: {log.cause(error)}"
@@ -121,7 +125,8 @@ def result_json(result: Result) -> Json:
         "terms": found.terms,
         "project": result.project and {"id": result.project.id, "name": result.project.name},
         "entries": [
-            views.entry(each.entry) | {"excerpt": each.excerpt.text, "highlights": _spans(each.excerpt.spans)}
+            json_forms.entry(each.entry)
+            | {"excerpt": each.excerpt.text, "highlights": _spans(each.excerpt.spans)}
             for each in found.entries
         ],
         "sessions": [_session_json(each, result.project_names) for each in found.sessions],
@@ -135,14 +140,14 @@ def result_json(result: Result) -> Json:
 
 
 def _session_json(found: FoundSession, project_names: dict[str, str]) -> Json:
-    return views.session(found.session) | {
+    return json_forms.session(found.session) | {
         "project_name": project_names.get(found.session.project or ""),
         "score": round(found.score, 4),
         "user_hits": found.user_hits,
         "assistant_hits": found.assistant_hits,
         "missing": list(found.missing),
         "excerpts": [
-            views.step(each.step) | {"text": each.text, "highlights": _spans(each.spans)}
+            json_forms.step(each.step) | {"text": each.text, "highlights": _spans(each.spans)}
             for each in found.excerpts
         ],
         "resume": resume_command(found.session),
@@ -151,9 +156,9 @@ def _session_json(found: FoundSession, project_names: dict[str, str]) -> Json:
 
 def context_json(context: Context) -> Json:
     return {
-        "session": views.session(context.session),
+        "session": json_forms.session(context.session),
         "turns": [
-            views.step(each.step)
+            json_forms.step(each.step)
             | {"text": each.text, "highlights": _spans(each.spans)}
             | {"hit": each.hit, "cut": each.cut, "follows": each.follows}
             for each in context.turns
@@ -170,7 +175,7 @@ def context_json(context: Context) -> Json:
 def worklog_json(worklog: Worklog) -> Json:
     return {
         "actions": [
-            views.step(action) | {"session": work.session.id, "agent": work.session.agent}
+            json_forms.step(action) | {"session": work.session.id, "agent": work.session.agent}
             for work in worklog.work
             for action in work.actions
         ],

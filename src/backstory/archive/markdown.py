@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 
 from backstory.model import Session
-from backstory.store import steps
+from backstory.store.archive import steps
 from backstory.store.database import Store
 from backstory.text import times
 

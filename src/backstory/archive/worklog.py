@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from backstory.model import Session, Step
-from backstory.store import sessions, steps
+from backstory.store.archive import sessions, steps
 from backstory.store.database import Store
 
 _SESSIONS_AT_ONCE = 50

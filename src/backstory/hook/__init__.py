@@ -8,7 +8,7 @@ import os
 import sys
 import time
 
-from backstory.app import worker_link
+from backstory.app.background import worker_link
 
 _MAX_PAYLOAD_BYTES = 16 << 20
 _WORKER_SECONDS = 0.3
@@ -74,9 +74,9 @@ def _ask_worker(agent: str, data: bytes, watchdog: _Watchdog) -> bool:
     watchdog.print(reply)
     worker_link.send(link, True)  # only now is the recall recorded
     if wants_sync:
-        from backstory.app import background
+        from backstory.app.background import jobs
 
-        background.request(_home(), os.environ, "sync")
+        jobs.request(_home(), os.environ, "sync")
     return True
 
 

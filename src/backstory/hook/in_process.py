@@ -4,8 +4,9 @@ import os
 from typing import TYPE_CHECKING
 
 from backstory import settings as configuration
-from backstory.app import background, hooks
-from backstory.hub.membership import is_relay
+from backstory.app.background import jobs
+from backstory.app.hooks import answering
+from backstory.replication.membership import is_relay
 from backstory.settings import Settings
 from backstory.store.database import open_store
 
@@ -18,27 +19,27 @@ _LOCK_SECONDS = 2.0
 def answer(agent: str, data: bytes, watchdog: "_Watchdog") -> None:
     env = os.environ
     home = configuration.backstory_home(env)
-    call = hooks.parse(agent, data, env)
-    hooks.mark_seen(home, call, env)
+    call = answering.parse(agent, data, env)
+    answering.mark_seen(home, call, env)
     try:
         settings = configuration.load(env)
         watchdog.seconds = settings.deadline
         relays = is_relay(home)
         watchdog.print(
-            _reply(settings, call) if call.can_receive and not relays else hooks.silence(call, env).reply
+            _reply(settings, call) if call.can_receive and not relays else answering.silence(call, env).reply
         )
-        if call.wants_worker and settings.wants_worker and not relays and hooks.PROBE not in env:
-            background.request(home, env, "worker")
+        if call.wants_worker and settings.wants_worker and not relays and answering.PROBE not in env:
+            jobs.request(home, env, "worker")
     finally:
-        if call.wants_sync and hooks.PROBE not in env:
-            background.request(home, env, "sync")
+        if call.wants_sync and answering.PROBE not in env:
+            jobs.request(home, env, "sync")
 
 
-def _reply(settings: Settings, call: hooks.Call) -> str:
+def _reply(settings: Settings, call: answering.Call) -> str:
     from backstory.recall import ledger
 
     store = open_store(settings.home, wait=_LOCK_SECONDS, durable=False)
     store.leave_checkpoint()
-    answered = hooks.answer(store, settings, call, os.environ)
+    answered = answering.answer(store, settings, call, os.environ)
     ledger.record(store, answered.recalls)  # first: what cannot be recorded is not handed over
     return answered.reply

@@ -10,7 +10,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from backstory.agents import AGENTS
-from backstory.app.tools import Caller
+from backstory.app.tools.calling import Caller
 from backstory.errors import BackstoryError
 from backstory.model import EntryKind
 

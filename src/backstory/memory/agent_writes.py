@@ -12,15 +12,16 @@ from backstory.memory import entries as writing
 from backstory.memory.entries import Draft
 from backstory.memory.noticing import notice, short_hash
 from backstory.model import DAY, USER, Entry, Scope
-from backstory.store import entries, ids, suggestions
+from backstory.store import ids
 from backstory.store.database import Store, new_id
-from backstory.store.suggestions import Prompt, Suggestion
+from backstory.store.memory import entries, suggestions
+from backstory.store.memory.suggestions import Prompt, Suggestion
 from backstory.text import times
-from backstory.text.redact import redact
-from backstory.text.rules import reverses, statements
+from backstory.text.phrasing.rules import reverses, statements
+from backstory.text.phrasing.typed import sentences, without_pastes
+from backstory.text.secrets.redact import redact
 from backstory.text.subjects import subject_terms
 from backstory.text.terms import CJK, typed_length
-from backstory.text.typed import sentences, without_pastes
 
 MAX_QUOTATION_CHARS = 2000
 MAX_WAITING = 200

@@ -2,8 +2,8 @@
 
 from backstory.errors import InvalidInputError
 from backstory.model import Entry, Scope
-from backstory.store import entries, vocabulary
 from backstory.store.database import Store
+from backstory.store.memory import entries, vocabulary
 from backstory.text.clean import one_line
 from backstory.text.likeness import likeness, say_the_same
 from backstory.text.rarity import rarity

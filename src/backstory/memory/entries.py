@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory import duplicates
 from backstory.model import USER, Entry, EntryKind, Scope
-from backstory.store import entries, ids, records
+from backstory.store import ids, records
 from backstory.store.database import Store, new_id
+from backstory.store.memory import entries
 from backstory.text.clean import one_line, printable
 from backstory.text.fence import without_blocks
-from backstory.text.redact import redact
+from backstory.text.secrets.redact import redact
 
 MAX_TEXT_CHARS = 20_000
 MAX_CUES = 30

@@ -12,7 +12,7 @@ from backstory.memory.entries import MAX_SOURCES, clean_cues, clean_text, domain
 from backstory.model import ENTRY_KINDS, USER, Entry, EntryKind, Project
 from backstory.text import times
 from backstory.text.clean import one_line
-from backstory.text.redact import redact
+from backstory.text.secrets.redact import redact
 
 MAX_LINE_CHARS = 500_000
 MAX_FILE_CHARS = 500_000_000

@@ -9,8 +9,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Entry, Item, Recall
-from backstory.store import feedback, ids, records
+from backstory.store import ids, records
 from backstory.store.database import Store
+from backstory.store.memory import feedback
 
 _MOST_MARKS = 12
 # A later match is a new one when this share of its weight lies in other words.

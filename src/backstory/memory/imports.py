@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 from backstory import log
 from backstory.agents import Agent, exclusions
-from backstory.agents.layout import Source
-from backstory.agents.notes import MAX_NOTES, Note, UnknownProjectError
+from backstory.agents.kit.layout import Source
+from backstory.agents.kit.notes import MAX_NOTES, Note, UnknownProjectError
 from backstory.errors import InvalidInputError, StoreError
 from backstory.memory.entries import MAX_TEXT_CHARS, Draft, clean_text, forget, remember, restore
 from backstory.model import EVERYWHERE, Entry, Scope
 from backstory.settings import Settings
-from backstory.store import entries, left_out, projects, records, sources
+from backstory.store import projects, records
+from backstory.store.archive import left_out, sources
 from backstory.store.database import Store
+from backstory.store.memory import entries
 
 # The author of a change that follows a file, as opposed to one that somebody chose.
 _IMPORT = "import"

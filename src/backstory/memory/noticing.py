@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from hashlib import blake2b
 
 from backstory.model import EVERYWHERE, USER, Scope
-from backstory.store import suggestions
 from backstory.store.database import Store
-from backstory.store.suggestions import Prompt, Suggestion, Unread
-from backstory.text.typed import MAX_TYPED_CHARS
+from backstory.store.memory import suggestions
+from backstory.store.memory.suggestions import Prompt, Suggestion, Unread
+from backstory.text.phrasing.typed import MAX_TYPED_CHARS
 
 _SESSIONS_AT_ONCE = 200
 # A prompt may be mostly a pasted block, with a typed sentence or two beside it.
@@ -23,7 +23,10 @@ def notice(store: Store) -> None:
 
 
 def _noticed(store: Store, session: Unread) -> Iterator[tuple[Prompt, Suggestion, int]]:
-    from backstory.text.rules import essence, statements  # its patterns take a while to compile
+    from backstory.text.phrasing.rules import (
+        essence,
+        statements,  # its patterns take a while to compile
+    )
 
     for prompt in suggestions.new_prompts(store, session, _LONGEST_PROMPT):
         for said in statements(prompt.text):

@@ -6,9 +6,9 @@ from typing import Any
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory.entries import MAX_SOURCES, Draft, forget, remember
 from backstory.model import Entry, EntryKind, Scope
-from backstory.store import entries, suggestions
 from backstory.store.database import Store
-from backstory.store.suggestions import Suggestion
+from backstory.store.memory import entries, suggestions
+from backstory.store.memory.suggestions import Suggestion
 from backstory.text import times
 
 _SHOWN = 5

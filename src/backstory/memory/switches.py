@@ -1,8 +1,8 @@
 """What the user switches: a pause of recall in one project, and the preamble of every brief."""
 
 from backstory.errors import InvalidInputError
-from backstory.store import switches
 from backstory.store.database import Store
+from backstory.store.memory import switches
 from backstory.text import tokens
 
 MAX_PREAMBLE_TOKENS = 200

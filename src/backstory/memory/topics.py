@@ -3,9 +3,9 @@
 import os
 
 from backstory.errors import InvalidInputError, NotFoundError
-from backstory.store import topics
 from backstory.store.database import Store, new_id
-from backstory.store.topics import Bound, Topic
+from backstory.store.memory import topics
+from backstory.store.memory.topics import Bound, Topic
 from backstory.text.clean import one_line
 
 MAX_NAME_CHARS = 80

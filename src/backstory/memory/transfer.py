@@ -11,9 +11,11 @@ from backstory.errors import InvalidInputError
 from backstory.memory.entries import amend
 from backstory.memory.entry_lines import Line, refusal, written
 from backstory.model import Scope
-from backstory.projects import normal_remote
-from backstory.store import entries, projects, purges, records, transfer
+from backstory.projects.identity import normal_remote
+from backstory.store import projects, records
 from backstory.store.database import Store, new_id
+from backstory.store.erasure import purges
+from backstory.store.memory import entries
 from backstory.text import times
 
 
@@ -32,7 +34,7 @@ class _New(NamedTuple):
 
 def export(store: Store, project: str | None) -> Iterator[str]:
     described = cache(lambda each: projects.get(store, each))
-    for entry in transfer.every_entry(store, project):
+    for entry in entries.every_entry(store, project):
         yield written(entry, described(entry.scope.project) if entry.scope.project else None)
 
 

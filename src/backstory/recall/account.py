@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from backstory.archive.cleaning import step_id
+from backstory.archive.ingest.cleaning import step_id
 from backstory.errors import BackstoryError
 from backstory.model import Entry, Item, Recall, Session, Step
 from backstory.recall.ledger import prompt_hash
-from backstory.store import dialogue, ids, sessions, steps
+from backstory.store import ids
+from backstory.store.archive import dialogue, sessions, steps
 from backstory.store.database import Store
 from backstory.text.clean import one_line
 

@@ -8,7 +8,7 @@ from backstory.store import projects
 from backstory.store.database import Store
 
 if TYPE_CHECKING:
-    from backstory.recall.match import Candidate
+    from backstory.recall.match.scoring import Candidate
 
 
 class Ask(NamedTuple):

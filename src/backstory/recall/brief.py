@@ -7,8 +7,9 @@ from backstory.model import DAY
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
 from backstory.recall.render import Line, Section
-from backstory.store import entries, sessions, steps, suggestions
+from backstory.store.archive import sessions, steps
 from backstory.store.database import new_id
+from backstory.store.memory import entries, suggestions
 from backstory.text import times
 from backstory.text.clean import counted
 

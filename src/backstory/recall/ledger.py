@@ -5,10 +5,11 @@ from hashlib import blake2b
 from typing import Literal
 
 from backstory import log
-from backstory.archive.cleaning import step_id, turn_text
+from backstory.archive.ingest.cleaning import step_id, turn_text
 from backstory.model import Recall
 from backstory.recall.ask import Ask, Handover
-from backstory.store import recalls, sessions
+from backstory.store import recalls
+from backstory.store.archive import sessions
 from backstory.store.database import Store
 from backstory.text import times
 
@@ -70,7 +71,7 @@ def in_context(store: Store, agent: str, session: str, unwritten: Sequence[Recal
 
 def without_compacted(store: Store, agent: str, session: str, context: Sequence[Recall]) -> list[Recall]:
     """For an agent that has no hook for compaction, and whose log alone shows it."""
-    from backstory.agents.events import COMPACTED
+    from backstory.agents.kit.events import COMPACTED
 
     archived = sessions.get(store, agent, session)
     arrivals = [step_id("arr", agent, recall.id) for recall in context]

@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING
 
 from backstory.memory import switches
 from backstory.model import Item
-from backstory.recall import correction, past_turns, render
+from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
-from backstory.recall.match import Candidate, match
+from backstory.recall.earlier import past_turns
+from backstory.recall.match.scoring import Candidate, match
 from backstory.recall.render import Line
 from backstory.store import projects
 from backstory.store.database import new_id
 from backstory.text.fence import without_blocks
+from backstory.text.phrasing import correction
 from backstory.text.terms import typed_length
 
 if TYPE_CHECKING:
-    from backstory.recall.meaning import Meaning
+    from backstory.recall.match.meaning import Meaning
 
 MIN_CHARS = 20
 

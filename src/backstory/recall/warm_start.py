@@ -7,9 +7,10 @@ from backstory.model import Step
 from backstory.recall import render
 from backstory.recall.ask import Ask
 from backstory.recall.render import Line
-from backstory.store import steps, topics
+from backstory.store.archive import steps
 from backstory.store.database import Store
-from backstory.store.topics import Topic
+from backstory.store.memory import topics
+from backstory.store.memory.topics import Topic
 from backstory.text import times
 from backstory.text.clean import one_line
 from backstory.text.rarity import rarity

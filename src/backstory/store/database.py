@@ -8,7 +8,7 @@ from typing import Any, Self
 import apsw
 
 from backstory.errors import InvalidInputError, StoreError
-from backstory.store.locks import holding
+from backstory.system.locks import holding
 from backstory.text import times
 
 Values = Sequence[Any] | Mapping[str, Any]
@@ -133,7 +133,7 @@ def _upgrade(store: Store, wait: float) -> None:
         if not held:
             raise StoreError(f"Another process is still preparing the store in {store.home}. Try again.")
         if 0 < (old := version(store)) < len(_migrations()):
-            from backstory.store.snapshots import take
+            from backstory.store.upkeep.snapshots import take
 
             take(store, path(os.path.join(backups(store.home), f"before-upgrade-from-{old}")))
         store.run("PRAGMA journal_mode = WAL")

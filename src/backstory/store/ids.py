@@ -5,8 +5,10 @@ from typing import TypeVar
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Entry, Recall, Session, Step
-from backstory.store import entries, recalls, sessions, steps
+from backstory.store import recalls
+from backstory.store.archive import sessions, steps
 from backstory.store.database import Store
+from backstory.store.memory import entries
 
 Named = Entry | Session | Step | Recall
 _Found = TypeVar("_Found", bound=Named)

@@ -3,10 +3,10 @@
 import os
 from typing import NamedTuple
 
-from backstory import projects as identity
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Project
-from backstory.projects import Checkout, Identity, Place
+from backstory.projects import identity
+from backstory.projects.identity import Checkout, Identity, Place
 from backstory.store import records
 from backstory.store.database import Row, Store, new_id
 from backstory.text.clean import printable
@@ -40,7 +40,7 @@ def of_directory(
     place = identity.locate(directory)
     place = place._replace(path=printable(place.path))
     if not (known := _place(store, place.path)):
-        from backstory.text.redact import redact  # a path that is stored needed no redacting
+        from backstory.text.secrets.redact import redact  # a path that is stored needed no redacting
 
         place = place._replace(path=redact(place.path))
         known = _place(store, place.path)

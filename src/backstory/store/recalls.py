@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from backstory.model import Item, Recall
-from backstory.store import steps
+from backstory.store.archive import steps
 from backstory.store.database import Store, Values
 from backstory.store.projects import FAMILY, root_of
 

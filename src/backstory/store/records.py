@@ -10,16 +10,16 @@ from backstory.text import times
 
 # The module whose `derive(store, record)` brings the derived tables up to date with a kind of record.
 _DERIVED_BY = {
-    "entry": "entries",
-    "amend": "entries",
+    "entry": "memory.entries",
+    "amend": "memory.entries",
     "checkout": "projects",
     "merge": "projects",
-    "purge": "purges",
-    "redaction": "purges",
-    "feedback": "feedback",
-    "topic": "topics",
-    "suggestion": "suggestions",
-    "switch": "switches",
+    "purge": "erasure.purges",
+    "redaction": "erasure.purges",
+    "feedback": "memory.feedback",
+    "topic": "memory.topics",
+    "suggestion": "memory.suggestions",
+    "switch": "memory.switches",
 }
 
 
@@ -62,7 +62,7 @@ def _records(rows: list[Row]) -> list[Record]:
 
 
 def _insert(store: Store, given: Record) -> None:
-    if not (record := import_module("backstory.store.purges").admitted(store, given)):
+    if not (record := import_module("backstory.store.erasure.purges").admitted(store, given)):
         return  # its target was purged
     values = (*record[:-1], json.dumps(record.body, ensure_ascii=False))
     is_new = store.rows("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING 1", values)

@@ -7,9 +7,11 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from backstory.model import Recall, Session, Step
-from backstory.store import pages, recalls, sessions
+from backstory.store import recalls
+from backstory.store.archive import sessions
 from backstory.store.database import Store
-from backstory.store.pages import Mark
+from backstory.store.listings import browsing
+from backstory.store.listings.browsing import Mark
 
 # More of a turn than this is on a page of its own.
 SHOWN_CHARS = 5000
@@ -32,7 +34,7 @@ class Conversation:
     def __init__(self, store: Store, session: Session) -> None:
         self._store = store
         self._session = session
-        self._marks = pages.outline(store, session.number)
+        self._marks = browsing.outline(store, session.number)
         self._starts = _page_starts(self._marks)
         self.pages = len(self._starts)
         self.subagents = sessions.children(store, session)
@@ -46,7 +48,7 @@ class Conversation:
         places = _Places(self._marks)
         positions = {
             recall: position
-            for recall, kind, at in pages.handovers(self._store, self._session)
+            for recall, kind, at in browsing.handovers(self._store, self._session)
             if first <= (position := places.of_recall(recall, kind, at)) <= last
         }
         attached: defaultdict[int, Block] = defaultdict(lambda: Block([], [], []))
@@ -55,7 +57,7 @@ class Conversation:
         for child in self.subagents:
             attached[places.at_time(child.started_at)].subagents.append(child)
         blocks = [attached[first if first == 0 else -1]]
-        for step in pages.steps_between(self._store, self._session.number, first, last):
+        for step in browsing.steps_between(self._store, self._session.number, first, last):
             if not (step.role == "action" and _is_open_run(blocks[-1])):
                 blocks.append(Block([], [], []))
             blocks[-1].steps.append(step)

@@ -10,7 +10,7 @@ from backstory.errors import InvalidInputError
 from backstory.memory.duplicates import NearDuplicateError
 from backstory.memory.entries import Draft, clean_cues, clean_text, domain_scope
 from backstory.model import ENTRY_KINDS, EVERYWHERE, Scope
-from backstory.store import entries
+from backstory.store.memory import entries
 from backstory.web.visit import Visit
 
 

@@ -12,11 +12,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from backstory.app import hub, worker_link
+from backstory.app.background import worker_link
+from backstory.app.sync import hub
 from backstory.errors import BackstoryError, InvalidInputError, NotFoundError, StoreError
 from backstory.model import Env, Project, Scope
-from backstory.store import pages, projects
+from backstory.store import projects
 from backstory.store.database import Store, open_for_reading, open_store
+from backstory.store.listings import browsing
 from backstory.web.access import Access, form_token
 
 PAGE_SIZE = 40
@@ -108,14 +110,14 @@ class Visit:
     @cached_property
     def projects(self) -> list[tuple[str, str]]:
         """Each project's id and a name that tells it from the others."""
-        return pages.project_names(self.store)
+        return browsing.project_names(self.store)
 
     def scope_name(self, scope: Scope) -> str:
         return self.project(scope.project).name if scope.project else scope.domain or "Everywhere"
 
     @cached_property
     def has_devices(self) -> bool:
-        return pages.has_other_devices(self.store)
+        return browsing.has_other_devices(self.store)
 
     def device_name(self, device: str) -> str:
         if device == self.store.device:

@@ -10,7 +10,7 @@ from backstory.settings import Settings
 from backstory.store.database import open_store
 
 if TYPE_CHECKING:
-    from backstory.recall.meaning import Meaning
+    from backstory.recall.match.meaning import Meaning
 
 
 class Embedder:
@@ -54,7 +54,7 @@ class Embedder:
             self._done = asked
 
     def _refresh(self) -> None:
-        from backstory.recall.meaning import Meaning
+        from backstory.recall.match.meaning import Meaning
 
         self.meaning = self.meaning or Meaning.load(configuration.load(os.environ))
         with open_store(self._home, durable=False) as store:

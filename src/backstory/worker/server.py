@@ -9,11 +9,12 @@ from typing import Any
 
 from backstory import log
 from backstory import settings as configuration
-from backstory.app import background, hooks, worker_link
-from backstory.hub.membership import is_relay
+from backstory.app.background import jobs, worker_link
+from backstory.app.hooks import answering
+from backstory.replication.membership import is_relay
 from backstory.settings import Settings
 from backstory.store import database
-from backstory.store.locks import holding
+from backstory.system.locks import holding
 from backstory.worker.embedder import Embedder
 from backstory.worker.recorder import Recorder
 
@@ -31,7 +32,7 @@ def run(settings: Settings) -> None:
             if held:
                 _Worker(settings).serve()
             else:
-                background.take_request(settings.home, "worker")
+                jobs.take_request(settings.home, "worker")
     except Exception as error:  # nobody is there to be told; the request stays, and delays the next attempt
         log.write(settings.home, "error", "worker", log.cause(error))
 
@@ -60,7 +61,7 @@ class _Worker:
                 os.chmod(worker_link.SOCKET, 0o600)
                 listener.listen(128)
                 listener.settimeout(max(self._settings.worker_idle, 1))
-                background.take_request(self._settings.home, "worker")
+                jobs.take_request(self._settings.home, "worker")
                 self._accept(listener)
             finally:
                 with suppress(FileNotFoundError):
@@ -97,17 +98,17 @@ class _Worker:
             settings = configuration.load(env | {"BACKSTORY_HOME": home})
             if not settings.worker:
                 return
-            call = hooks.parse(agent, data, env)
-            hooks.mark_seen(home, call, env)
+            call = answering.parse(agent, data, env)
+            answering.mark_seen(home, call, env)
             if call.can_receive and not is_relay(home):
                 meaning, unwritten = self._embedder.meaning, self._recorder.unwritten
-                answered = hooks.answer(self._store, settings, call, env, meaning, unwritten)
+                answered = answering.answer(self._store, settings, call, env, meaning, unwritten)
             else:
-                answered = hooks.silence(call, env)
+                answered = answering.silence(call, env)
         except Exception as error:  # the hook then tries by itself
             log.write(home, "error", "worker", log.cause(error))
             return
-        worker_link.send(link, (answered.reply, call.wants_sync and hooks.PROBE not in env))
+        worker_link.send(link, (answered.reply, call.wants_sync and answering.PROBE not in env))
         if worker_link.receive(link):
             self._recorder.add(answered.recalls)
         if call.event.kind == "start":

@@ -1,6 +1,6 @@
 """Claude Code's hooks."""
 
-from backstory.agents.dialect import (
+from backstory.agents.kit.dialect import (
     Dialect,
     HookEvent,
     Payload,

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Raw, Struct
 
-from backstory.agents.actions import did, is_own_tool
 from backstory.agents.claude_code.hooks import MACHINE_PREFIXES
-from backstory.agents.events import COMPACTED, Event, Failed, Injected, Rewound, Said, SessionInfo, millis
-from backstory.agents.jsonl import Format, loose, text_of
+from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.kit.events import COMPACTED, Event, Failed, Injected, Rewound, Said, SessionInfo, millis
+from backstory.agents.kit.jsonl import Format, loose, text_of
 from backstory.model import UNKNOWN_ORIGIN, SessionKind
 
 _MAX_REWIND = 1000

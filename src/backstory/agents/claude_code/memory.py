@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from backstory.agents.layout import children
-from backstory.agents.notes import Note, UnknownProjectError, front_matter, items, read_text
+from backstory.agents.kit.layout import children
+from backstory.agents.kit.notes import Note, UnknownProjectError, front_matter, items, read_text
 from backstory.model import EntryKind
 
 _INDEX_LINE = re.compile(r"\[[^\]\n]*\]\([^)\n]*\.md\)")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from backstory.agents.claude_code import LAYOUT, root
-from backstory.agents.config import (
+from backstory.agents.kit.config import (
     HOOK_SECONDS,
     READ_ONLY_TOOLS,
     SERVER,
@@ -18,8 +18,8 @@ from backstory.agents.config import (
     Wiring,
     claude_style_hooks,
 )
-from backstory.agents.config.document import data_in, value_at
-from backstory.agents.config.skill import skill_file
+from backstory.agents.kit.config.document import data_in, value_at
+from backstory.agents.kit.config.skill import skill_file
 from backstory.model import Env
 from backstory.settings import folder
 

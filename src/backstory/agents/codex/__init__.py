@@ -2,7 +2,7 @@
 
 import os
 
-from backstory.agents.layout import Layout, Source, source, walk
+from backstory.agents.kit.layout import Layout, Source, source, walk
 from backstory.model import Env
 from backstory.settings import folder
 

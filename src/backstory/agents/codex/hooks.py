@@ -3,7 +3,7 @@
 import json
 import re
 
-from backstory.agents.dialect import (
+from backstory.agents.kit.dialect import (
     Dialect,
     HookEvent,
     Payload,

@@ -7,12 +7,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.agents.actions import is_own_tool
 from backstory.agents.codex import TITLES, rollouts, tools
 from backstory.agents.codex.hooks import MACHINE_PREFIXES, session_kind, typed_words
 from backstory.agents.codex.records import HistoryBase, Item, Payload, Record, Title
-from backstory.agents.events import COMPACTED, Did, Event, Injected, Rewound, Said, SessionInfo, millis
-from backstory.agents.jsonl import Format, loose, text_of
+from backstory.agents.kit.actions import is_own_tool
+from backstory.agents.kit.events import COMPACTED, Did, Event, Injected, Rewound, Said, SessionInfo, millis
+from backstory.agents.kit.jsonl import Format, loose, text_of
 
 _CWD = re.compile(r"<cwd>([^<]*)</cwd>")
 _ENCRYPTED = "A message from another agent is encrypted and cannot be read"

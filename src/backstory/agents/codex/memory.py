@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from backstory.agents.notes import Note, items, read_text
+from backstory.agents.kit.notes import Note, items, read_text
 
 _GROUP = re.compile(r"^(?=# )", re.MULTILINE)
 _APPLIES_TO = re.compile(r"^applies_to:(.*)$", re.MULTILINE | re.IGNORECASE)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from backstory.agents.actions import command_line, did, is_own_tool
 from backstory.agents.codex.records import Item, Payload
-from backstory.agents.events import Did, Event, Failed, Injected
-from backstory.agents.jsonl import loose, text_of
+from backstory.agents.kit.actions import command_line, did, is_own_tool
+from backstory.agents.kit.events import Did, Event, Failed, Injected
+from backstory.agents.kit.jsonl import loose, text_of
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 RESULTS = ("function_call_output", "custom_tool_call_output")

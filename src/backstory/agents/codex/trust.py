@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from backstory.agents.config import hook_mark
-from backstory.agents.config.document import value_at
+from backstory.agents.kit.config import hook_mark
+from backstory.agents.kit.config.document import value_at
 
 
 def wanted(hooks_path: str, hooks: Any) -> Iterator[tuple[str, str]]:

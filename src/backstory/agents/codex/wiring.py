@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from backstory.agents.codex import root, trust
-from backstory.agents.config import (
+from backstory.agents.kit.config import (
     HOOK_SECONDS,
     SERVER,
     ConfigFile,
@@ -14,8 +14,8 @@ from backstory.agents.config import (
     Wiring,
     claude_style_hooks,
 )
-from backstory.agents.config.document import data_in, value_at
-from backstory.agents.config.skill import skill_file
+from backstory.agents.kit.config.document import data_in, value_at
+from backstory.agents.kit.config.skill import skill_file
 from backstory.model import Env
 
 # The user's trust is tied to each hook's command and timeout: a change here makes Codex ask again.

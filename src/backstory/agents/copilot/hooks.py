@@ -5,8 +5,8 @@ import os
 from typing import Any
 
 from backstory.agents.copilot import EVENTS, root
-from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, text_field
-from backstory.agents.tail import lines, tail
+from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, parse_claude_style, text_field
+from backstory.agents.kit.tail import lines, tail
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 from backstory.text.fence import recall_ids

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from msgspec import Raw, Struct
 
-from backstory.agents import whole
-from backstory.agents.actions import did, is_own_tool
 from backstory.agents.copilot import EVENTS
-from backstory.agents.events import (
+from backstory.agents.kit import whole
+from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.kit.events import (
     COMPACTED,
     Checkpoint,
     Did,
@@ -22,7 +22,7 @@ from backstory.agents.events import (
     SessionInfo,
     millis,
 )
-from backstory.agents.jsonl import Format, loose, text_of
+from backstory.agents.kit.jsonl import Format, loose, text_of
 from backstory.errors import InvalidInputError
 from backstory.model import SessionKind
 from backstory.text.fence import fence, recall_ids
@@ -122,7 +122,7 @@ def _workspace(path: str) -> Iterator[Event]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    from backstory.agents.notes import read_text
+    from backstory.agents.kit.notes import read_text
 
     with suppress(OSError, InvalidInputError, YAMLError, RecursionError):
         fields = YAML(typ="base").load(read_text(path))

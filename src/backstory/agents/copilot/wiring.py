@@ -4,11 +4,20 @@ import json
 import os
 from contextlib import suppress
 
-from backstory.agents.config import HOOK_SECONDS, SERVER, ConfigFile, Launcher, OwnedFile, Put, Wiring, files
-from backstory.agents.config.document import Document
-from backstory.agents.config.skill import skill_file
 from backstory.agents.copilot import root
-from backstory.agents.shells import quiet_powershell, quiet_sh
+from backstory.agents.kit.config import (
+    HOOK_SECONDS,
+    SERVER,
+    ConfigFile,
+    Launcher,
+    OwnedFile,
+    Put,
+    Wiring,
+    files,
+)
+from backstory.agents.kit.config.document import Document
+from backstory.agents.kit.config.skill import skill_file
+from backstory.agents.kit.shells import quiet_powershell, quiet_sh
 from backstory.errors import BackstoryError
 from backstory.model import Env
 

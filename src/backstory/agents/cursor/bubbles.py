@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from backstory.agents.actions import is_own_tool
 from backstory.agents.cursor.places import directory
 from backstory.agents.cursor.tools import action, decoded
-from backstory.agents.events import Event, Failed, Injected, Said, SessionInfo, millis
-from backstory.agents.jsonl import loose
+from backstory.agents.kit.actions import is_own_tool
+from backstory.agents.kit.events import Event, Failed, Injected, Said, SessionInfo, millis
+from backstory.agents.kit.jsonl import loose
 
 Shape = TypeVar("Shape")
 USER = (1, "user")

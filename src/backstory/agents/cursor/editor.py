@@ -11,8 +11,8 @@ from msgspec import Raw, Struct
 from backstory.agents.cursor import bubbles
 from backstory.agents.cursor.bubbles import USER, Bubble, decode
 from backstory.agents.cursor.places import directory
-from backstory.agents.database import columns, opened
-from backstory.agents.events import BadRecord, Checkpoint, Event, Restated, Said, SessionInfo, millis
+from backstory.agents.kit.database import columns, opened
+from backstory.agents.kit.events import BadRecord, Checkpoint, Event, Restated, Said, SessionInfo, millis
 
 _CHAT = "composerData:"
 _CHECKPOINT_BUBBLES = 2000

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from backstory.agents.dialect import Dialect, HookEvent, Payload, text_field
+from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, text_field
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 

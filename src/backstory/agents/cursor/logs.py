@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from backstory.agents.cursor import DATABASE, editor, transcripts, workspaces
-from backstory.agents.events import Event
+from backstory.agents.kit.events import Event
 
 
 def read(path: str, cursor: bytes | None) -> Iterator[Event]:

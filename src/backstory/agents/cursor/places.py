@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from backstory.agents.cursor.hooks import native_path
-from backstory.agents.layout import children
+from backstory.agents.kit.layout import children
 
 _URI = re.compile(r"[a-z][a-z-]+://[^/]*(.*)")
 _MAX_BYTES = 1 << 20

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from backstory.agents.actions import did
-from backstory.agents.events import Did
+from backstory.agents.kit.actions import did
+from backstory.agents.kit.events import Did
 
 _ALIASES = {
     "relativeWorkspacePath": "path",

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from backstory.agents.cursor import DATABASE, TRANSCRIPTS, editor, editor_roots, places, plain_text
 from backstory.agents.cursor.tools import action
-from backstory.agents.events import Checkpoint, Event, Injected, Said, SessionInfo, millis
-from backstory.agents.jsonl import Format
+from backstory.agents.kit.events import Checkpoint, Event, Injected, Said, SessionInfo, millis
+from backstory.agents.kit.jsonl import Format
 from backstory.errors import InvalidInputError
 
 _IN_EDITOR = b"editor"  # the cursor of a transcript that is left to the database

@@ -2,7 +2,8 @@
 
 import os
 
-from backstory.agents.config import (
+from backstory.agents.cursor import root
+from backstory.agents.kit.config import (
     HOOK_SECONDS,
     SERVER,
     Add,
@@ -13,8 +14,7 @@ from backstory.agents.config import (
     Wiring,
     hook_mark,
 )
-from backstory.agents.config.skill import skill_file
-from backstory.agents.cursor import root
+from backstory.agents.kit.config.skill import skill_file
 from backstory.model import Env
 
 # One event that the command does not know disables the whole file. `-p` runs skip `stop`.

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from backstory.agents.cursor import bubbles, places
 from backstory.agents.cursor.bubbles import Bubble, decode
-from backstory.agents.database import columns, opened
-from backstory.agents.events import BadRecord, Checkpoint, Event, SessionInfo, millis
+from backstory.agents.kit.database import columns, opened
+from backstory.agents.kit.events import BadRecord, Checkpoint, Event, SessionInfo, millis
 
 _KEYS = ("workbench.panel.aichat.view.aichat.chatdata", "composer.composerData")
 

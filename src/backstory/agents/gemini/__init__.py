@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from backstory.agents.layout import Layout, Source, children, source, walk
+from backstory.agents.kit.layout import Layout, Source, children, source, walk
 from backstory.model import Env
 from backstory.settings import folder
 

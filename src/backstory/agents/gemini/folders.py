@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from backstory.agents import whole
+from backstory.agents.kit import whole
 from backstory.errors import InvalidInputError
 
 _WORKSPACE = re.compile(r"^- \*\*Workspace Directories:\*\*\n +- (.+)$", re.MULTILINE)

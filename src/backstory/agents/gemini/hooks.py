@@ -4,9 +4,9 @@ import os
 import re
 from typing import Any
 
-from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
 from backstory.agents.gemini import TYPED_PROMPTS
-from backstory.agents.tail import lines, tail
+from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
+from backstory.agents.kit.tail import lines, tail
 from backstory.model import Env
 from backstory.text.fence import recall_ids
 

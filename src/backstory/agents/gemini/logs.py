@@ -10,8 +10,11 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Raw, Struct, field
 
-from backstory.agents import whole
-from backstory.agents.events import (
+from backstory.agents.gemini import TYPED_PROMPTS, folders, messages
+from backstory.agents.gemini.hooks import ACKNOWLEDGEMENT
+from backstory.agents.gemini.messages import Message, text_of
+from backstory.agents.kit import whole
+from backstory.agents.kit.events import (
     COMPACTED,
     BadRecord,
     Checkpoint,
@@ -22,10 +25,7 @@ from backstory.agents.events import (
     SessionInfo,
     millis,
 )
-from backstory.agents.gemini import TYPED_PROMPTS, folders, messages
-from backstory.agents.gemini.hooks import ACKNOWLEDGEMENT
-from backstory.agents.gemini.messages import Message, text_of
-from backstory.agents.jsonl import Format
+from backstory.agents.kit.jsonl import Format
 from backstory.errors import InvalidInputError
 
 # What Gemini makes up to keep the context well formed has a digest for its id, not a UUID.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from backstory.agents.claude_code.memory import notes
 from backstory.agents.gemini import folders
-from backstory.agents.notes import Note, UnknownProjectError, items, read_text
+from backstory.agents.kit.notes import Note, UnknownProjectError, items, read_text
 
 _SAVED = "gemini added memories"  # the rest of GEMINI.md is the user's instructions to that one agent
 

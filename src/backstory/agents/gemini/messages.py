@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from backstory.agents.actions import did, is_own_tool
-from backstory.agents.events import Event, Failed, Injected, Said, millis
 from backstory.agents.gemini.hooks import typed_words
-from backstory.agents.jsonl import loose
+from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.kit.events import Event, Failed, Injected, Said, millis
+from backstory.agents.kit.jsonl import loose
 
 _FAILED_COMMAND = re.compile(rb"\\nExit Code: -?[1-9]")
 _OUTPUT_HEAD = re.compile(

@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from backstory.agents.config import (
+from backstory.agents.gemini import root
+from backstory.agents.kit.config import (
     HOOK_SECONDS,
     READ_ONLY_TOOLS,
     SERVER,
@@ -16,10 +17,9 @@ from backstory.agents.config import (
     files,
     hook_mark,
 )
-from backstory.agents.config.document import Document, value_at
-from backstory.agents.config.skill import skill_file
-from backstory.agents.gemini import root
-from backstory.agents.shells import quiet_powershell, quiet_sh
+from backstory.agents.kit.config.document import Document, value_at
+from backstory.agents.kit.config.skill import skill_file
+from backstory.agents.kit.shells import quiet_powershell, quiet_sh
 from backstory.errors import BackstoryError
 from backstory.model import Env
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from backstory.agents.actions import is_own_tool
-from backstory.agents.events import Did, Event, Injected, Said
 from backstory.agents.grok.tools import action
-from backstory.agents.jsonl import Format, loose, text_of
-from backstory.agents.layout import children
+from backstory.agents.kit.actions import is_own_tool
+from backstory.agents.kit.events import Did, Event, Injected, Said
+from backstory.agents.kit.jsonl import Format, loose, text_of
+from backstory.agents.kit.layout import children
 
 MISSING = "Context compacted; this log no longer has the turns before"
 

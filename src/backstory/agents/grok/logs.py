@@ -7,8 +7,11 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Raw, Struct, field
 
-from backstory.agents.actions import is_own_tool
-from backstory.agents.events import (
+from backstory.agents.grok import HISTORY, history
+from backstory.agents.grok.summary import session_info
+from backstory.agents.grok.tools import action
+from backstory.agents.kit.actions import is_own_tool
+from backstory.agents.kit.events import (
     COMPACTED,
     Checkpoint,
     Event,
@@ -20,10 +23,7 @@ from backstory.agents.events import (
     SessionInfo,
     millis,
 )
-from backstory.agents.grok import HISTORY, history
-from backstory.agents.grok.summary import session_info
-from backstory.agents.grok.tools import action
-from backstory.agents.jsonl import Format, loose, text_of
+from backstory.agents.kit.jsonl import Format, loose, text_of
 
 _ROLES: dict[str, Literal["user", "assistant"]] = {
     "user_message_chunk": "user",

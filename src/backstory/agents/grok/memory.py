@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from backstory.agents.grok.summary import directory
-from backstory.agents.layout import children
-from backstory.agents.notes import Note, UnknownProjectError, front_matter, items, read_text
+from backstory.agents.kit.layout import children
+from backstory.agents.kit.notes import Note, UnknownProjectError, front_matter, items, read_text
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 

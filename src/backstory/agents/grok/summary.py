@@ -6,9 +6,9 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from backstory.agents import whole
-from backstory.agents.events import SessionInfo, millis
 from backstory.agents.grok import SUMMARY
+from backstory.agents.kit import whole
+from backstory.agents.kit.events import SessionInfo, millis
 from backstory.errors import InvalidInputError
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from backstory.agents.actions import did
-from backstory.agents.events import Did
+from backstory.agents.kit.actions import did
+from backstory.agents.kit.events import Did
 
 
 def action(session: str, key: str, tool: str, arguments: Any, at: int | None) -> Did:

@@ -3,10 +3,19 @@
 import json
 import os
 
-from backstory.agents.config import READ_ONLY_TOOLS, SERVER, Add, ConfigFile, Launcher, OwnedFile, Put, Wiring
-from backstory.agents.config.skill import skill_file
 from backstory.agents.grok import root
-from backstory.agents.shells import quiet_sh
+from backstory.agents.kit.config import (
+    READ_ONLY_TOOLS,
+    SERVER,
+    Add,
+    ConfigFile,
+    Launcher,
+    OwnedFile,
+    Put,
+    Wiring,
+)
+from backstory.agents.kit.config.skill import skill_file
+from backstory.agents.kit.shells import quiet_sh
 from backstory.model import Env
 
 _EVENTS = ("Stop", "StopCancelled", "StopFailure", "SessionEnd")

@@ -3,10 +3,10 @@
 import os
 from typing import Any
 
-from backstory.agents.dialect import Dialect, HookEvent, Payload, text_field
 from backstory.agents.hermes import DATABASE, DOMAIN, root, senders
 from backstory.agents.hermes.words import beside_summary, typed
-from backstory.agents.neutral import reply
+from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, text_field
+from backstory.agents.kit.neutral import reply
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 from backstory.text.fence import recall_ids
@@ -65,7 +65,7 @@ def _logged(home: str, session: str, column: str) -> str | None:
     path = os.path.join(home, DATABASE)
     if not os.path.exists(path):
         return None
-    from backstory.agents.database import opened, selection
+    from backstory.agents.kit.database import opened, selection
 
     with opened(path) as db:
         sql = f"SELECT {selection(db, 'sessions', column)} FROM sessions WHERE id = ?"

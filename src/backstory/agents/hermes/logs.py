@@ -8,9 +8,12 @@ from typing import NamedTuple
 import apsw
 import msgspec
 
-from backstory.agents.actions import did
-from backstory.agents.database import columns, opened, selection
-from backstory.agents.events import (
+from backstory.agents.hermes import messages, senders
+from backstory.agents.hermes.messages import Message
+from backstory.agents.hermes.results import Calls, side_events
+from backstory.agents.kit.actions import did
+from backstory.agents.kit.database import columns, opened, selection
+from backstory.agents.kit.events import (
     COMPACTED,
     BadRecord,
     Checkpoint,
@@ -21,9 +24,6 @@ from backstory.agents.events import (
     SessionInfo,
     millis,
 )
-from backstory.agents.hermes import messages, senders
-from backstory.agents.hermes.messages import Message
-from backstory.agents.hermes.results import Calls, side_events
 from backstory.errors import InvalidInputError
 from backstory.model import SessionKind
 

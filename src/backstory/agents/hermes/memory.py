@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from backstory.agents.hermes import DOMAIN
-from backstory.agents.notes import Note, read_text
+from backstory.agents.kit.notes import Note, read_text
 from backstory.model import EntryKind
 
 _SEPARATOR = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)

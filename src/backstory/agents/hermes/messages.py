@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import apsw
 
-from backstory.agents.database import selection
 from backstory.agents.hermes.words import beside_summary, typed
-from backstory.agents.jsonl import text_of
+from backstory.agents.kit.database import selection
+from backstory.agents.kit.jsonl import text_of
 
 _PARTS = b"\0json:"
 _MAX_HEAD = 100  # Hermes keeps three by default

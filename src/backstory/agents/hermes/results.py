@@ -7,9 +7,9 @@ from typing import Any
 
 import apsw
 
-from backstory.agents.actions import is_own_tool
-from backstory.agents.database import columns
-from backstory.agents.events import Event, Failed, Injected, Said, millis
+from backstory.agents.kit.actions import is_own_tool
+from backstory.agents.kit.database import columns
+from backstory.agents.kit.events import Event, Failed, Injected, Said, millis
 
 Calls = dict[str, list[tuple[int, str, str]]]  # by Hermes's id: the row, key and tool of each
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from importlib.resources import files as package_files
 from typing import Any
 
-from backstory.agents.config import (
+from backstory.agents.hermes import DATABASE, USERS, root, senders
+from backstory.agents.kit.config import (
     HOOK_SECONDS,
     SERVER,
     Add,
@@ -19,10 +20,9 @@ from backstory.agents.config import (
     files,
     hook_mark,
 )
-from backstory.agents.config.document import Document, value_at
-from backstory.agents.config.skill import skill_file
-from backstory.agents.database import columns, opened
-from backstory.agents.hermes import DATABASE, USERS, root, senders
+from backstory.agents.kit.config.document import Document, value_at
+from backstory.agents.kit.config.skill import skill_file
+from backstory.agents.kit.database import columns, opened
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 

@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from backstory.agents.events import Event
-from backstory.agents.layout import children
+from backstory.agents.kit.events import Event
+from backstory.agents.kit.layout import children
+from backstory.agents.kit.whole import Shape, decode
 from backstory.agents.opencode import folders_of
 from backstory.agents.opencode.following import MAX_RECORD_BYTES, Follower, Header, Thread
 from backstory.agents.opencode.messages import Dated, Message, Part
-from backstory.agents.whole import Shape, decode
 from backstory.errors import InvalidInputError
 
 

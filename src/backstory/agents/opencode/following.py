@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from backstory.agents.events import (
+from backstory.agents.kit.events import (
     BadRecord,
     Checkpoint,
     Did,

@@ -1,5 +1,5 @@
 """OpenCode's hooks, which plugin.js sends."""
 
-from backstory.agents.plugin import DIALECT, probe
+from backstory.agents.kit.plugin import DIALECT, probe
 
 __all__ = ["DIALECT", "probe"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from backstory.agents.events import Event
+from backstory.agents.kit.events import Event
 from backstory.agents.opencode import files, tables
 
 

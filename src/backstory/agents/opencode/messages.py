@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from backstory.agents.actions import did, is_own_tool
-from backstory.agents.events import COMPACTED, Event, Failed, Injected, Said, millis
-from backstory.agents.jsonl import loose, text_of
+from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.kit.events import COMPACTED, Event, Failed, Injected, Said, millis
+from backstory.agents.kit.jsonl import loose, text_of
 
 # 2.x can reach an MCP tool from a script.
 _OWN_CALL = re.compile(r"""tools(?:\.backstory|\[["']backstory["']\])(?:\.|\[["'])(\w+)""")

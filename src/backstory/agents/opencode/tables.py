@@ -6,8 +6,9 @@ from typing import Any
 
 import apsw
 
-from backstory.agents.database import columns, opened
-from backstory.agents.events import BadRecord, Event
+from backstory.agents.kit.database import columns, opened
+from backstory.agents.kit.events import BadRecord, Event
+from backstory.agents.kit.whole import decode
 from backstory.agents.opencode.following import (
     MAX_RECORD_BYTES,
     OPENCODE,
@@ -18,7 +19,6 @@ from backstory.agents.opencode.following import (
     checksum,
 )
 from backstory.agents.opencode.messages import Dated, Message, Part
-from backstory.agents.whole import decode
 from backstory.errors import InvalidInputError
 
 # An oversized row comes back empty, and so counts as damaged.

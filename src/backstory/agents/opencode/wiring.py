@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from backstory.agents import plugin
-from backstory.agents.config import HOOK_SECONDS, SERVER, ConfigFile, Launcher, OwnedFile, Put, Wiring
-from backstory.agents.config.skill import skill_file
+from backstory.agents.kit import plugin
+from backstory.agents.kit.config import HOOK_SECONDS, SERVER, ConfigFile, Launcher, OwnedFile, Put, Wiring
+from backstory.agents.kit.config.skill import skill_file
 from backstory.agents.opencode import root
 from backstory.model import Env
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 
-from backstory.agents.layout import Layout, Source, walk
+from backstory.agents.kit.layout import Layout, Source, walk
 from backstory.model import Env
 from backstory.settings import folder, user_home
 

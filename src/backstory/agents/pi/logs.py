@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from msgspec import Raw, Struct
 
-from backstory.agents.actions import did, is_own_tool
-from backstory.agents.events import (
+from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.kit.events import (
     COMPACTED,
     Checkpoint,
     Did,
@@ -21,7 +21,7 @@ from backstory.agents.events import (
     SessionInfo,
     millis,
 )
-from backstory.agents.jsonl import Format, loose, text_of
+from backstory.agents.kit.jsonl import Format, loose, text_of
 
 _BRANCH_LEFT = "An abandoned branch was summarised"
 _SKILL = re.compile(r'<skill name="([^"\n]+)" location="[^"\n]+">\n.*?\n</skill>\s*', re.DOTALL)

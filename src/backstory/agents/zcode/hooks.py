@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from backstory.agents.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
+from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
 from backstory.model import Env
 
 _TWINS = {"hookEventName": "hook_event_name", "sessionId": "session_id"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from backstory.agents.events import Event
+from backstory.agents.kit.events import Event
 from backstory.agents.opencode import tables
 from backstory.agents.opencode.following import Flavour, Header
 from backstory.model import SessionKind

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import PurePath
 
 from backstory.agents.claude_code.memory import notes
-from backstory.agents.notes import Note, UnknownProjectError
+from backstory.agents.kit.notes import Note, UnknownProjectError
 
 
 def read(path: str, known_directories: Sequence[str]) -> list[Note]:

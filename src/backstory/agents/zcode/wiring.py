@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from backstory.agents.config import (
+from backstory.agents.kit.config import (
     HOOK_SECONDS,
     SERVER,
     Add,
@@ -15,7 +15,7 @@ from backstory.agents.config import (
     Wiring,
     hook_mark,
 )
-from backstory.agents.config.skill import skill_file
+from backstory.agents.kit.config.skill import skill_file
 from backstory.agents.zcode import LAYOUT, config_path, root, setting
 from backstory.model import Env
 

@@ -7,7 +7,10 @@ from starlette.responses import Response
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory.entries import Draft, amend, clean_text, forget, remember, restore
 from backstory.model import EVERYWHERE, Entry, Scope, Session, Step
-from backstory.store import entries, ids, pages, sessions
+from backstory.store import ids
+from backstory.store.archive import sessions
+from backstory.store.listings import browsing
+from backstory.store.memory import entries
 from backstory.web import entry_form
 from backstory.web.entry_form import EntryForm
 from backstory.web.templating import address
@@ -20,7 +23,7 @@ _RECALLS_SHOWN = 10
 def _list(visit: Visit, forgotten: bool = False) -> Response:
     scope, only = visit.query("scope"), visit.query("only")
     is_domain = scope.startswith("domain:")
-    wanted = pages.EntryFilter(
+    wanted = browsing.EntryFilter(
         forgotten=forgotten,
         project="" if is_domain or scope == "everywhere" else scope,
         domain=scope.removeprefix("domain:") if is_domain else "",
@@ -30,14 +33,14 @@ def _list(visit: Visit, forgotten: bool = False) -> Response:
         never_recalled=only == "never",
         words=visit.query("q").split()[:_MOST_WORDS],
     )
-    found = visit.paged(partial(pages.filtered_entries, visit.store, wanted))
-    domains = [(f"domain:{name}", f"Domain: {name}") for name in pages.domains(visit.store)]
+    found = visit.paged(partial(browsing.filtered_entries, visit.store, wanted))
+    domains = [(f"domain:{name}", f"Domain: {name}") for name in browsing.domains(visit.store)]
     return visit.render(
         "entries.html",
         entries=found,
         forgotten=forgotten,
         scopes=[("everywhere", "Everywhere"), *visit.projects, *domains],
-        times_recalled=pages.times_recalled(visit.store, [entry.id for entry in found.rows]),
+        times_recalled=browsing.times_recalled(visit.store, [entry.id for entry in found.rows]),
     )
 
 
@@ -45,7 +48,7 @@ def _entry(visit: Visit) -> Response:
     store = visit.store
     entry = ids.entry(store, visit.id)
     versions = entries.versions(store, entry.id)[::-1]
-    handed = visit.paged(partial(pages.recalls_of_entry, store, entry.id), _RECALLS_SHOWN)
+    handed = visit.paged(partial(browsing.recalls_of_entry, store, entry.id), _RECALLS_SHOWN)
     # A correction made here has no turn of its own, so the sources of what it corrects are shown too.
     earlier = versions[versions.index(entry) :]
     sources = dict.fromkeys(source for version in earlier for source in version.sources)
@@ -56,7 +59,7 @@ def _entry(visit: Visit) -> Response:
         sources=[_source(visit, source) for source in sources],
         recalls=handed,
         sessions={each.id: sessions.get(store, each.agent, each.session or "") for each in handed.rows},
-        times_recalled=pages.times_recalled(store, [version.id for version in versions]),
+        times_recalled=browsing.times_recalled(store, [version.id for version in versions]),
     )
 
 

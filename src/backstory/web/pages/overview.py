@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from backstory.app.overview import overview
+from backstory.app.health.overview import overview
 from backstory.web.visit import Visit, get
 
 _PERIODS = ("14", "30", "90")

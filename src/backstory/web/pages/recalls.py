@@ -8,7 +8,9 @@ from starlette.responses import Response
 from backstory.memory.feedback import can_mark, mark
 from backstory.model import Recall
 from backstory.recall.account import accounts
-from backstory.store import feedback, ids, pages
+from backstory.store import ids
+from backstory.store.listings import browsing
+from backstory.store.memory import feedback
 from backstory.web.templating import address
 from backstory.web.visit import Visit, get, post
 
@@ -31,7 +33,7 @@ def _render(visit: Visit, template: str, recalls: Sequence[Recall], **values: ob
 def _list(visit: Visit) -> Response:
     project, agent, kind, quiet = map(visit.query, ("project", "agent", "kind", "all"))
     found = visit.paged(
-        partial(pages.filtered_recalls, visit.store, project, agent, kind, bool(quiet)), _PAGE_SIZE
+        partial(browsing.filtered_recalls, visit.store, project, agent, kind, bool(quiet)), _PAGE_SIZE
     )
     return _render(visit, "recalls.html", found.rows, paged=found)
 

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from backstory.app.search import Request, search
 from backstory.errors import InvalidInputError
-from backstory.store.locks import is_held
+from backstory.system.locks import is_held
 from backstory.text import times
 from backstory.web.visit import Paged, Visit, get
 

@@ -7,7 +7,8 @@ from starlette.responses import Response
 from backstory.app.search import resume_command
 from backstory.errors import NotFoundError
 from backstory.recall.account import subject_of
-from backstory.store import ids, sessions, steps
+from backstory.store import ids
+from backstory.store.archive import sessions, steps
 from backstory.web.conversation import SHOWN_CHARS, Conversation
 from backstory.web.templating import address
 from backstory.web.visit import Paged, Visit, get

@@ -5,12 +5,13 @@ from typing import Any
 
 from starlette.responses import Response
 
-from backstory.archive.excerpts import Mark, Passage, passage
+from backstory.archive.search.excerpts import Mark, Passage, passage
 from backstory.errors import InvalidInputError
 from backstory.memory import suggestions
 from backstory.memory.entries import amend
-from backstory.store import entries, steps
-from backstory.store.suggestions import Suggestion
+from backstory.store.archive import steps
+from backstory.store.memory import entries
+from backstory.store.memory.suggestions import Suggestion
 from backstory.web import entry_form
 from backstory.web.entry_form import EntryForm
 from backstory.web.visit import Visit, get, post

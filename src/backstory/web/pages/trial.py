@@ -10,16 +10,17 @@ from starlette.responses import Response
 
 from backstory import settings as configuration
 from backstory.agents import named
-from backstory.app.preview import load_meaning, preview
+from backstory.app.hooks.preview import load_meaning, preview
 from backstory.model import Scope
 from backstory.recall.account import subject_of
 from backstory.settings import Settings
-from backstory.store import pages, sessions
+from backstory.store.archive import sessions
+from backstory.store.listings import browsing
 from backstory.text.embedding import model_folder
 from backstory.web.visit import Visit, get, post
 
 if TYPE_CHECKING:
-    from backstory.recall.meaning import Meaning
+    from backstory.recall.match.meaning import Meaning
 
 # Typing sends several requests at once; they share one model, and take turns.
 _TURN = threading.Lock()
@@ -51,7 +52,7 @@ def _try(visit: Visit) -> Response:
     meaning = _meaning(settings) if text else None
     with _TURN if text else nullcontext():
         handover = preview(store, settings, here, agent=agent, text=text or None, meaning=meaning)
-    domains = [(f"domain:{name}", f"Domain: {name}") for name in pages.domains(store)]
+    domains = [(f"domain:{name}", f"Domain: {name}") for name in browsing.domains(store)]
     response = visit.render(
         "try.html",
         form=form,

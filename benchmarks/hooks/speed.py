@@ -1,0 +1,154 @@
+"""Measure the installed hook command, start to exit: python -m benchmarks.hooks.speed [--entries 100000]"""
+
+import argparse
+import json
+import os
+import random
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from itertools import cycle, islice
+from pathlib import Path
+
+import psutil
+
+from backstory.app.background import jobs
+from backstory.app.connect import launcher
+from backstory.settings import Settings
+from backstory.text.embedding import fetch, model_folder
+from benchmarks.kit.corpus_text import Writer
+from benchmarks.kit.runs import BACKSTORY, arguments, describe, environment, home_of, logs_in, run, table
+from benchmarks.recall import data
+
+_BARE = [sys.executable, "-I", "-c", "pass"]
+_PROMPTS_A_SESSION = 10
+
+
+def _entries(count: int, project: Path) -> Iterator[dict]:
+    """The labelled sets' entries, then ones made of their words, a few rare words and, for a quarter, cues."""
+    notes = [note for each in data.sets() for note in each.notes]
+    words, rng = " ".join(note.text for note in notes).split(), random.Random(0)
+    rare = Writer(rng).words
+    for note in notes:
+        yield {"text": note.text, "kind": note.kind, "cues": note.cues, "cwd": str(project)}
+    for number in range(count - len(notes)):
+        text = " ".join([*rng.choices(words, k=20), *rng.choices(rare, k=4)])
+        cues = [" ".join(rng.choices(words, k=4)) for _ in range(0 if number % 4 else 3)]
+        yield {"text": text, "kind": rng.choice(notes).kind, "cues": cues, "cwd": str(project)}
+
+
+class _Agent:
+    """Runs hooks in turns with bare starts, so that a busy moment slows both alike."""
+
+    def __init__(self, env: dict[str, str], project: Path) -> None:
+        self._env, self._project, self._calls = env, project, 0
+        self._command = shlex.split(launcher.launcher(env).hook("claude-code"))
+        prompts = [prompt.text for each in data.sets() for prompt in each.prompts]
+        self._prompts = cycle(random.Random(0).sample(prompts, len(prompts)))
+
+    def row(self, name: str, event: str, rounds: Iterator[object], **settings: str) -> list[str]:
+        bare, hook, spoke = [], [], 0
+        for _ in rounds:
+            self._calls += 1
+            session = f"{event}-{self._calls // (_PROMPTS_A_SESSION if event == 'UserPromptSubmit' else 1)}"
+            payload = {"hook_event_name": event, "session_id": session, "cwd": str(self._project)}
+            bare.append(self._timed(_BARE, {}, settings)[0])
+            seconds, reply = self._timed(self._command, payload | {"prompt": next(self._prompts)}, settings)
+            hook.append(seconds)
+            spoke += bool(reply)
+        start, median = statistics.median(bare), statistics.median(hook)
+        p95 = statistics.quantiles(hook, n=20, method="inclusive")[-1]
+        times = [f"{each * 1e3:.1f} ms" for each in (start, median)]
+        return [name, f"{len(hook)}", f"{spoke}", *times, f"{median / start:.2f}×", f"{p95 / start:.2f}×"]
+
+    def _timed(self, command: list[str], payload: dict, settings: dict[str, str]) -> tuple[float, bytes]:
+        data, start = json.dumps(payload).encode(), time.perf_counter()
+        done = subprocess.run(command, input=data, env=self._env | settings, capture_output=True, check=True)
+        return time.perf_counter() - start, done.stdout
+
+
+def _spaced(count: int, pause: Callable[[], object] = lambda: time.sleep(0.02)) -> Iterator[None]:
+    for _ in range(count):
+        pause()
+        yield
+
+
+def _while_running(command: list[str], env: dict[str, str]) -> Iterator[None]:
+    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            yield from _spaced(1)
+
+
+def _prepare(env: dict[str, str], kept: Path, count: int, project: Path) -> None:
+    """Embedding takes minutes, so a store with the entries alone is kept."""
+    home = Path(env["BACKSTORY_HOME"])
+    shutil.rmtree(home, ignore_errors=True)
+    if kept.exists():
+        shutil.copytree(kept, home)
+        return
+    lines = kept.with_suffix(".jsonl")
+    lines.write_text("".join(json.dumps(each) + "\n" for each in islice(_entries(count, project), count)))
+    run([BACKSTORY, "import", lines], env)
+    try:
+        run([BACKSTORY, "worker", "start"], env)
+    finally:
+        run([BACKSTORY, "worker", "stop"], env)
+    shutil.copytree(home, kept)
+
+
+def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
+    data.mkdir(parents=True, exist_ok=True)
+    if not (given.model or model_folder(Settings(str(data)))):
+        fetch(Settings(str(data)))
+    model = os.path.abspath(given.model or model_folder(Settings(str(data))))
+    env = environment(home, data) | {"BACKSTORY_WORKER": "on", "BACKSTORY_MODEL": model}
+    project, prompt, off = home / "code" / "acme", "UserPromptSubmit", {"BACKSTORY_WORKER": "off"}
+    _prepare(env, data / f"entries-{given.entries}", given.entries, project)
+    launcher.install(env)
+    agent = _Agent(env, project)
+
+    def settle() -> None:
+        while not jobs.is_idle(env["BACKSTORY_HOME"]):
+            time.sleep(0.05)
+        time.sleep(0.2)
+
+    describe(logs_in(home))
+    try:
+        run([BACKSTORY, "worker", "start"], env)
+        rows = [
+            agent.row("Prompt, warm, during the first sync", prompt, _while_running([BACKSTORY, "sync"], env))
+        ]
+        rows.insert(0, agent.row("Prompt, warm", prompt, _spaced(given.rounds)))
+        rows.append(agent.row("Brief, warm", "SessionStart", _spaced(given.rounds // 10, settle)))
+        settle()
+        worker = json.loads(run([BACKSTORY, "worker", "status", "--json"], env).output)
+        memory = psutil.Process(worker["pid"]).memory_info().rss
+    finally:
+        run([BACKSTORY, "worker", "stop"], env)
+    rows.append(agent.row("Prompt, no worker", prompt, _spaced(given.rounds // 2), **off))
+    rows.append(agent.row("Brief, no worker", "SessionStart", _spaced(given.rounds // 10, settle), **off))
+    settle()
+    table(["Hook", "Runs", "Spoke", "Bare start", "Median", "Ratio", "p95 ratio"], rows)
+    print(f"{given.entries:,} entries; the worker holds {memory / 1e6:.0f} MB.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--entries", type=int, default=10_000, help="all in one project (default 10,000)")
+    parser.add_argument("--rounds", type=int, default=200, help="of a warm prompt (default 200)")
+    parser.add_argument("--model", help="the embedding model's folder (default: it is downloaded)")
+    parser.add_argument(
+        "--data", type=Path, help="keeps the entries between runs (default: a temporary folder)"
+    )
+    given = arguments(__doc__, parser)
+    with tempfile.TemporaryDirectory() as data:
+        measure(home_of(given), (given.data or Path(data)).resolve(), given)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the agents' folders share: reading logs, hook dialects and editing configuration."""

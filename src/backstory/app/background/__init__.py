@@ -1,0 +1,1 @@
+"""Processes that outlive a hook: the background sync and the worker."""

@@ -1,0 +1,75 @@
+"""Work that outlives the hook that asked for it."""
+
+import os
+import sys
+import time
+from typing import Literal
+
+from backstory.model import Env
+
+Job = Literal["sync", "worker"]
+
+_COMMANDS = {"sync": ("sync", "--background"), "worker": ("worker", "run")}
+# A request this old was not picked up: its process died, or a long sync is still busy.
+_STALE_SECONDS = 10
+
+
+def start(home: str, env: Env, job: Job) -> None:
+    """Runs the job in its own session. It gets none of the hook's streams, which would stall the agent."""
+    import subprocess
+
+    # The launcher starts Python without `site`, so the child is told where the packages are.
+    program = f"import sys; sys.path[:] = {sys.path!a}; from backstory.__main__ import main; main()"
+    subprocess.Popen(
+        [sys.executable, "-I", "-S", "-X", "utf8", "-c", program, *_COMMANDS[job]],
+        env={**env, "BACKSTORY_HOME": home},
+        cwd=home,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+    )
+
+
+def request(home: str, env: Env, job: Job) -> None:
+    """Leaves a request, and starts a process for it unless one is already on its way."""
+    wanted = _wanted(home, job)
+    try:
+        os.close(os.open(wanted, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except FileExistsError:
+        if not is_stale(home, job):
+            return
+        with open(wanted, "ab"):
+            os.utime(wanted)
+    start(home, env, job)
+
+
+def is_stale(home: str, job: Job) -> bool:
+    try:
+        return abs(time.time() - os.path.getmtime(_wanted(home, job))) >= _STALE_SECONDS
+    except FileNotFoundError:
+        return False
+
+
+def is_requested(home: str, job: Job) -> bool:
+    return os.path.exists(_wanted(home, job))
+
+
+def take_request(home: str, job: Job) -> bool:
+    try:
+        os.remove(_wanted(home, job))
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def is_idle(home: str) -> bool:
+    """Whether no background sync is requested or running."""
+    from backstory.system.locks import is_held
+
+    return not is_requested(home, "sync") and not is_held(home, "background")
+
+
+def _wanted(home: str, job: Job) -> str:
+    return os.path.join(home, f"{job}.wanted")

@@ -1,0 +1,1 @@
+"""Connecting agents to Backstory, and disconnecting them."""

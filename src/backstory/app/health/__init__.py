@@ -1,0 +1,1 @@
+"""Reporting how Backstory is doing: `status`, `doctor` and the overview page."""

@@ -1,0 +1,147 @@
+"""This device and its hub: joining, exchanging and leaving. Cheap to import where there is no hub."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from backstory import log
+from backstory.errors import BackstoryError, InvalidInputError
+from backstory.replication import membership
+from backstory.replication.membership import Membership
+from backstory.store.database import Store
+from backstory.store.erasure import purges
+from backstory.system.locks import holding
+from backstory.text import times
+from backstory.text.clean import counted
+
+
+class Report(NamedTuple):
+    sent: int = 0
+    received: int = 0
+    restored: bool = False  # the hub had lost changes, and was offered all of them again
+    error: str | None = None
+
+
+class State(NamedTuple):
+    url: str
+    relay: bool
+    name: str
+    read_only: bool
+    last_exchange: str | None  # in ISO 8601
+    waiting: int  # records, sessions and recalls
+    kept_off: int  # projects
+    error: str | None
+
+
+def join(store: Store, given: Membership, *, insecure: bool = False) -> State:
+    """Checks the token with the hub. Nothing else is sent before the next exchange."""
+    from backstory.replication import client, exchange, protocol
+
+    if not (given.token.isascii() and given.token.replace("_", "").isalnum() and len(given.token) < 200):
+        raise InvalidInputError("That is not a token. Make one with `backstory hub token DEVICE` on the hub.")
+    joined = given._replace(url=client.checked_url(given.url, insecure=insecure))
+    with client.Client(joined) as hub:
+        welcome = hub.post("join", protocol.Greeting(store.device, joined.relay), protocol.Welcome)
+    with holding(store.home, "hub", wait=-1), store.writing():
+        was_relay, link = membership.is_relay(store.home), exchange.load(store)
+        if not link or link.hub != welcome.hub or was_relay != joined.relay:
+            link = exchange.start(store, exchange.Link(welcome.hub))
+            if was_relay:
+                exchange.forget_positions(store)
+        link.name, link.read_only, link.error = welcome.name, welcome.read_only, None
+        exchange.save(store, link)
+        membership.save(store.home, joined)
+    return _state(store)
+
+
+def leave(store: Store) -> None:
+    """All that is stored here stays, and so does all that the hub has."""
+    from backstory.replication import exchange
+    from backstory.store.sync import outbox
+
+    if not membership.is_joined(store.home):
+        raise InvalidInputError("This device has not joined a hub.")
+    with holding(store.home, "hub", wait=-1), store.writing():
+        if membership.is_relay(store.home):
+            exchange.forget_positions(store)
+        outbox.unlink(store)
+        membership.remove(store.home)
+
+
+def include(store: Store, project: str) -> None:
+    """Ends keeping a project off the hub."""
+    from backstory.replication.exchange import forget_positions
+    from backstory.store.sync import kept_off
+
+    with store.writing():
+        kept_off.remove(store, project)
+        if membership.is_relay(store.home):
+            forget_positions(store)
+
+
+def exchange(store: Store) -> Report:
+    """Sends and receives what is new, if there is a hub, and clears the traces of what was erased."""
+    report = Report()
+    if membership.is_joined(store.home):
+        from backstory.replication import client
+        from backstory.replication.exchange import run
+
+        try:
+            with talking(store), client.Client(joined := membership.load(store.home)) as hub:
+                report = Report(*run(store, hub.exchange, relay=joined.relay))
+        except BackstoryError as error:
+            report = Report(error=str(error))
+    purges.wipe(store)
+    return report
+
+
+@contextmanager
+def talking(store: Store) -> Iterator[None]:
+    """One exchange runs at a time, and its failure is kept for `status`."""
+    from backstory.replication.exchange import load, save
+
+    with holding(store.home, "hub", wait=-1):
+        try:
+            yield
+        except BackstoryError as error:
+            log.write(store.home, "warning", "hub", str(error))
+            if link := load(store):
+                link.error = str(error)
+                save(store, link)
+            raise
+
+
+def state(store: Store) -> State | None:
+    return _state(store) if membership.is_joined(store.home) else None
+
+
+def _state(store: Store) -> State:
+    from backstory.replication.exchange import Link, load
+    from backstory.store.sync import kept_off, outbox
+
+    joined, link = membership.load(store.home), load(store) or Link()
+    waiting, private = outbox.count(store), len(kept_off.projects(store))
+    at = times.iso(link.exchanged_at) if link.exchanged_at else None
+    return State(joined.url, joined.relay, link.name, link.read_only, at, waiting, private, link.error)
+
+
+def describe(state: State) -> str:
+    """One line, for `status`."""
+    role = " ".join(filter(None, ("read-only" * state.read_only, "relay" if state.relay else "device")))
+    at = state.last_exchange and times.minute(times.parse(state.last_exchange))
+    parts = [
+        f"{state.url} as {role} {state.name}".rstrip(),
+        f"last exchange {at}" if at else "no exchange yet",
+        f"{counted(state.waiting, 'change')} {'staying here' if state.read_only else 'waiting'}",
+        *([f"{counted(state.kept_off, 'project')} kept off"] if state.kept_off else []),
+    ]
+    return "; ".join(parts) + (f". Last error: {state.error}" if state.error else "")
+
+
+def device_names(store: Store) -> dict[str, str]:
+    """By id, as of the last exchange."""
+    if not membership.is_joined(store.home):
+        return {}
+    from backstory.replication.exchange import Link, load
+
+    return (load(store) or Link()).names

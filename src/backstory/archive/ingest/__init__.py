@@ -1,0 +1,1 @@
+"""Reading the agents' logs into the archive."""

@@ -1,0 +1,105 @@
+"""Storing what was read, many sessions in one short transaction."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+
+from backstory.agents.kit.events import Event
+from backstory.archive.ingest.cleaning import step_id
+from backstory.archive.ingest.pending import Collector, Pending
+from backstory.store import projects, recalls
+from backstory.store.archive import search_index, sessions, sources, steps
+from backstory.store.database import Store
+from backstory.store.erasure import purges
+
+__all__ = ["Batch", "Pending", "Save", "save"]
+
+# About a third of a second, which is how long a hook may have to wait to write.
+_FULL_STEPS = 10_000
+_FULL_CHARS = 4 << 20
+
+# Stores what is pending, and returns the numbers of the sessions that it changed.
+Save = Callable[[Store, Sequence[Pending]], set[int]]
+
+
+def save(store: Store, batch: Sequence[Pending]) -> set[int]:
+    with store.writing(), search_index.deferred(store):
+        clock, erased = store.tick(), purges.Erased(store)
+        saved = [
+            (_save(store, pending, erased, clock), pending)
+            for pending in batch
+            if not erased.is_purged(f"{pending.agent}/{pending.session}")
+        ]
+        # This reads a whole session, so it is done once however often the session was rewound.
+        for number in {number for number, each in saved if each.rewinds or each.standing is not None}:
+            steps.summarise(store, number)
+        return {number for number, _ in saved}
+
+
+def _save(store: Store, pending: Pending, erased: purges.Erased, clock: int) -> int:
+    agent = pending.agent
+    facts = erased.facts(f"{agent}/{pending.session}", pending.facts)
+    number = sessions.save(store, agent, pending.session, facts, clock)
+    new = erased.steps(pending.steps.values())
+    steps.add(store, number, new, clock)
+    steps.mark_failed(store, pending.failures, clock)
+    for rewound in pending.rewinds:
+        steps.rewind(store, number, _ids(agent, rewound.first), _ids(agent, rewound.last), clock)
+    if pending.standing is not None:
+        steps.restate(store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock)
+    recalls.claim(store, (step.text for step in new if step.role == "recall"), agent, pending.session)
+    return number
+
+
+def _ids(agent: str, key: str) -> tuple[str, str]:
+    """A key's id as a turn and as an action."""
+    return step_id("trn", agent, key), step_id("act", agent, key)
+
+
+class Batch:
+    def __init__(self, store: Store, save: Save = save) -> None:
+        self._store, self._save = store, save
+        self._events = Collector()
+        self._pending: list[Pending] = []
+        self._readings: dict[str, sources.Reading] = {}
+        self._projects: dict[tuple[str, str | None], str] = {}
+        self._steps = self._chars = 0
+        self.changed: set[int] = set()  # every session stored so far
+
+    @property
+    def is_full(self) -> bool:
+        return self._steps >= _FULL_STEPS or self._chars >= _FULL_CHARS
+
+    def add(self, agent: str, event: Event, file_time: int) -> None:
+        """An event that comes from no log."""
+        self._events.add(agent, event, file_time)
+
+    def take(self, collected: Iterable[Pending], reading: sources.Reading) -> None:
+        """What was read, and the source's new position. They are stored together."""
+        for pending in collected:
+            self._pending.append(pending)
+            self._steps += len(pending.steps) + 1
+            self._chars += sum([len(step.text) for step in pending.steps.values()])
+        self._readings[reading.path] = reading
+
+    def commit(self) -> None:
+        batch = [self._with_project(each) for each in self._pending + self._events.drain()]
+        if not batch and not self._readings:
+            return
+        # A relay's `save` talks to its hub, which no transaction should wait for.
+        with self._store.writing() if self._save is save else nullcontext():
+            self.changed |= self._save(self._store, batch)
+            with self._store.writing():
+                for reading in self._readings.values():
+                    sources.save(self._store, reading)
+        self._pending, self._readings = [], {}
+        self._steps = self._chars = 0
+
+    def _with_project(self, pending: Pending) -> Pending:
+        """This may ask git, so it comes before the transaction."""
+        if place := pending.place:
+            if place not in self._projects:
+                self._projects[place] = projects.of_directory(
+                    self._store, place[0], logged_remote=place[1]
+                ).id
+            pending.facts["project"], pending.place = self._projects[place], None
+        return pending

@@ -1,0 +1,57 @@
+"""Reading what is new in the agents' logs into the archive."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, nullcontext
+
+from backstory.agents import Agent
+from backstory.agents.kit.layout import Source
+from backstory.archive.ingest.batch import Batch, Save, save
+from backstory.archive.ingest.parcels import Job, Parcel, parcels
+from backstory.archive.ingest.sieve import Sieve
+from backstory.settings import Settings
+from backstory.store.archive import sources
+from backstory.store.database import Store
+
+# Below this, starting other processes takes longer than they save.
+BULK_BYTES = 64 << 20
+
+
+def ingest(
+    store: Store,
+    settings: Settings,
+    changed: Sequence[tuple[Agent, Source]],
+    advance: Callable[[int], None],
+    save: Save = save,
+) -> int:
+    """Returns how many sessions changed. `advance` is told the size of each log that is done."""
+    sieve = Sieve(store, settings)  # first: it has logs read anew whose exclusion was lifted
+    jobs = [Job(each.path, _reading(store, agent, each), each.stamp, each.size) for agent, each in changed]
+    # Of a log that was read to its end before, only a little is new.
+    bulk = sum(job.size for job in jobs if not job.reading.stamp) >= BULK_BYTES
+    batch, sizes = Batch(store, save), (job.size for job in jobs)
+    with sources.in_bulk(store) if bulk else nullcontext(), closing(_read(jobs, bulk)) as read:
+        for parcel in read:
+            if parcel.reading:
+                batch.take(sieve.kept(parcel.pending, parcel.reading.path), parcel.reading)
+            if batch.is_full:
+                batch.commit()
+            if parcel.last:
+                advance(next(sizes))
+        batch.commit()
+    return len(batch.changed)
+
+
+def _reading(store: Store, agent: Agent, source: Source) -> sources.Reading:
+    name = sources.name(source.path)
+    return sources.get(store, name) or sources.Reading(name, agent.name, "log", "")
+
+
+def _read(jobs: Sequence[Job], bulk: bool) -> Generator[Parcel, None, None]:
+    if bulk and (os.cpu_count() or 1) > 1:
+        from backstory.archive.ingest.helpers import shared_out
+
+        yield from shared_out(jobs)
+    else:
+        for job in jobs:
+            yield from parcels(job)

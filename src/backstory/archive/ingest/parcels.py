@@ -1,0 +1,58 @@
+"""Reading one log into parcels, each of which can be stored by itself."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from backstory import log
+from backstory.agents import named
+from backstory.agents.kit.events import BadRecord, Checkpoint
+from backstory.archive.ingest.pending import Collector, Pending
+from backstory.store.archive.sources import Reading
+from backstory.text.clean import printable
+from backstory.text.secrets.redact import redact
+
+
+class Job(NamedTuple):
+    path: str
+    reading: Reading  # how far the log was read before
+    stamp: str
+    size: int
+
+
+class Parcel(NamedTuple):
+    pending: list[Pending]
+    reading: Reading | None  # None if the log was moved or deleted since it was listed
+    last: bool = False
+
+
+def parcels(job: Job) -> Iterator[Parcel]:
+    reading = job.reading
+    reading = reading._replace(
+        stamp="", failed=False, problem=reading.problem if reading.bad_records else None
+    )
+    collector, agent = Collector(), reading.agent
+    bad_records, problem = 0, None
+    try:
+        file_time = os.stat(job.path).st_mtime_ns // 1_000_000
+        for event in named(agent).read_log(job.path, reading.cursor):
+            if isinstance(event, BadRecord):
+                bad_records, problem = bad_records + 1, event.reason
+            elif isinstance(event, Checkpoint):
+                earlier = reading._replace(bad_records=0, problem=None) if event.restarted else reading
+                reading = reading._replace(
+                    cursor=event.cursor,
+                    bad_records=earlier.bad_records + bad_records,
+                    problem=problem or earlier.problem,
+                )
+                bad_records = 0
+                yield Parcel(collector.drain(), reading)
+            else:
+                collector.add(agent, event, file_time)
+    except Exception as error:  # whatever is wrong with one file, the others are still read
+        if isinstance(error, FileNotFoundError) and not os.path.exists(job.path):
+            yield Parcel([], None, last=True)
+            return
+        reading = reading._replace(failed=True, problem=redact(printable(log.cause(error))))
+    # With its stamp stored, a bad file is tried again only when it changes.
+    yield Parcel(collector.drain(), reading._replace(stamp=job.stamp), last=True)

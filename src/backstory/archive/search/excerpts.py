@@ -1,0 +1,113 @@
+"""Where a query's terms are in a text, and the part of a long text that shows them best."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backstory.model import Step
+from backstory.store.archive.search import Tokenizer
+from backstory.text.query import Term
+from backstory.text.query_words import CJK_RUN, camel_parts, camel_words, has_cjk
+
+Span = tuple[int, int]
+_WORD_REACH = 20
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    term: int
+
+
+class Passage(NamedTuple):
+    text: str  # verbatim, with … where it was cut
+    spans: tuple[Span, ...]  # of characters in `text`, in order and apart
+
+
+def searched_text(step: Step) -> str:
+    return "\n".join(filter(None, [*step.paths, step.text, step.failure]))
+
+
+class Highlighter:
+    def __init__(self, tokenizer: Tokenizer, terms: Sequence[Term]) -> None:
+        self._tokenizer = tokenizer
+        self._patterns: list[tuple[int, re.Pattern[str]]] = []
+        self._phrases: list[tuple[int, list[str], bool]] = []
+        for index, term in enumerate(terms):
+            if term.pattern or has_cjk(term.text):
+                self._patterns.append(
+                    (index, re.compile(term.pattern or re.escape(term.text), re.IGNORECASE))
+                )
+            else:
+                stems = ([stem for _, _, stem in tokenizer(form[0].encode())] for form in term.forms)
+                self._phrases += [(index, each, term.prefix) for each in stems if each]
+
+    def marks(self, text: str) -> list[Mark]:
+        found = [Mark(*match.span(), term) for term, each in self._patterns for match in each.finditer(text)]
+        if self._phrases:
+            # Blanking CJK parts it from Latin words, as the index does, and moves nothing.
+            found += self._words(
+                re.sub(CJK_RUN, lambda run: " " * len(run[0]), text) if has_cjk(text) else text
+            )
+            inside: dict[str, set[int]] = {}
+            for start, end in camel_words(text):
+                if (name := text[start:end]) not in inside:
+                    inside[name] = {mark.term for mark in self._words(camel_parts(name))}
+                found += [Mark(start, end, term) for term in inside[name]]
+        return sorted(set(found))
+
+    def _words(self, text: str) -> list[Mark]:
+        data = text.encode()
+        tokens = self._tokenizer(data)
+        stems = [token[2] for token in tokens]
+        found = []
+        for term, phrase, prefix in self._phrases:
+            last, before = phrase[-1], len(phrase) - 1
+            ends = [i for i, stem in enumerate(stems) if stem == last or (prefix and stem.startswith(last))]
+            found += [
+                Mark(tokens[i - before][0], tokens[i][1], term)
+                for i in ends
+                if i >= before and stems[i - before : i] == phrase[:-1]
+            ]
+        if len(data) == len(text):
+            return found
+        chars, byte = {0: 0}, 0
+        for offset in sorted({each for mark in found for each in mark[:2]}):
+            chars[offset], byte = chars[byte] + len(data[byte:offset].decode()), offset
+        return [Mark(chars[start], chars[end], term) for start, end, term in found]
+
+
+def passage(text: str, marks: Sequence[Mark], chars: int) -> Passage:
+    """At most `chars` characters, around the marks of the most terms. It is longer only to keep one mark whole."""
+    start, end = 0, len(text)
+    if len(text) > chars:
+        low, high = _densest(marks, chars - 2) if marks else (0, 0)
+        room = max(chars - 2, high - low)
+        start = max(0, min(low - (room - (high - low)) // 3, len(text) - room))
+        end = start + room
+        if start and (space := text.find(" ", start, min(low, start + _WORD_REACH))) >= 0:
+            start = space + 1
+        if end < len(text) and (space := text.rfind(" ", max(high, end - _WORD_REACH), end)) >= 0:
+            end = space
+    lead = "…" if start else ""
+    shift = len(lead) - start
+    spans: list[Span] = []
+    for mark in marks:
+        if start <= mark.start and mark.end <= end:
+            if spans and mark.start + shift <= spans[-1][1]:
+                spans[-1] = spans[-1][0], max(spans[-1][1], mark.end + shift)
+            else:
+                spans.append((mark.start + shift, mark.end + shift))
+    return Passage(lead + text[start:end] + ("…" if end < len(text) else ""), tuple(spans))
+
+
+def _densest(marks: Sequence[Mark], chars: int) -> Span:
+    """The first stretch with the most distinct terms."""
+    best, most = (marks[0].start, marks[0].end), 0
+    latest: dict[int, Mark] = {}
+    for mark in marks:
+        latest[mark.term] = mark
+        near = [each for each in latest.values() if max(each.end, mark.end) - each.start <= chars]
+        if len(near) > most:
+            best, most = (min(each.start for each in near), mark.end), len(near)
+    return best

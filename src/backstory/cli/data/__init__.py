@@ -1,0 +1,1 @@
+"""Commands that back up, erase and share the store."""

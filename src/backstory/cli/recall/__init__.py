@@ -1,0 +1,1 @@
+"""Commands that preview, review and switch what agents are handed."""

@@ -1,0 +1,1 @@
+"""Commands that set Backstory up and keep it running."""

@@ -1,0 +1,29 @@
+"""`backstory mcp`."""
+
+import gc
+import os
+from functools import partial
+
+import click
+
+from backstory.agents import named
+from backstory.replication.membership import is_relay
+from backstory.settings import backstory_home
+
+
+@click.command(epilog="Example: claude mcp add backstory -- backstory mcp")
+@click.option("--agent", metavar="AGENT", help="The agent that runs it, where its MCP client does not say.")
+def mcp(agent: str | None) -> None:
+    """Serve the MCP tools on stdio: brief, search, get, timeline, remember and forget."""
+    gc.disable()  # the SDK builds hundreds of models on import, and an agent waits only so long
+    from backstory.app.tools import calling
+    from backstory.mcp.server import Call, build
+
+    gc.freeze()
+    gc.enable()
+    call: Call = partial(calling.call, calling.this_device(os.environ))
+    if is_relay(backstory_home(os.environ)):
+        from backstory.app.sync.relaying import call_tool
+
+        call = partial(call_tool, os.environ)
+    build(calling.outside_exclusions(call, os.environ), agent and named(agent).name).run()

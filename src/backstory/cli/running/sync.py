@@ -1,0 +1,72 @@
+"""`backstory sync`."""
+
+import os
+from collections.abc import Sequence
+
+import click
+
+from backstory.app.sync import refresh
+from backstory.cli import options, places, progress
+from backstory.cli.output import note, print_json
+from backstory.errors import BackstoryError
+from backstory.replication.membership import is_joined, is_relay
+from backstory.settings import backstory_home
+from backstory.store.archive.sources import Reading
+from backstory.text.clean import counted
+
+_PROBLEMS_SHOWN = 10
+
+
+@click.command(epilog="Example: backstory sync")
+@click.option("--background", is_flag=True, hidden=True)
+@options.as_json
+def sync(background: bool, as_json: bool) -> None:
+    """Read what is new in the agents' logs and memory files, and exchange with the hub, if any."""
+    if background:
+        refresh.serve_requests(backstory_home(os.environ), os.environ)
+        return
+    with places.writing() as store, progress.bar("Reading logs") as advance:
+        done = refresh.refresh(store, os.environ, advance)
+    read, exchanged = done
+    if as_json:
+        counts = {"logs": read.logs, "memory_files": read.memory_files, "sessions": read.sessions}
+        print_json(
+            counts
+            | {
+                "hub": exchanged._asdict() if is_joined(store.home) else None,
+                "problems": list(map(problem_json, read.problems)),
+                "more": False,
+            }
+        )
+    elif read.logs or read.memory_files:
+        files = f"{counted(read.logs, 'log')} and {counted(read.memory_files, 'memory file')}"
+        note(f"Read {files}; {counted(read.sessions, 'session')} changed.")
+    else:
+        note("Nothing new in the logs.")
+    note_problems(read.problems)
+    if exchanged.error:
+        raise BackstoryError(exchanged.error)
+    if exchanged.restored:
+        note("The hub had lost changes, as after a restore, and was offered them again.")
+    if is_relay(store.home) and not as_json:
+        note("All is sent to the hub. This relay keeps no sessions.")
+    elif is_joined(store.home) and not as_json:
+        note(f"Sent {counted(exchanged.sent, 'change')} to the hub, and received {exchanged.received:,}.")
+
+
+def problem_json(reading: Reading) -> dict[str, object]:
+    return {
+        "path": reading.path,
+        "agent": reading.agent,
+        "failed": bool(reading.failed),
+        "bad_records": reading.bad_records,
+        "problem": reading.problem,
+    }
+
+
+def note_problems(problems: Sequence[Reading]) -> None:
+    for each in problems[:_PROBLEMS_SHOWN]:
+        what = "Could not read" if each.failed else f"Skipped {counted(each.bad_records, 'record')} in"
+        note(f"{what} {each.path}: {each.problem}")
+    if len(problems) > _PROBLEMS_SHOWN:
+        note(f"And {len(problems) - _PROBLEMS_SHOWN} more; `backstory status --json` lists them all.")

@@ -1,1 +1,0 @@
-"""One memory on every device: the protocol, both sides of an exchange, and the relay."""

@@ -1,0 +1,1 @@
+"""Telling which project a directory belongs to."""

@@ -1,0 +1,1 @@
+"""Handing over parts of earlier sessions."""

@@ -1,0 +1,1 @@
+"""Matching a prompt to entries."""

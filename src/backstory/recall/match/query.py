@@ -1,0 +1,124 @@
+"""Reading a prompt: its passages, its terms and how much each of them says."""
+
+import re
+from collections.abc import Collection
+from math import sqrt
+from typing import NamedTuple
+
+from backstory.store.archive import steps
+from backstory.store.database import Store
+from backstory.store.memory import vocabulary
+from backstory.store.memory.vocabulary import Reach, Spread
+from backstory.text import rarity
+from backstory.text.terms import stems, terms, words
+
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+# Shorter words are one slip away from too many others.
+_REPAIRABLE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{4,19}\d{0,3}(?![a-z])")
+_REPAIRS = 4
+# A term in this share of the user's prompts counts half. A short history says little, so it is padded.
+_HABITUAL = 0.08
+_PADDING = 100
+_SHORT_CHARS = 300
+_END_CHARS = 180
+# What a term keeps of its weight when it stands in neither end of a long prompt.
+_PASTED = 0.6
+_CUT_WORD = re.compile(r"[A-Za-z0-9_]{1,30}\Z")
+_PARAGRAPH = re.compile(r"\n\s*\n")
+
+
+class Query(NamedTuple):
+    """Misspellings are repaired throughout."""
+
+    ends: tuple[str, ...]  # a short prompt whole, or what opens and what closes a long one
+    terms: tuple[tuple[str, ...], ...]  # of each passage, in order
+    weights: dict[str, float]  # from 0 to 1, for every term
+    spread: dict[str, Spread]  # for the terms that an entry in reach has
+    spelling: dict[str, str]  # the word that each term came from
+    parts: dict[str, list[str]]  # of each identifier
+    entries: int  # how many are in reach
+
+
+def read(store: Store, prompt: str, within: Reach, chars: int) -> Query:
+    passages = _passages(prompt, chars)
+    distinct = set(terms(" ".join(passages)))
+    spread = vocabulary.spread(store, ["", *distinct], within)
+    entries = spread.pop("", Spread(0, 0)).in_reach
+    strange = {term for term in distinct if term not in spread and not rarity.is_word(term)}
+    if entries and strange and (repairs := _repairs(store, " ".join(passages), strange, within)):
+        passages = tuple(
+            _REPAIRABLE.sub(lambda m: repairs.get(m[0].lower(), m[0]), each) for each in passages
+        )
+        spread = vocabulary.spread(store, set(terms(" ".join(passages))), within)
+    typed = [words(passage) for passage in passages]
+    spelling = {term: word for each in typed for word, its in each for term in its}
+    ends, weights = _ends(passages), _weights(store, spelling)
+    if len(ends) > 1:
+        for term in weights.keys() - terms(" ".join(ends)):
+            weights[term] *= _PASTED
+    return Query(
+        ends,
+        tuple(tuple(term for _, its in each for term in its) for each in typed),
+        weights,
+        {term: counts for term, counts in spread.items() if weights.get(term)},
+        spelling,
+        {its[-1]: its[:-1] for each in typed for _, its in each if len(its) > 1},
+        entries,
+    )
+
+
+def _passages(prompt: str, chars: int) -> tuple[str, ...]:
+    """A long prompt is mostly pasted, and what the user typed stands at one end or the other."""
+    prompt = prompt.strip()
+    if len(prompt) <= _SHORT_CHARS:
+        return (prompt,)
+    half = min(chars, len(prompt)) // 2
+    head, tail = prompt[:half], prompt[-half:]
+    if len(prompt) <= chars:  # all of it is read, so no word may be lost at the cut
+        head = _CUT_WORD.sub("", head)
+        return head, prompt[len(head) :]
+    return _CUT_WORD.sub("", head), _CUT_WORD.sub("", tail[::-1])[::-1]
+
+
+def _ends(passages: tuple[str, ...]) -> tuple[str, ...]:
+    if len(passages) == 1:
+        return passages
+    first, last = (_PARAGRAPH.split(passage.strip()) for passage in passages)
+    return first[0][:_END_CHARS], last[-1][-_END_CHARS:]
+
+
+def _weights(store: Store, wanted: Collection[str]) -> dict[str, float]:
+    language = rarity.language(wanted)
+    weights = {term: worth(term, language) for term in wanted}
+    counts, prompts = steps.prompt_counts(store, [term for term in wanted if weights[term]])
+    for term, count in counts.items():
+        weights[term] /= 1 + (count / (prompts + _PADDING) / _HABITUAL) ** 2
+    return weights
+
+
+def worth(term: str, language: str = rarity.ENGLISH) -> float:
+    """Flatter than rarity: two ordinary words in common say more than one rare name."""
+    return sqrt(rarity.rarity(term, language))
+
+
+def _repairs(store: Store, text: str, strange: set[str], within: Reach) -> dict[str, str]:
+    """For words that neither the language nor the entries have: a word of the entries that is one slip away."""
+    plain = [word.lower() for word in _REPAIRABLE.findall(text)]
+    unknown = dict.fromkeys(word for term, word in zip(stems(plain), plain, strict=True) if term in strange)
+    repairs = {}
+    for word in list(unknown)[:_REPAIRS]:
+        slips = _slips(word)[::-1]  # of several with one stem, the likeliest slip stays
+        spelt = {term: slip for term, slip in zip(stems(slips), slips, strict=True) if len(term) > 3}
+        if found := vocabulary.spread(store, spelt, within):
+            repairs[word] = spelt[max(found, key=lambda term: (len(term), found[term].in_reach, term))]
+    return repairs
+
+
+def _slips(word: str) -> list[str]:
+    """The word with two letters swapped, or one dropped, added or changed. The first is seldom wrong."""
+    cuts = [(word[:i], word[i:]) for i in range(1, len(word) + 1)]
+    return [
+        *(head + tail[1::-1] + tail[2:] for head, tail in cuts),
+        *(head + tail[1:] for head, tail in cuts),
+        *(head + letter + rest for head, tail in cuts for rest in (tail, tail[1:]) for letter in _LETTERS),
+    ]

@@ -1,0 +1,70 @@
+"""Matching a prompt to entries: candidates, their scores, and the gates that stop them."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from backstory.memory import feedback
+from backstory.model import Entry, Scope
+from backstory.recall.match import calibration, candidates, features, gates, query
+from backstory.settings import Settings
+from backstory.store.database import Store
+from backstory.store.memory import entries, vocabulary
+
+if TYPE_CHECKING:
+    from backstory.recall.match.meaning import Meaning
+
+
+class Candidate(NamedTuple):
+    entry: Entry
+    score: float
+    words: tuple[str, ...]  # shared with the prompt, the most telling first
+    stopped_by: str | None  # the gate, in plain words; None for an entry to hand over
+    marks: str = ""  # what the match rests on, for the ledger
+
+
+def match(
+    store: Store,
+    prompt: str,
+    here: Scope,
+    agent: str | None,
+    settings: Settings,
+    held: Collection[str],
+    meaning: "Meaning | None" = None,
+) -> list[Candidate]:
+    """Best first, with those that a gate stopped. `held` are the ids already in the session's context."""
+    asked, found = evidence(store, prompt, here, agent, settings, meaning)
+    scores = {each.number: calibration.score(each.features) for each in found}
+    found.sort(key=lambda each: (-scores[each.number], -each.number))
+    best = found[: settings.depth.candidates]
+    numbered = entries.numbered(store, [each.number for each in best])
+    ranked = [
+        gates.Scored(numbered[each.number], scores[each.number], each.shared)
+        for each in best
+        if each.number in numbered
+    ]
+    dismissed = feedback.against(store, [each.entry.id for each in ranked], here.project)
+    stops = gates.stops(ranked, here, settings, held, dismissed)
+    return [
+        Candidate(
+            entry,
+            score,
+            _as_typed(asked, shared),
+            gate,
+            "" if gate else feedback.marks(entry.id, shared),
+        )
+        for (entry, score, shared), gate in zip(ranked, stops, strict=True)
+    ]
+
+
+def evidence(
+    store: Store, prompt: str, here: Scope, agent: str | None, settings: Settings, meaning: "Meaning | None"
+) -> tuple[query.Query, list[features.Evidence]]:
+    within = vocabulary.reach(store, here.project, agent, foreign=settings.prompt_foreign)
+    asked = query.read(store, prompt, within, settings.depth.prompt_chars)
+    found = candidates.find(store, asked, within, settings.depth.candidates, meaning) if asked.entries else []
+    return asked, features.weigh(asked, found)
+
+
+def _as_typed(asked: query.Query, shared: Mapping[str, float]) -> tuple[str, ...]:
+    heaviest = sorted(shared, key=lambda term: (-shared[term], term))
+    return tuple(dict.fromkeys(asked.spelling[term] for term in heaviest))

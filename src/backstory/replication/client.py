@@ -1,0 +1,96 @@
+"""Talking to a hub over HTTP."""
+
+import ipaddress
+import ssl
+from typing import Self, TypeVar
+from urllib.parse import urlsplit
+
+import httpx
+import msgspec
+
+from backstory.errors import InvalidInputError
+from backstory.replication import protocol
+from backstory.replication.membership import Membership
+from backstory.replication.protocol import HubError, Reply, Request
+from backstory.store.sync.changes import Change
+from backstory.text.clean import one_line
+
+_CONNECT_SECONDS = 5
+# After a purge the hub rewrites its files before it answers.
+_ANSWER_SECONDS = 180
+
+_Answer = TypeVar("_Answer")
+
+
+class _Refusal(msgspec.Struct):
+    error: str
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def checked_url(url: str, *, insecure: bool) -> str:
+    """The address in one spelling, if a token may be sent there."""
+    try:
+        parts = urlsplit(url.strip())
+        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        httpx.URL(url.strip())
+    except (ValueError, httpx.InvalidURL):
+        is_address = False
+    if not is_address or parts.username or parts.query or parts.fragment:
+        raise InvalidInputError("Give the hub's address alone, such as https://hub.example.com:8420.")
+    if parts.scheme == "http" and not insecure and not is_loopback(parts.hostname or ""):
+        raise InvalidInputError(
+            f"Plain HTTP would show your token and conversations to the network between here and {parts.hostname}. "
+            "Use https://, or add --insecure if that network is private."
+        )
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+
+
+class Client:
+    def __init__(self, membership: Membership) -> None:
+        self._url = membership.url
+        plain = self._url.startswith("http:")
+        try:
+            trusted = ssl.create_default_context(cadata=membership.certificate) if not plain else False
+        except (ssl.SSLError, TypeError):
+            raise InvalidInputError("The certificate to trust is not in PEM format.") from None
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {membership.token}", "Content-Type": protocol.MEDIA_TYPE},
+            timeout=httpx.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
+            verify=trusted,
+            # A proxy would see all of plain HTTP, and cannot reach this machine's loopback.
+            trust_env=not plain and not is_loopback(urlsplit(self._url).hostname or ""),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._http.close()
+
+    def exchange(self, request: Request) -> Reply[Change]:
+        return self.post("exchange", request, Reply[Change])
+
+    def post(self, route: str, message: object, shape: type[_Answer]) -> _Answer:
+        try:
+            response = self._http.post(
+                f"{self._url}{protocol.PREFIX}/{route}", content=protocol.encode(message)
+            )
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+            advice = ". If the certificate is your own, join with --tls-ca." * ("CERTIFICATE_VERIFY" in cause)
+            raise HubError(f"Cannot reach the hub at {self._url}: {cause}{advice}") from None
+        try:
+            if response.status_code == httpx.codes.OK:
+                return protocol.decode(response.content, shape)
+            refusal = msgspec.json.decode(response.content, type=_Refusal)
+        except (InvalidInputError, msgspec.DecodeError):
+            raise HubError(
+                f"{self._url} does not answer as a Backstory hub does (HTTP {response.status_code})."
+            ) from None
+        raise HubError(one_line(refusal.error, 600))

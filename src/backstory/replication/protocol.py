@@ -1,0 +1,100 @@
+"""What a device and its hub say to each other: JSON, compressed with Zstandard, under /api/v1."""
+
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+import zstandard
+
+from backstory.errors import InvalidInputError, StoreError
+from backstory.store.sync.changes import Change, DeviceId, Number
+
+VERSION = 1
+PREFIX = f"/api/v{VERSION}"
+MEDIA_TYPE = "application/zstd"
+
+MAX_BODY_BYTES = 32 << 20  # compressed or not
+MAX_CHANGES = 5000
+# Later than every clock.
+ALWAYS = 1 << 62
+
+_Message = TypeVar("_Message")
+_Change = TypeVar("_Change")
+
+
+class HubError(StoreError):
+    """The hub cannot be reached, or refuses."""
+
+
+class ForbiddenError(InvalidInputError):
+    """The token is good, but not for this."""
+
+
+class TooLargeError(InvalidInputError):
+    """A message past the limits."""
+
+
+class Witness(msgspec.Struct, frozen=True):
+    """The hub's sealed word to one device that its log once reached this far."""
+
+    head: Number = 0
+    mark: str = ""
+    clock: Number = 0
+    seal: str = ""
+
+
+class Request(msgspec.Struct):
+    device: DeviceId
+    relay: bool = False  # a relay reads only purges and redactions
+    after: Number = 0  # the number of the last change that the device has read
+    witness: Witness = Witness()  # the latest that it was given
+    lost: Witness | None = None  # one that a restored log no longer reaches
+    changes: Annotated[list[Change], msgspec.Meta(max_length=MAX_CHANGES)] = []
+
+
+class Reply(msgspec.Struct, Generic[_Change]):
+    name: str
+    read_only: bool
+    names: dict[str, str] = {}  # of the devices that wrote these changes, by id
+    restored: bool = False  # the log no longer reaches the witness, so nothing was read or written
+    accepted: bool = False
+    changes: list[_Change] = []
+    after: int = 0
+    more: bool = False
+    witness: Witness = Witness()
+    vouched: int = 0  # the device may hand back other devices' changes up to this clock
+
+
+class Greeting(msgspec.Struct):
+    device: DeviceId
+    relay: bool = False
+
+
+class Welcome(msgspec.Struct):
+    hub: str
+    name: str
+    read_only: bool
+
+
+class Question(msgspec.Struct):
+    """An MCP tool's call or a search, from a relay."""
+
+    device: DeviceId
+    name: str
+    arguments: dict[str, Any]
+    project: str | None = None  # its git remote, else its id
+    domain: str | None = None
+    agent: str | None = None
+    session: str | None = None
+
+
+def encode(message: object) -> bytes:
+    return zstandard.compress(msgspec.json.encode(message), 1)
+
+
+def decode(body: bytes, shape: type[_Message]) -> _Message:
+    try:
+        if zstandard.frame_content_size(body) > MAX_BODY_BYTES:
+            raise TooLargeError(f"A message holds at most {MAX_BODY_BYTES >> 20} MB.")
+        return msgspec.json.decode(zstandard.decompress(body, MAX_BODY_BYTES), type=shape)
+    except (zstandard.ZstdError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise InvalidInputError(f"That is not a message of Backstory's protocol {VERSION}: {error}") from None

@@ -1,0 +1,1 @@
+"""The hub's process: its routes, tokens, change log and admin pages."""

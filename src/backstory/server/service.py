@@ -1,0 +1,112 @@
+"""The hub's side of an exchange."""
+
+import hmac
+from collections.abc import Sequence
+
+import msgspec
+
+from backstory.errors import InvalidInputError
+from backstory.replication.protocol import ALWAYS, ForbiddenError, Reply, Request, Witness
+from backstory.server import change_log, tokens
+from backstory.server.log_database import Database
+from backstory.server.tokens import Token
+from backstory.store.sync.changes import Change, Purge, RecordChange, Redaction, SessionChange, StepChange
+
+# The hub's own index, which writes for relays and for agents that call over MCP.
+OWNER = Token(tokens.HUB, False, None, 0, None, None)
+
+# Replicas go on from the latest clock they have seen, so one near the largest number would stop them all.
+_LAST_WALL_CLOCK = 1 << 59
+_CLOCK_LEAP = 1 << 30
+
+
+def identify(database: Database, token: Token, device: str, *, relay: bool) -> None:
+    """Refuses a device that the token is not for.
+
+    A token serves one store. Relays come and go, so any number may share one that no store has.
+    """
+    shared = relay or token is OWNER
+    if token.device not in (None, device):
+        raise ForbiddenError(
+            f"That token is in use by another machine, as {token.name!r}. "
+            "Make one for this machine with `backstory hub token NAME` on the hub."
+        )
+    if token.device or (shared and tokens.name_of(database, device) == token.name):
+        return
+    if not tokens.claim(database, token.name, device, bind=not shared):
+        known = tokens.name_of(database, device)
+        raise ForbiddenError(
+            f"The hub knows this machine as {known!r}, but the token is for {token.name!r}. "
+            f"Make a new one with `backstory hub token {known}`."
+            if known
+            else "That token is in use by another machine."
+        )
+
+
+def require_writing(token: Token) -> None:
+    if token.read_only:
+        raise ForbiddenError(f"The token of {token.name!r} is read-only.")
+
+
+def exchange(database: Database, token: Token, request: Request) -> Reply[msgspec.Raw]:
+    identify(database, token, request.device, relay=request.relay)
+    reply: Reply[msgspec.Raw] = Reply(token.name, token.read_only)
+    state = change_log.state(database)
+    if request.after > state.head or not _reaches(database, state, request.witness):
+        reply.restored = True
+        return reply
+    reply.vouched = ALWAYS if token is OWNER else _vouched(database, state, request)
+    others_end = state.head
+    if request.changes:
+        require_writing(token)
+        _check(request.changes, request.device, reply.vouched)
+        if max(change.clock for change in request.changes) > max(state.clock, _LAST_WALL_CLOCK) + _CLOCK_LEAP:
+            raise InvalidInputError("This device's clock is thousands of years ahead.")
+        if appended := change_log.append(database, request.changes, request.after, reply.vouched):
+            reply.accepted, (others_end, state) = True, appended
+        else:
+            state = change_log.state(database)
+            others_end = state.head
+    page = change_log.read(database, request.after, others_end, erasures_only=request.relay)
+    reply.changes, reply.more = list(map(msgspec.Raw, page.changes)), page.more
+    reply.names = page.names | {request.device: token.name}
+    # What the device has just sent need not come back.
+    reply.after = page.after if page.more else state.head
+    witness = Witness(state.head, state.mark, state.clock)
+    reply.witness = msgspec.structs.replace(witness, seal=_seal(state, request.device, witness))
+    return reply
+
+
+def _reaches(database: Database, state: change_log.State, witness: Witness) -> bool:
+    return (witness.head, witness.mark) == (state.head, state.mark) or change_log.has_mark(
+        database, witness.head, witness.mark
+    )
+
+
+def _seal(state: change_log.State, device: str, witness: Witness) -> str:
+    sealed = f"{device}/{witness.head}/{witness.mark}/{witness.clock}"
+    return hmac.new(state.secret.encode(), sealed.encode(), "sha256").hexdigest()
+
+
+def _vouched(database: Database, state: change_log.State, request: Request) -> int:
+    """Only a device that proves the log to have lost changes may hand back those of others, and none newer."""
+    lost = request.lost
+    if lost and hmac.compare_digest(lost.seal.encode(), _seal(state, request.device, lost).encode()):
+        return 0 if _reaches(database, state, lost) else lost.clock
+    return 0
+
+
+def _check(changes: Sequence[Change], device: str, vouched: int) -> None:
+    sessions = {change.id for change in changes if isinstance(change, SessionChange)}
+    for change in changes:
+        if change.device != device and not 0 < change.clock <= vouched:
+            raise ForbiddenError(f"{change.id} is {change.device}'s. A device writes only as itself.")
+        if isinstance(change, StepChange) and change.session not in sessions:
+            raise InvalidInputError(f"{change.id} came without its session.")
+        if isinstance(change, RecordChange) and (
+            shape := {"purge": Purge, "redaction": Redaction}.get(change.kind)
+        ):
+            try:
+                msgspec.convert(change.body, shape)
+            except msgspec.ValidationError as error:
+                raise InvalidInputError(f"{change.id} is not a {change.kind}: {error}") from None

@@ -1,0 +1,126 @@
+"""Who may use the hub: the devices' tokens and the owner's sign-ins. Only digests are stored."""
+
+import hashlib
+import re
+import secrets
+from typing import Literal, NamedTuple
+
+from backstory.errors import InvalidInputError, NotFoundError
+from backstory.server.log_database import Database
+from backstory.text import times
+
+# The name of the hub's own processes, which write what the owner does in the UI.
+HUB = "hub"
+
+_SEEN_EVERY = 60_000
+
+
+class Token(NamedTuple):
+    name: str
+    read_only: bool
+    device: str | None  # the store that joined with it
+    made_at: int
+    seen_at: int | None
+    revoked_at: int | None
+
+
+def _digest(secret: str) -> str:
+    # The secrets are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode("utf-8", "replace")).hexdigest()
+
+
+def _select(database: Database, rest: str, *values: str) -> list[Token]:
+    sql = f"SELECT name, read_only, device, made_at, seen_at, revoked_at FROM hub_tokens {rest}"
+    with database.reading() as connection:
+        return [Token(name, bool(flag), *others) for name, flag, *others in connection.rows(sql, values)]
+
+
+def _tidy(name: str) -> str:
+    name = name.strip().lower()
+    if not re.fullmatch(r"\w[\w .'-]{0,63}", name) or name == HUB:
+        raise InvalidInputError(
+            f"{name!r} cannot name a device. Use up to 64 letters, digits, dots and dashes, other than {HUB!r}."
+        )
+    return name
+
+
+def issue(database: Database, name: str, *, read_only: bool = False) -> str:
+    """A new token for the device of this name. Its earlier one stops working."""
+    name, secret = _tidy(name), f"bst_{secrets.token_hex(32)}"
+    with database.writing() as connection:
+        connection.rows("DELETE FROM hub_tokens WHERE name = ?", (name,))
+        connection.insert(
+            "hub_tokens", [(name, _digest(secret), int(read_only), None, times.now(), None, None)]
+        )
+    return secret
+
+
+def revoke(database: Database, name: str) -> None:
+    sql = "UPDATE hub_tokens SET revoked_at = coalesce(revoked_at, ?) WHERE name = ? RETURNING name"
+    with database.writing() as connection:
+        if not connection.rows(sql, (times.now(), _tidy(name))):
+            raise NotFoundError(f"No device is named {name!r}. `backstory hub devices` lists them.")
+
+
+def listed(database: Database) -> list[Token]:
+    return _select(database, "ORDER BY name")
+
+
+def check(database: Database, secret: str) -> Token | None:
+    """The token, unless it is unknown or revoked. Notes that it was seen."""
+    found = next(iter(_select(database, "WHERE digest = ? AND revoked_at IS NULL", _digest(secret))), None)
+    if found and times.now() - (found.seen_at or 0) > _SEEN_EVERY:
+        with database.writing() as connection:
+            connection.rows("UPDATE hub_tokens SET seen_at = ? WHERE name = ?", (times.now(), found.name))
+    return found
+
+
+def names(database: Database) -> dict[str, str]:
+    """Devices' names by id."""
+    with database.reading() as connection:
+        return dict(connection.rows("SELECT id, name FROM hub_devices"))
+
+
+def name_of(database: Database, device: str) -> str | None:
+    with database.reading() as connection:
+        found = connection.rows("SELECT name FROM hub_devices WHERE id = ?", (device,))
+    return found[0][0] if found else None
+
+
+def claim(database: Database, name: str, device: str, *, bind: bool = False) -> bool:
+    """Whether the device's id is this name's; it becomes so if it is nobody's.
+
+    With `bind`, the name's token serves this one store from now on, unless it already serves another.
+    """
+    with database.writing() as connection:
+        bound = connection.rows(
+            "SELECT device FROM hub_tokens WHERE name = ? AND device IS NOT NULL", (name,)
+        )
+        owner = connection.rows("SELECT name FROM hub_devices WHERE id = ?", (device,))
+        if owner not in ([], [(name,)]) or (bind and bound not in ([], [(device,)])):
+            return False
+        connection.rows("INSERT INTO hub_devices VALUES (?, ?) ON CONFLICT DO NOTHING", (device, name))
+        if bind:
+            connection.rows("UPDATE hub_tokens SET device = ? WHERE name = ?", (device, name))
+    return True
+
+
+def new_sign_in(database: Database, kind: Literal["link", "cookie"], lifetime: int) -> str:
+    secret = secrets.token_urlsafe(32)
+    with database.writing() as connection:
+        connection.rows("DELETE FROM hub_sign_ins WHERE expires_at < ?", (times.now(),))
+        connection.insert("hub_sign_ins", [(_digest(secret), kind, times.now() + lifetime)])
+    return secret
+
+
+def is_signed_in(database: Database, cookie: str) -> bool:
+    sql = "SELECT 1 FROM hub_sign_ins WHERE digest = ? AND kind = 'cookie' AND expires_at >= ?"
+    with database.reading() as connection:
+        return bool(connection.rows(sql, (_digest(cookie), times.now())))
+
+
+def spend_sign_in(database: Database, kind: Literal["link", "cookie"], secret: str) -> bool:
+    """Whether it was still good. It is not any more."""
+    sql = "DELETE FROM hub_sign_ins WHERE digest = ? AND kind = ? AND expires_at >= ? RETURNING 1"
+    with database.writing() as connection:
+        return bool(connection.rows(sql, (_digest(secret), kind, times.now())))

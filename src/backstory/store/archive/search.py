@@ -1,0 +1,151 @@
+"""Reading the full-text indexes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, cast
+
+from backstory.model import Entry, Session, Step
+from backstory.store.archive import sessions, steps
+from backstory.store.archive.search_index import TAG_BITS, TAG_MASK
+from backstory.store.database import Store
+from backstory.store.memory import entries
+from backstory.store.projects import FAMILY
+from backstory.text.query import Term
+from backstory.text.terms import terms as entry_terms
+
+
+class Filters(NamedTuple):
+    project: str | None = None
+    agent: str | None = None
+    since: int | None = None
+    until: int | None = None
+
+
+class Size(NamedTuple):
+    """What ranking needs to know of a session."""
+
+    steps: int
+    chars: int
+    turns: int
+    last_at: int
+    is_subagent: bool
+    straddles: bool  # part of it lies outside the times asked for
+
+
+class Totals(NamedTuple):
+    sessions: int
+    steps: int
+    chars: int
+
+
+class Tokenizer:
+    """The index's own tokenizer, so that what is highlighted is what matched."""
+
+    def __init__(self, store: Store) -> None:
+        self._split = store.connection.fts5_tokenizer("porter", ["unicode61", "remove_diacritics", "2"])
+
+    def __call__(self, data: bytes) -> list[tuple[int, int, str]]:
+        """Each word's first byte, its end and its stem."""
+        return self._split(data, 4, None, include_colocated=False)  # type: ignore[return-value]
+
+
+def totals(store: Store) -> Totals:
+    return Totals(*store.rows("SELECT count(*), total(steps), total(chars) FROM sessions WHERE steps")[0])
+
+
+def sizes(store: Store, filters: Filters) -> dict[int, Size]:
+    """The sessions that the filters let through, by number."""
+    rows = store.rows(
+        f"""SELECT number, steps, chars, turns, last_at, kind = 'subagent', started_at < :since OR last_at > :until
+            FROM sessions s WHERE steps AND {sessions.EXISTS} AND {f"project IN {FAMILY}" if filters.project else 1}
+              AND (:agent IS NULL OR agent = :agent) AND (:since IS NULL OR last_at >= :since)
+              AND (:until IS NULL OR started_at <= :until)""",
+        filters._asdict(),
+    )
+    return {row[0]: tuple.__new__(Size, row[1:]) for row in rows}
+
+
+def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
+    """The steps that may have the term, in order; for a plain word, once for each time that they have it.
+
+    One array crosses into Python far quicker than its rows.
+    """
+    words = Tokenizer(store)(" ".join(each for form in term.forms for each in form).encode())
+    if len(words) == 1 and not (term.prefix or session):
+        uses = store.value("SELECT json_group_array(doc) FROM step_word_uses WHERE term = ?", (words[0][2],))
+        return cast(list[int], json.loads(uses))
+    first, last = steps.span(session or 0)
+    within = "AND rowid BETWEEN :first AND :last" if session else ""
+    found: list[int] = json.loads(
+        store.value(
+            f"SELECT json_group_array(rowid) FROM step_words WHERE step_words MATCH :match {within}",
+            {"match": _expression(term), "first": first << TAG_BITS, "last": last << TAG_BITS | TAG_MASK},
+        )
+    )
+    return found
+
+
+def _expression(term: Term) -> str:
+    star = " *" if term.prefix else ""
+    return " OR ".join(f"({' AND '.join(_quote(each) + star for each in form)})" for form in term.forms)
+
+
+def _quote(phrase: str) -> str:
+    return '"' + phrase.replace('"', '""') + '"'
+
+
+def frequencies(store: Store, words: Sequence[str], most: int = 200) -> dict[str, int]:
+    """Of these plain words, those that any step or entry has, and in how many, up to `most` of each."""
+    count = "(SELECT count(*) FROM (SELECT 1 FROM {0} WHERE {0} MATCH j.value ->> {1} LIMIT :most))"
+    asked = [(each, _quote(each), _quote(" ".join(entry_terms(each)))) for each in words]
+    rows = store.rows(
+        f"""SELECT j.value ->> 0, {count.format("step_words", 1)} + {count.format("entry_terms", 2)}
+            FROM json_each(:asked) j""",
+        {"asked": json.dumps(asked), "most": most},
+    )
+    return {word: found for word, found in rows if found}
+
+
+def stems_from(store: Store, start: str) -> list[str]:
+    """The stems in the index of steps that begin with these ASCII letters."""
+    return store.column("SELECT term FROM step_stems WHERE term >= ?1 AND term < ?1 || '~'", (start,))
+
+
+def steps_of(store: Store, found: Iterable[int]) -> dict[int, Step]:
+    """The step behind each posting. A title has none."""
+    by_number = {posting >> TAG_BITS: posting for posting in found}
+    rows = steps.select(
+        store, "WHERE number IN (SELECT value FROM json_each(?))", (json.dumps([*by_number]),)
+    )
+    return {by_number[steps.span(step.session)[0] + step.position]: step for step in rows}
+
+
+def sessions_of(store: Store, numbers: Sequence[int]) -> dict[int, Session]:
+    rows = sessions.select(store, "WHERE number IN (SELECT value FROM json_each(?))", (json.dumps(numbers),))
+    return {session.number: session for session in rows}
+
+
+def entries_with(
+    store: Store, terms: Sequence[Term], filters: Filters, *, every: bool, limit: int
+) -> list[Entry]:
+    """Active entries that may have every term, or any, best first: a project's with those of no project."""
+    wanted = [expression for term in terms if (expression := _entry_expression(term))]
+    if not wanted:
+        return []
+    return entries.select(
+        store,
+        f"""JOIN entry_terms t ON t.rowid = e.number
+            WHERE entry_terms MATCH :match AND e.active
+              AND (:project IS NULL OR e.project IS NULL OR e.project IN {FAMILY})
+              AND (:agent IS NULL OR e.author = :agent) AND (:since IS NULL OR e.at >= :since)
+              AND (:until IS NULL OR e.at <= :until)
+            ORDER BY bm25(entry_terms, 2, 1, 1.5), e.at DESC LIMIT :limit""",
+        {"match": (" AND " if every else " OR ").join(wanted), "limit": limit, **filters._asdict()},
+    )
+
+
+def _entry_expression(term: Term) -> str:
+    star = " *" if term.prefix else ""
+    forms = ([_quote(each) + star for each in entry_terms(" ".join(form))] for form in term.forms)
+    either = " OR ".join(f"({' AND '.join(form)})" for form in forms if form)
+    return either and f"({either})"

@@ -1,0 +1,118 @@
+"""Sessions: what is known of each, apart from its steps."""
+
+from collections.abc import Mapping
+
+from backstory.model import UNKNOWN_ORIGIN, Session
+from backstory.store.archive import search_index
+from backstory.store.database import Store, Values
+from backstory.store.projects import FAMILY, root_of
+
+_COLUMNS = f"""s.number, s.id, s.agent, s.kind, {root_of("s.project")}, s.cwd, s.branch,
+    coalesce(s.title, s.opening, ''), s.parent, nullif(s.forked_from, '{UNKNOWN_ORIGIN}'),
+    coalesce(s.started_at, s.last_at, 0), coalesce(s.last_at, s.started_at, 0), s.turns, s.device"""
+# A title alone, or a log in which nothing was said, does not make a session.
+EXISTS = f"(s.turns > 0 OR s.forked_from != '{UNKNOWN_ORIGIN}')"
+ATTENDED = "s.kind IN ('interactive', 'unknown')"
+
+
+def select(store: Store, rest: str, values: Values) -> list[Session]:
+    """For the store's own modules: `rest` follows `FROM sessions s`."""
+    return [Session(*row) for row in store.rows(f"SELECT {_COLUMNS} FROM sessions s {rest}", values)]
+
+
+def save(store: Store, agent: str, session: str, facts: Mapping[str, object], clock: int) -> int:
+    """Adds what is known, and returns the session's number. The first directory and start time stay."""
+    fields = ("kind", "project", "cwd", "branch", "title", "parent", "forked_from", "at")
+    values = {name: facts.get(name) for name in fields}
+    values |= {
+        "id": session,
+        "agent": agent,
+        "device": store.device,
+        "clock": clock,
+        "unknown": UNKNOWN_ORIGIN,
+    }
+    titles = store.column("SELECT title FROM sessions WHERE id = :id AND agent = :agent", values)
+    if not titles:
+        store.run(
+            "INSERT INTO sessions (id, agent, device, clock) VALUES (:id, :agent, :device, :clock)", values
+        )
+    sql = """UPDATE sessions SET
+                 clock = :clock, device = :device,
+                 kind = coalesce(nullif(:kind, 'unknown'), kind), title = coalesce(:title, title),
+                 project = coalesce(project, :project), cwd = coalesce(cwd, :cwd), branch = coalesce(branch, :branch),
+                 parent = coalesce(:parent, parent), started_at = coalesce(started_at, :at),
+                 forked_from = coalesce(nullif(:forked_from, :unknown), forked_from, :forked_from)
+             WHERE id = :id AND agent = :agent RETURNING number"""
+    number = int(store.value(sql, values))
+    if values["title"] and values["title"] not in titles:
+        search_index.retitle(store, number)
+    return number
+
+
+def settle_copy(store: Store, newcomer: int, holder: int) -> bool:
+    """Two sessions have the same turn, so one is a fork. Notes which, and returns whether `newcomer` is the origin."""
+    sql = "SELECT id, forked_from FROM sessions WHERE number = ?"
+    (newcomer_id, its_origin), (_, holders_origin) = (
+        store.rows(sql, (each,))[0] for each in (newcomer, holder)
+    )
+    is_origin = holders_origin == newcomer_id or (holders_origin is not None and its_origin is None)
+    fork, origin = (holder, newcomer) if is_origin else (newcomer, holder)
+    store.run(
+        """UPDATE sessions SET forked_from = (SELECT id FROM sessions WHERE number = ?1), clock = ?4, device = ?5
+           WHERE number = ?2 AND coalesce(forked_from, ?3) = ?3 AND kind != 'subagent'""",
+        (origin, fork, UNKNOWN_ORIGIN, store.tick(), store.device),
+    )
+    return bool(is_origin)
+
+
+def get(store: Store, agent: str, session: str) -> Session | None:
+    return next(iter(select(store, "WHERE id = ? AND agent = ?", (session, agent))), None)
+
+
+def numbered(store: Store, number: int) -> Session:
+    return select(store, "WHERE number = ?", (number,))[0]
+
+
+def starting_with(store: Store, prefix: str, limit: int) -> list[Session]:
+    return select(
+        store, f"WHERE id >= ?1 AND id < ?1 || '~' AND {EXISTS} ORDER BY id LIMIT ?2", (prefix, limit)
+    )
+
+
+def children(store: Store, session: Session) -> list[Session]:
+    return select(
+        store, f"WHERE parent = ? AND agent = ? AND {EXISTS} ORDER BY started_at", (session.id, session.agent)
+    )
+
+
+def listed(
+    store: Store,
+    project: str | None,
+    *,
+    every_kind: bool = False,
+    agent: str | None = None,
+    since: int | None = None,
+    until: int | None = None,
+    limit: int,
+    offset: int = 0,
+) -> list[Session]:
+    """Latest first, in one project or in all."""
+    return select(
+        store,
+        f"""WHERE {EXISTS} AND {f"s.project IN {FAMILY}" if project else "1"} AND {"1" if every_kind else ATTENDED}
+              AND (:agent IS NULL OR agent = :agent) AND (:since IS NULL OR last_at >= :since)
+              AND (:until IS NULL OR started_at <= :until)
+            ORDER BY last_at DESC, number DESC LIMIT :limit OFFSET :offset""",
+        {
+            "project": project,
+            "agent": agent,
+            "since": since,
+            "until": until,
+            "limit": limit,
+            "offset": offset,
+        },
+    )
+
+
+def count_by_agent(store: Store) -> dict[str, int]:
+    return dict(store.rows(f"SELECT agent, count(*) FROM sessions s WHERE {EXISTS} GROUP BY agent"))

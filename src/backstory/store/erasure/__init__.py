@@ -1,0 +1,1 @@
+"""Purging and redacting what is stored."""

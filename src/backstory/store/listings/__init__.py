@@ -1,0 +1,1 @@
+"""The lists and counts that the admin UI shows."""

@@ -1,0 +1,143 @@
+"""What only the UI's pages ask of the store."""
+
+import json
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backstory.model import Entry, Recall, Role, Session, Step
+from backstory.store import recalls
+from backstory.store.archive import steps
+from backstory.store.database import Store
+from backstory.store.memory import entries
+from backstory.store.projects import FAMILY
+
+
+class Mark(NamedTuple):
+    """A step without its text."""
+
+    position: int
+    role: Role
+    at: int
+    size: int
+    recall: str | None  # the one that arrived here
+
+
+class EntryFilter(NamedTuple):
+    """What is empty lets all through."""
+
+    forgotten: bool = False
+    project: str = ""
+    domain: str = ""
+    everywhere: bool = False
+    kind: str = ""
+    pinned: bool = False
+    never_recalled: bool = False
+    words: Sequence[str] = ()
+
+
+def project_names(store: Store) -> list[tuple[str, str]]:
+    """Each project's id and name, in order of name. Projects that share a name go by their paths."""
+    paths: dict[str, str] = dict(
+        store.rows(
+            """SELECT root, path FROM checkouts c JOIN projects p ON p.id = c.project
+               ORDER BY device = ?, root_commit IS NOT NULL, clock""",
+            (store.device,),
+        )
+    )
+    names = {root: posixpath.basename(path.replace("\\", "/").rstrip("/")) for root, path in paths.items()}
+    uses = Counter(names.values())
+    ordered = sorted(names.items(), key=lambda pair: pair[1].casefold())
+    return [(root, name if uses[name] == 1 and name else f"{name} ({paths[root]})") for root, name in ordered]
+
+
+def domains(store: Store) -> list[str]:
+    sql = "SELECT DISTINCT domain FROM entries WHERE active AND project IS NULL AND domain IS NOT NULL"
+    return sorted(store.column(sql))
+
+
+def has_other_devices(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM sessions WHERE device != ? LIMIT 1", (store.device,)))
+
+
+def outline(store: Store, session: int) -> list[Mark]:
+    sql = """SELECT position, role, at, octet_length(text), iif(role = 'recall', text, NULL)
+             FROM steps WHERE number BETWEEN ? AND ? AND NOT rewound ORDER BY number"""
+    return list(map(Mark._make, store.rows(sql, steps.span(session))))
+
+
+def steps_between(store: Store, session: int, first: int, last: int) -> list[Step]:
+    """The turns and actions that stand, from one position to another."""
+    start = steps.span(session)[0]
+    where = "WHERE number BETWEEN ? AND ? AND NOT rewound AND role != 'recall' ORDER BY number"
+    return steps.select(store, where, (start + first, start + last))
+
+
+def handovers(store: Store, session: Session) -> list[tuple[str, str, int]]:
+    """The id, kind and time of each recall that gave this session something."""
+    # The plus keeps SQLite to the index of sessions.
+    sql = "SELECT id, kind, at FROM recalls WHERE session = ? AND +agent = ? AND quiet IS NULL ORDER BY at, number"
+    return store.rows(sql, (session.id, session.agent))
+
+
+def recalls_of_entry(store: Store, entry: str, *, limit: int, offset: int) -> list[Recall]:
+    """Those that handed over this version, newest first."""
+    newest = """SELECT recall FROM recall_items JOIN recalls ON number = recall WHERE item = ?
+                ORDER BY at DESC, number DESC LIMIT ? OFFSET ?"""
+    return recalls.select(
+        store, f"WHERE number IN ({newest}) ORDER BY at DESC, number DESC", (entry, limit, offset)
+    )
+
+
+def filtered_recalls(
+    store: Store, project: str, agent: str, kind: str, quiet_too: bool, *, limit: int, offset: int
+) -> list[Recall]:
+    """Newest first. What is empty lets all through."""
+    return recalls.select(
+        store,
+        f"""WHERE (:project = '' OR r.project IN {FAMILY}) AND :agent IN ('', agent) AND :kind IN ('', kind, via)
+              AND (:quiet_too OR quiet IS NULL) ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset""",
+        {
+            "project": project,
+            "agent": agent,
+            "kind": kind,
+            "quiet_too": quiet_too,
+            "limit": limit,
+            "offset": offset,
+        },
+    )
+
+
+def times_recalled(store: Store, items: Sequence[str]) -> dict[str, int]:
+    sql = "SELECT value, (SELECT count(*) FROM recall_items WHERE item = value) FROM json_each(?)"
+    return dict(store.rows(sql, (json.dumps(items),)))
+
+
+NEVER_RECALLED = "NOT EXISTS (SELECT 1 FROM recall_items WHERE item = e.id)"
+
+
+def filtered_entries(store: Store, wanted: EntryFilter, *, limit: int, offset: int = 0) -> list[Entry]:
+    """Current versions, newest first."""
+    # SQLite's own lower() knows only ASCII.
+    store.connection.create_scalar_function("casefold", lambda *texts: str(texts[0]).casefold(), 1)
+    conditions = {
+        "e.forgotten AND NOT e.purged AND e.superseded_by IS NULL" if wanted.forgotten else "e.active": True,
+        f"e.project IN {FAMILY}": wanted.project,
+        "e.domain = :domain": wanted.domain,
+        "e.project IS NULL AND e.domain IS NULL": wanted.everywhere,
+        "e.kind = :kind": wanted.kind,
+        "e.pinned": wanted.pinned,
+        NEVER_RECALLED: wanted.never_recalled,
+        """NOT EXISTS (SELECT 1 FROM json_each(:words)
+                       WHERE NOT instr(casefold(e.text || e.cues || e.id), value))""": wanted.words,
+    }
+    where = " AND ".join(condition for condition, applies in conditions.items() if applies)
+    values = wanted._asdict() | {
+        "words": json.dumps([word.casefold() for word in wanted.words]),
+        "limit": limit,
+        "offset": offset,
+    }
+    return entries.select(
+        store, f"WHERE {where} ORDER BY e.at DESC, e.clock DESC LIMIT :limit OFFSET :offset", values
+    )

@@ -1,0 +1,1 @@
+"""The tables of entries, suggestions, topics and switches."""

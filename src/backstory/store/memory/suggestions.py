@@ -1,0 +1,201 @@
+"""Suggestions: what was noticed in the user's turns or proposed by an agent, and the verdicts on it.
+
+What is noticed is not a record. Each device finds it in its own copy of the turns, under the same id, and
+it goes when the turn does. Only proposals and verdicts travel.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from backstory.model import EntryKind, Scope
+from backstory.store import records
+from backstory.store.archive import steps
+from backstory.store.archive.sessions import ATTENDED
+from backstory.store.database import Store, Values
+from backstory.store.memory import entries
+from backstory.store.projects import FAMILY, root_of
+
+# The user stated a "rule" or repeated a "correction"; an agent asked to "remember", "supersede" or "forget".
+Reason = Literal["rule", "correction", "remember", "supersede", "forget"]
+Verdict = Literal["accepted", "rejected"]
+
+
+class Suggestion(NamedTuple):
+    id: str
+    gist: str  # a hash that is the same for other wordings of the same thing
+    scope: Scope
+    reason: Reason
+    kind: EntryKind
+    text: str
+    author: str
+    at: int
+    cues: tuple[str, ...] = ()
+    entry: str | None = None  # the one to supersede or forget
+    quotation: str | None = None
+    turns: tuple[str, ...] = ()  # where the user said it, oldest first
+    status: Literal["waiting"] | Verdict = "waiting"
+
+
+class Prompt(NamedTuple):
+    step: int
+    id: str
+    at: int
+    text: str
+
+
+class Unread(NamedTuple):
+    session: int
+    project: str | None
+    clock: int
+    turns: int
+
+
+_PROJECT = root_of("g.project")
+_VERDICT = f"""(SELECT min(verdict) FROM verdicts v WHERE v.gist = g.gist
+    AND {root_of("v.project")} IS {_PROJECT} AND v.domain IS g.domain)"""
+_SAVED = f"""EXISTS (SELECT 1 FROM entries e WHERE e.digest = g.digest AND e.text = g.text
+    AND (e.project IS NULL OR {root_of("e.project")} = {_PROJECT}))"""
+# A request about an entry lapses once that entry is gone; a new one is needless once it is saved.
+_OPEN = f"""{_VERDICT} IS NULL AND iif(g.entry IS NULL, NOT {_SAVED},
+    EXISTS (SELECT 1 FROM entries e WHERE e.id = g.entry AND e.active))"""
+_GROUPS = f"GROUP BY g.gist, {_PROJECT}, g.domain"
+# One correction may be about the task at hand. The same one in two sessions is a habit.
+_RIPE = f"(min(g.reason = 'correction') = 0 OR count(DISTINCT g.step / {steps.span(1)[0]}) > 1)"
+_BEST = "max(g.weight) + 2 * min(count(*), 4) DESC, max(g.at) DESC, g.gist"
+
+
+def _waiting(project: str | None) -> str:
+    here = f"(g.project IN {FAMILY} OR g.project IS NULL)" if project else ":project IS NULL"
+    return f"FROM suggestions g WHERE {here} {_GROUPS} HAVING {_RIPE} AND min({_OPEN})"
+
+
+def waiting(store: Store, project: str | None, limit: int, offset: int = 0) -> list[Suggestion]:
+    sql = f"SELECT g.id {_waiting(project)} ORDER BY {_BEST} LIMIT :limit OFFSET :offset"
+    return _whole(store, sql, {"project": project, "limit": limit, "offset": offset})
+
+
+def count_waiting(store: Store, project: str | None) -> int:
+    return int(store.value(f"SELECT count(*) FROM (SELECT 1 {_waiting(project)})", {"project": project}))
+
+
+def starting_with(store: Store, prefix: str, limit: int) -> list[Suggestion]:
+    sql = f"SELECT id FROM suggestions g WHERE id >= ?1 AND id < ?1 || '~' {_GROUPS} LIMIT ?2"
+    return _whole(store, sql, (prefix, limit))
+
+
+def with_gist(store: Store, gist: str, scope: Scope) -> Suggestion | None:
+    sql = f"SELECT id FROM suggestions g WHERE gist = ? AND {_PROJECT} IS ? AND domain IS ? LIMIT 1"
+    return next(iter(_whole(store, sql, (gist, *scope))), None)
+
+
+def noticed_in(store: Store, step: int) -> list[Suggestion]:
+    return _whole(store, "SELECT id FROM suggestions WHERE step = ?", (step,))
+
+
+def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
+    """The suggestions to which these rows belong, each in its strongest and then earliest wording."""
+    found = []
+    for member in store.column(members, values):
+        rows = store.rows(
+            f"""SELECT g.id, g.gist, {_PROJECT}, g.domain, g.reason, g.kind, g.text, g.author, g.cues, g.entry,
+                       g.quotation, {_VERDICT}, g.at, (SELECT id FROM steps WHERE number = g.step)
+                FROM suggestions m JOIN suggestions g ON g.gist = m.gist
+                WHERE m.id = ? AND {_PROJECT} IS {root_of("m.project")} AND g.domain IS m.domain
+                ORDER BY g.weight DESC, g.at, g.id""",
+            (member,),
+        )
+        own, gist, project, domain, reason, kind, text, author, cues, entry, quotation, verdict = rows[0][:12]
+        said = sorted((row[12:] for row in rows), key=lambda each: each[0])
+        turns = tuple(turn for _, turn in said if turn)
+        head = own, gist, Scope(project, domain), reason, kind, text, author, said[-1][0]
+        found.append(
+            Suggestion(*head, tuple(json.loads(cues)), entry, quotation, turns, verdict or "waiting")
+        )
+    return found
+
+
+def propose(store: Store, suggestion: Suggestion) -> None:
+    fields = ("gist", "reason", "kind", "text", "author", "cues", "entry")
+    body = {name: getattr(suggestion, name) for name in fields} | suggestion.scope._asdict()
+    records.append(store, "suggestion", suggestion.id, body)
+
+
+def decide(store: Store, suggestion: Suggestion, verdict: Verdict) -> None:
+    body = {"verdict": verdict, "gist": suggestion.gist, **suggestion.scope._asdict()}
+    records.append(store, "suggestion", suggestion.id, body)
+
+
+def derive(store: Store, changed: records.Record) -> None:
+    target = changed.target
+    store.run("DELETE FROM verdicts WHERE target = ?", (target,))
+    store.run(
+        "DELETE FROM suggestions WHERE id = ? AND (step IS NULL OR ?)", (target, _is_purged(store, target))
+    )
+    for record in records.of_target(store, target):
+        if record.kind == "suggestion" and "verdict" in record.body:
+            sql = "INSERT OR IGNORE INTO verdicts VALUES (:gist, :target, :project, :domain, :verdict)"
+            store.run(sql, {**record.body, "target": target})
+        elif record.kind == "suggestion":
+            # An agent was refused, so its request ranks with the plainest of rules.
+            _insert(store, {**record.body, "id": target, "at": record.at, "weight": 3})
+
+
+def _is_purged(store: Store, target: str) -> bool:
+    return bool(store.value("SELECT 1 FROM records WHERE target = ? AND +kind = 'purge'", (target,)))
+
+
+def _insert(store: Store, values: dict[str, Any]) -> None:
+    derived = {
+        "digest": entries.digest(values["text"]),
+        "cues": json.dumps(values["cues"], ensure_ascii=False),
+    }
+    store.run(
+        """INSERT OR REPLACE INTO suggestions VALUES (:id, :gist, :project, :domain, :reason, :weight, :at, :kind,
+               :digest, :text, :cues, :author, :entry, :step, :quotation)""",
+        {"step": None, "quotation": None} | values | derived,
+    )
+
+
+def unread(store: Store) -> list[Unread]:
+    """The attended sessions that changed since they were last looked through."""
+    sql = f"""SELECT s.number, {root_of("s.project")}, s.clock, s.turns
+              FROM sessions s LEFT JOIN noticed n ON n.session = s.number
+              WHERE {ATTENDED} AND (s.clock IS NOT n.clock OR s.turns IS NOT n.turns)"""
+    return [Unread(*row) for row in store.rows(sql)]
+
+
+def new_prompts(store: Store, session: Unread, most_chars: int) -> list[Prompt]:
+    # Turns that came without moving the session's clock, as from another device, may have any clock.
+    since = store.value(
+        "SELECT clock FROM noticed WHERE session = ? AND clock < ?", (session.session, session.clock)
+    )
+    sql = """SELECT number, id, at, text FROM steps WHERE number BETWEEN ? AND ?
+             AND clock >= ? AND role = 'user' AND NOT rewound AND length(text) <= ?"""
+    return [Prompt(*row) for row in store.rows(sql, (*steps.span(session.session), since or 0, most_chars))]
+
+
+def note(store: Store, read: Sequence[Unread], found: Iterable[tuple[Prompt, Suggestion, int]]) -> None:
+    """Takes each suggestion with the prompt that it was noticed in, and its weight."""
+    with store.writing():
+        for prompt, suggestion, weight in found:
+            # The turn may have been purged or redacted since it was read.
+            sql = "SELECT 1 FROM steps WHERE number = ? AND text = ? AND NOT rewound"
+            if store.value(sql, (prompt.step, prompt.text)) and not _is_purged(store, suggestion.id):
+                place = {"step": prompt.step, "weight": weight, **suggestion.scope._asdict()}
+                _insert(store, suggestion._asdict() | place)
+        store.run_many(
+            "INSERT OR REPLACE INTO noticed VALUES (?, ?, ?)",
+            [(each.session, each.clock, each.turns) for each in read],
+        )
+
+
+def recent_prompts(store: Store, project: str | None, since: int, limit: int) -> list[Prompt]:
+    """The user's latest turns in attended sessions of one project, or of all."""
+    first, last = steps.span(1)
+    sql = f"""SELECT t.number, t.id, t.at, t.text FROM sessions s
+              JOIN steps t ON t.number BETWEEN s.number * {first} AND s.number * {first} + {last - first}
+              WHERE {f"s.project IN {FAMILY}" if project else ":project IS NULL"} AND s.last_at >= :since
+                AND {ATTENDED} AND t.role = 'user' AND NOT t.rewound AND t.at >= :since
+              ORDER BY t.at DESC, t.number DESC LIMIT :limit"""
+    return [Prompt(*row) for row in store.rows(sql, {"project": project, "since": since, "limit": limit})]

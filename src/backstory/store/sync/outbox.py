@@ -1,0 +1,174 @@
+"""What this device has yet to send to its hub. Triggers fill the outbox, so no writer needs to know of it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import msgspec
+
+from backstory.store.archive import steps
+from backstory.store.database import Store
+from backstory.store.sync import kept_off, placement
+from backstory.store.sync.changes import Change, RecallChange, RecordChange, SessionChange
+
+# A parcel is closed at either bound, so one long turn may take it past the second.
+PARCEL_CHANGES = 2000
+PARCEL_CHARS = 2 << 20
+
+
+class Waiting(NamedTuple):
+    number: int
+    type: str
+    id: str
+    edits: int
+    since: int
+    done: int
+
+
+class Parcel:
+    """The changes for one request, and the rows of the outbox that they settle."""
+
+    def __init__(self) -> None:
+        self.changes: list[Change] = []
+        self.whole: list[Waiting] = []
+        self.partial: Waiting | None = None
+        self._chars = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.changes) >= PARCEL_CHANGES or self._chars >= PARCEL_CHARS
+
+    def add(self, change: Change, chars: int = 0) -> None:
+        self.changes.append(change)
+        self._chars += chars
+
+
+def link(store: Store) -> str | None:
+    """What `save_link` was given, or None before joining."""
+    return next(iter(store.column("SELECT state FROM hub_link")), None)
+
+
+def save_link(store: Store, state: str) -> None:
+    """From now on, changes are queued."""
+    store.run("INSERT INTO hub_link VALUES (1, 1, ?1) ON CONFLICT DO UPDATE SET state = ?1", (state,))
+
+
+def unlink(store: Store) -> None:
+    with store.writing():
+        store.run("DELETE FROM hub_link; DELETE FROM outbox")
+
+
+@contextmanager
+def bypassed(store: Store) -> Iterator[None]:
+    """A transaction for what comes from the hub, and so need not go there."""
+    with store.writing():
+        store.run("UPDATE hub_link SET queueing = 0")
+        yield
+        store.run("UPDATE hub_link SET queueing = 1")
+
+
+def fill(store: Store, vouched: int) -> None:
+    """Queues all that this device wrote, and what others wrote up to the clock `vouched`."""
+    for type_, table, name in (
+        ("record", "records", "id"),
+        ("session", "sessions", "agent || '/' || id"),
+        ("recall", "recalls", "id"),
+    ):
+        store.run(
+            f"""INSERT INTO outbox (type, id) SELECT ?, {name} FROM {table} WHERE device = ? OR clock <= ?
+                ORDER BY clock ON CONFLICT DO UPDATE SET edits = edits + 1, since = 0, done = 0""",
+            (type_, store.device, vouched),
+        )
+
+
+def count(store: Store) -> int:
+    """How many records, sessions and recalls wait, without those of projects kept off the hub."""
+    private = kept_off.Projects(store)
+    return sum(not private.cover(*each) for each in store.rows("SELECT type, id FROM outbox WHERE NOT held"))
+
+
+def gather(store: Store, vouched: int) -> Parcel:
+    """The next changes to send. Those of other devices go only up to the clock `vouched`."""
+    parcel, private = Parcel(), kept_off.Projects(store)
+    with store.writing():
+        # Records go first: they are few, and a purge should not wait behind a long history.
+        for type_, add in (("record", _add_record), ("session", _add_session), ("recall", _add_recall)):
+            for waiting in _ready(store, type_):
+                if parcel.is_full:
+                    return parcel
+                if private.cover(type_, waiting.id):
+                    store.run("UPDATE outbox SET held = 1 WHERE number = ?", (waiting.number,))
+                else:
+                    add(store, parcel, waiting, vouched)
+    return parcel
+
+
+def _ready(store: Store, type_: str) -> Iterator[Waiting]:
+    sql = """SELECT number, type, id, edits, since, done FROM outbox
+             WHERE type = ? AND NOT held AND number > ? ORDER BY number LIMIT 200"""
+    rows = store.rows(sql, (type_, 0))
+    while rows:
+        yield from map(Waiting._make, rows)
+        rows = store.rows(sql, (type_, rows[-1][0]))
+
+
+def _add_record(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) -> None:
+    sql = "SELECT * FROM records WHERE id = ? AND (device = ? OR clock <= ?)"
+    for *head, body in store.rows(sql, (waiting.id, store.device, vouched)):
+        record = RecordChange(*head, json.loads(body))  # type: ignore[call-arg]
+        parcel.add(record, len(body))
+        if record.kind in ("entry", "amend"):
+            kept_off.release_entry(store, record.target)
+    parcel.whole.append(waiting)
+
+
+def _add_session(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) -> None:
+    where, key = "WHERE agent = ? AND id = ?", waiting.id.split("/", 1)
+    if store.value(
+        f"SELECT 1 FROM sessions {where} AND device != ? AND clock > ?", (*key, store.device, vouched)
+    ):
+        # Another device wrote to it after this one did. Adding to a session makes it one's own.
+        with bypassed(store):
+            store.run(
+                f"UPDATE sessions SET device = ?, clock = ? {where}", (store.device, store.tick(), *key)
+            )
+    columns = "number, device, clock, kind, project, cwd, branch, title, parent, forked_from, started_at"
+    for number, *facts in store.rows(f"SELECT {columns} FROM sessions {where}", key):
+        session = SessionChange(waiting.id, *facts)
+        parcel.add(session)
+        first, last = steps.span(number)
+        claims = placement.claims(store, number)
+        done = waiting.done
+        while page := steps.placed(store, first + done + 1, last, waiting.since, 200):
+            for step in page:
+                writer = session.device if step.clock <= vouched else store.device
+                change = placement.as_change(step, writer, waiting.id, claims.get(step.id, step.position))
+                parcel.add(change, len(step.text) + len(step.paths or ""))
+                done = step.position
+                if parcel.is_full:
+                    parcel.partial = waiting._replace(done=done)
+                    return
+    parcel.whole.append(waiting)
+
+
+def _add_recall(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) -> None:
+    sql = """SELECT json_object(
+                 'type', 'recall', 'id', id, 'device', device, 'clock', clock, 'at', at, 'kind', kind, 'via', via,
+                 'agent', agent, 'session', session, 'project', project, 'tokens', tokens, 'budget', budget,
+                 'prompt_hash', prompt_hash, 'quiet', quiet, 'resets', json(iif(resets, 'true', 'false')),
+                 'inherits', json(inherits),
+                 'items', json((SELECT json_group_array(json_array(item, score, marks) ORDER BY rank)
+                                FROM recall_items WHERE recall = number)))
+             FROM recalls WHERE id = ? AND (device = ? OR clock <= ?)"""
+    for text in store.column(sql, (waiting.id, store.device, vouched)):
+        parcel.add(msgspec.json.decode(text, type=RecallChange), len(text))
+    parcel.whole.append(waiting)
+
+
+def delivered(store: Store, whole: Iterable[Waiting], partial: Waiting | None = None) -> None:
+    """What changed again while it was on its way stays queued."""
+    unchanged = "WHERE number = ? AND edits = ?"
+    store.run_many(f"DELETE FROM outbox {unchanged}", [(each.number, each.edits) for each in whole])
+    if partial:
+        store.run(f"UPDATE outbox SET done = ? {unchanged}", (partial.done, partial.number, partial.edits))

@@ -1,0 +1,1 @@
+"""Recognising rules and corrections in what a person typed."""

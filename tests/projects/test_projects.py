@@ -1,0 +1,105 @@
+import shutil
+
+import pytest
+from support.claude_log import ClaudeLog
+
+from backstory.projects.identity import normal_remote
+from backstory.store import projects
+from backstory.store.database import open_store
+
+
+@pytest.fixture
+def same(user):
+    """Whether a folder is the project that another was when it was first seen."""
+    seen = {}
+    with open_store(str(user.data), durable=False) as store:
+
+        def same(folder, earlier):
+            seen.setdefault(
+                earlier, projects.of_directory(store, str(earlier)).id if earlier not in seen else ""
+            )
+            return projects.of_directory(store, str(folder)).id == projects.get(store, seen[earlier]).id
+
+        yield same
+
+
+def test_subfolders_worktrees_and_links_are_their_repository(user, same):
+    repo = user.repository("acme")
+    (repo / "src").mkdir()
+    user.git(repo, "worktree", "add", user.home / "feature")
+    (user.home / "link").symlink_to(repo)
+    for folder in (repo / "src", user.home / "feature", user.home / "link", repo / "deleted" / "since"):
+        assert same(folder, repo), folder
+
+
+@pytest.mark.parametrize("remote", [None, "git@example.com:org/acme.git"])
+def test_a_renamed_repository_stays_itself(user, same, remote):
+    repo = user.repository("acme", remote)
+    assert same(repo, repo)
+    assert same(repo.rename(repo.with_name("renamed")), repo)
+
+
+def test_two_folders_of_one_name_stay_apart(user, same):
+    assert not same(user.repository("one/acme"), user.repository("two/acme"))
+    assert not same(user.home / "a" / "notes", user.home / "b" / "notes")
+
+
+def test_clones_of_one_remote_are_one(user, same):
+    first = user.repository("first", "git@example.com:Org/acme.git")
+    assert same(user.repository("second", "https://me:pw@example.com/org/acme/"), first)
+
+
+def test_repositories_from_one_template_stay_apart(user, same):
+    first = user.repository("first", "git@example.com:org/first.git")
+    second = shutil.copytree(first, first.with_name("second"))
+    user.git(second, "remote", "set-url", "origin", "git@example.com:org/second.git")
+    assert not same(second, first)
+
+
+@pytest.mark.parametrize("before", [None, "git@example.com:old/acme.git"])
+def test_a_new_or_changed_remote_keeps_the_project(user, same, before):
+    repo = user.repository("acme", before)
+    assert same(repo, repo)
+    user.git(repo, "remote", "set-url" if before else "add", "origin", "git@example.com:new/acme.git")
+    assert same(repo, repo)
+    assert same(user.repository("clone", "https://example.com/new/acme"), repo)
+
+
+def test_another_repository_in_the_same_folder_is_another_project(user, same):
+    repo = user.repository("acme", "git@example.com:org/acme.git")
+    assert same(repo, repo)
+    shutil.rmtree(repo)
+    user.repository("other", "git@example.com:org/other.git").rename(repo)
+    assert not same(repo, repo)
+
+
+def test_a_repository_of_dotfiles_does_not_swallow_the_home_folder(user, same):
+    user.git(user.home, "init")
+    assert not same(user.home / "notes", user.home / "scratch")
+
+
+def test_a_remote_keeps_no_credentials():
+    assert normal_remote("https://me:s3cret@Example.com:8443/org/acme.git?token=x") == "example.com/org/acme"
+
+
+def test_projects_are_listed_and_merged(user):
+    one, two = user.repository("one/acme"), user.repository("two/acme")
+    ClaudeLog(user, "s1", one).talk("A deadlock")
+    ClaudeLog(user, "s2", "/gone/legacy").talk("Another deadlock")
+    user.remember("Deadlocks are retried", cwd=two)
+    user.run("sync")
+    listed = user.json("projects")["projects"]
+    assert sorted((each["name"], each["sessions"], each["entries"]) for each in listed) == [
+        ("acme", 0, 1),
+        ("acme", 1, 0),
+        ("legacy", 1, 0),
+    ]
+    assert "fits several projects" in user.fails("projects", "merge", "acme", "legacy")
+    assert "No project has" in user.fails("projects", "merge", one, "nothing")
+    user.run("projects", "merge", one, two)
+    merged = user.json("projects", "merge", "legacy", listed[0]["id"][:10])
+    assert [(each["id"], each["name"]) for each in user.json("projects")["projects"]] == [
+        (merged["id"], "acme")
+    ]
+    found = user.json("search", "deadlock", cwd=two)
+    assert (len(found["entries"]), len(found["sessions"])) == (1, 2)
