@@ -17,6 +17,9 @@ from backstory.text.secrets.patterns import BY_WORD, CJK, KEYS, Pattern
 
 Span = tuple[int, int]
 
+# Raise it when the built-in patterns find more, and stored text is redacted again.
+VERSION = 1
+
 # One byte for all that keys are made of, so that a plain substring search finds a run as long as a key.
 _RUNS = bytes(120 if chr(byte).isalnum() or byte in b"_-.%+" else 32 for byte in range(256))
 _KEY_RUN = b"x" * 20
@@ -65,9 +68,14 @@ def redact(text: str) -> str:
 
 
 def secret_spans(text: str) -> list[Span]:
-    """Where the secrets are, in order. Spans may overlap."""
+    """Where the built-in patterns and the user's own find secrets, in order. Spans may overlap."""
+    return sorted(custom_patterns.spans(text) + built_in_spans(text))
+
+
+def built_in_spans(text: str) -> list[Span]:
+    """Where the built-in patterns find secrets, in order. Spans may overlap."""
     narrow = text.encode("ascii", "replace")  # one byte a character, so positions carry over
-    spans = custom_patterns.spans(text)
+    spans: list[Span] = []
     if " " in text or "=" in text or ":" in text or "</" in text:
         low = narrow.lower().decode()
         for word in _WORDS:
