@@ -17,7 +17,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import httpx
+import httpx2
 import psutil
 
 from backstory import settings as configuration
@@ -122,7 +122,7 @@ def measure(env: dict[str, str], wanted: dict[str, tuple[str, dict[str, str] | N
     ) as ui:
         try:
             link, server = ui.stdout.readline().strip(), psutil.Process(ui.pid)
-            with httpx.Client(
+            with httpx2.Client(
                 base_url=link.partition("/sign-in")[0], follow_redirects=True, trust_env=False, timeout=60
             ) as client:
                 client.headers["Origin"] = str(client.base_url).rstrip("/")
@@ -142,7 +142,7 @@ def measure(env: dict[str, str], wanted: dict[str, tuple[str, dict[str, str] | N
 
 
 def _row(
-    client: httpx.Client, server: psutil.Process, name: str, path: str, form: dict[str, str] | None
+    client: httpx2.Client, server: psutil.Process, name: str, path: str, form: dict[str, str] | None
 ) -> float:
     taken, before = [], sum(server.cpu_times()[:2])
     for _ in range(RUNS):

@@ -1,5 +1,6 @@
-import zstandard
 from support.expected import assert_matches_expected
+
+from backstory.system.compression import compress
 
 
 def test_the_sample_reads_as_expected(user):
@@ -19,7 +20,7 @@ def test_archiving_and_compressing_a_log_adds_nothing(user):
     assert_matches_expected(user, "codex")
     for log in sorted((user.home / ".codex" / "sessions").rglob("*.jsonl")):
         moved = user.home / ".codex" / "archived_sessions" / f"{log.name}.zst"
-        moved.write_bytes(zstandard.compress(log.read_bytes()))
+        moved.write_bytes(compress(log.read_bytes()))
         log.unlink()
     assert_matches_expected(user, "codex")
 

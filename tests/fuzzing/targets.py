@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import apsw
-import zstandard
 from fuzzing import seeds
 
 import backstory
@@ -35,6 +34,7 @@ from backstory.recall import ledger
 from backstory.settings import Settings
 from backstory.store.archive import sessions, sources
 from backstory.store.database import open_store
+from backstory.system.compression import ZstdError
 from backstory.text.clean import printable
 from backstory.text.phrasing.rules import statements
 
@@ -94,7 +94,7 @@ class _Trials:
     def _read(self, agent: str, path: Path) -> None:
         """Not through `sync`, which would report any exception as a file that cannot be read."""
         batch, cursor = Batch(self.store), None
-        with suppress(InvalidInputError, zstandard.ZstdError):
+        with suppress(InvalidInputError, ZstdError):
             for _ in range(2):  # the second time from the cursor
                 for event in named(agent).read_log(str(path), cursor):
                     cursor = event.cursor if isinstance(event, Checkpoint) else cursor

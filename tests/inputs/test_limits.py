@@ -59,10 +59,10 @@ def test_a_giant_line_a_deep_one_and_a_giant_turn_cost_no_other_turn(user):
 
 
 def test_a_compressed_log_is_not_unpacked_whole(user):
-    import zstandard
+    from backstory.system.compression import zstd
 
     path = written(user, ".codex/sessions/2025/03/01/rollout-2025-03-01T10-00-00-a.jsonl.zst", "")
-    with zstandard.open(path, "wb") as file:
+    with zstd.open(path, "wb") as file:
         for _ in range(500):
             file.write(b"a" * (1 << 20))
     assert "longer than 64 MiB" in capped(user, "sync") + capped(user, "status")

@@ -3,9 +3,8 @@
 import shutil
 import subprocess
 
-import httpx
+import httpx2
 import pytest
-import zstandard
 from support.hub import device_of, ids
 from support.user import ORIGINAL_PATH, User
 
@@ -16,6 +15,7 @@ from backstory.replication.protocol import Question, Request, Witness
 from backstory.replication.relay import Delivery
 from backstory.server.failures import MAX_FAILURES
 from backstory.store.sync.changes import RecordChange, SessionChange
+from backstory.system.compression import compress
 
 ROUTES = [f"/api/v1/{name}" for name in ("join", "exchange", "relay", "search", "tool")] + ["/mcp"]
 DEVICE = "dev_000000000001"
@@ -34,7 +34,7 @@ def test_tokens(hubs, tmp_path):
 
     for token in (None, "bst_" + "0" * 64):
         assert {second.post(route, token).status_code for route in ROUTES} == {401}
-    assert httpx.get(f"{second.url}/health", trust_env=False).json() == {"status": "ok", "protocol": 1}
+    assert httpx2.get(f"{second.url}/health", trust_env=False).json() == {"status": "ok", "protocol": 1}
 
     viewer.remember("Only here", "--everywhere")
     viewer.run("sync")
@@ -88,12 +88,12 @@ def test_limits(start_hub):
         return f"{response.status_code} {response.json()['error']}"
 
     too_much = b" " * (protocol.MAX_BODY_BYTES + 1)
-    assert refusal(too_much) == refusal(zstandard.compress(too_much)) == "413 A message holds at most 32 MB."
+    assert refusal(too_much) == refusal(compress(too_much)) == "413 A message holds at most 32 MB."
     assert hub.post("/mcp", token, content=too_much[: 5 << 20]).status_code == 413
     many = [record(DEVICE, number) for number in range(protocol.MAX_CHANGES + 1)]
     assert "length <= 5000" in refusal(protocol.encode(Request(DEVICE, changes=many)))
     assert "clock" in refusal(protocol.encode(Request(DEVICE, changes=[record(DEVICE, clock=1 << 62)])))
-    for body in (b"", b"{}", zstandard.compress(b"[" * 100_000), zstandard.compress(b'{"device": "\xff"}')):
+    for body in (b"", b"{}", compress(b"[" * 100_000), compress(b'{"device": "\xff"}')):
         assert refusal(body).startswith("400 That is not a message")
     for arguments in ({}, {"id": 1, "grep": "", "offset": 0}):
         question = Question(DEVICE, "get", arguments)
@@ -102,7 +102,7 @@ def test_limits(start_hub):
 
     assert {hub.post("/mcp", "wrong").status_code for _ in range(MAX_FAILURES)} == {401}
     assert hub.post("/mcp", "wrong").status_code == 429
-    assert httpx.get(f"{hub.url}/sign-in?token=wrong", trust_env=False).status_code == 429
+    assert httpx2.get(f"{hub.url}/sign-in?token=wrong", trust_env=False).status_code == 429
     assert hub.send("exchange", token, Request(DEVICE, changes=many[:-1])).status_code == 200
 
 

@@ -1,6 +1,6 @@
 """The admin UI on a hub, in a real browser."""
 
-import httpx
+import httpx2
 from playwright.sync_api import expect
 from support.browser import browser, signed_in  # noqa: F401 (a fixture)
 from support.hub import ids, write_log
@@ -18,7 +18,7 @@ def test_the_owner_sees_all_devices_and_manages_them(hubs, browser, tmp_path):  
     laptop.settle()
     laptop.run("sync")
     for path in ("/", "/devices", "/sessions", f"/entries/{entry}"):
-        refused = httpx.get(
+        refused = httpx2.get(
             first.url + path, headers={"Authorization": f"Bearer {laptop.token}"}, trust_env=False
         )
         assert refused.status_code in (303, 401)
@@ -26,7 +26,7 @@ def test_the_owner_sees_all_devices_and_manages_them(hubs, browser, tmp_path):  
 
     link = first.user.run("hub", "link", second.url).stdout.strip()
     with signed_in(browser, link) as page:
-        assert httpx.get(link, trust_env=False).status_code == 401
+        assert httpx2.get(link, trust_env=False).status_code == 401
         page.goto(f"{first.url}/sessions")  # the sign-in holds for every hub process
         expect(page.locator("main li", has_text="Why is the ledger slow?")).to_contain_text("laptop")
         page.goto("/recalls")

@@ -5,7 +5,6 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
@@ -84,7 +83,7 @@ class HubProcess:
     def post(self, path, token, **options):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         headers |= options.pop("headers", {})
-        return httpx.post(self.url + path, headers=headers, trust_env=False, timeout=60, **options)
+        return httpx2.post(self.url + path, headers=headers, trust_env=False, timeout=60, **options)
 
     def send(self, route, token, message):
         return self.post(f"{protocol.PREFIX}/{route}", token, content=protocol.encode(message))

@@ -4,7 +4,7 @@ import itertools
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
+import httpx2
 
 
 class Proxy:
@@ -13,7 +13,7 @@ class Proxy:
         # Given the body and a function that forwards it. Without a response, the connection is dropped.
         self.intercept = lambda body, forward: forward()
         self._urls = itertools.cycle(urls)
-        self._http = httpx.Client(trust_env=False, verify=False, timeout=120)
+        self._http = httpx2.Client(trust_env=False, verify=False, timeout=120)
         proxy = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -38,7 +38,7 @@ class Proxy:
             headers = {"Authorization": request.headers["Authorization"]}
             try:
                 return self._http.post(next(self._urls) + request.path, content=body, headers=headers)
-            except httpx.TransportError:
+            except httpx2.TransportError:
                 return None
 
         return self.intercept(body, forward)

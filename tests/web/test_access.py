@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 
-import httpx
+import httpx2
 import psutil
 import pytest
 import time_machine
@@ -137,11 +137,11 @@ def test_a_host_can_bring_its_own_access_and_pages(connect, door, tmp_path):
 
 
 def test_the_command_listens_on_loopback_only(user):
-    with serving(user.env) as link, httpx.Client(follow_redirects=True, trust_env=False) as client:
+    with serving(user.env) as link, httpx2.Client(follow_redirects=True, trust_env=False) as client:
         assert "Nothing here yet" in client.get(link).text
         (server,) = (child for child in psutil.Process().children() if "ui" in child.cmdline())
         listening = [each.laddr for each in server.net_connections() if each.status == "LISTEN"]
-        assert listening == [("127.0.0.1", httpx.URL(link).port)]
+        assert listening == [("127.0.0.1", httpx2.URL(link).port)]
 
 
 def test_in_a_terminal_it_opens_the_browser_and_enter_prints_another_link(user):
@@ -155,7 +155,7 @@ def test_in_a_terminal_it_opens_the_browser_and_enter_prints_another_link(user):
             os.write(keyboard, b"\n")
             links = [ui.stdout.readline().strip() for _ in range(2)]
             links.append(wait_until(lambda: opened.exists() and opened.read_text()))
-            assert [httpx.get(link, trust_env=False).status_code for link in links] == [303] * 3
+            assert [httpx2.get(link, trust_env=False).status_code for link in links] == [303] * 3
         finally:
             ui.send_signal(signal.SIGINT)
     os.close(keyboard)

@@ -5,7 +5,7 @@ import ssl
 from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 import msgspec
 
 from backstory.errors import InvalidInputError
@@ -38,8 +38,8 @@ def checked_url(url: str, *, insecure: bool) -> str:
     try:
         parts = urlsplit(url.strip())
         is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        httpx.URL(url.strip())
-    except (ValueError, httpx.InvalidURL):
+        httpx2.URL(url.strip())
+    except (ValueError, httpx2.InvalidURL):
         is_address = False
     if not is_address or parts.username or parts.query or parts.fragment:
         raise InvalidInputError("Give the hub's address alone, such as https://hub.example.com:8420.")
@@ -59,9 +59,9 @@ class Client:
             trusted = ssl.create_default_context(cadata=membership.certificate) if not plain else False
         except (ssl.SSLError, TypeError):
             raise InvalidInputError("The certificate to trust is not in PEM format.") from None
-        self._http = httpx.Client(
+        self._http = httpx2.Client(
             headers={"Authorization": f"Bearer {membership.token}", "Content-Type": protocol.MEDIA_TYPE},
-            timeout=httpx.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
+            timeout=httpx2.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
             verify=trusted,
             # A proxy would see all of plain HTTP, and cannot reach this machine's loopback.
             trust_env=not plain and not is_loopback(urlsplit(self._url).hostname or ""),
@@ -81,12 +81,12 @@ class Client:
             response = self._http.post(
                 f"{self._url}{protocol.PREFIX}/{route}", content=protocol.encode(message)
             )
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             cause = str(error) or type(error).__name__
             advice = ". If the certificate is your own, join with --tls-ca." * ("CERTIFICATE_VERIFY" in cause)
             raise HubError(f"Cannot reach the hub at {self._url}: {cause}{advice}") from None
         try:
-            if response.status_code == httpx.codes.OK:
+            if response.status_code == httpx2.codes.OK:
                 return protocol.decode(response.content, shape)
             refusal = msgspec.json.decode(response.content, type=_Refusal)
         except (InvalidInputError, msgspec.DecodeError):

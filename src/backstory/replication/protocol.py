@@ -3,10 +3,10 @@
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
-import zstandard
 
 from backstory.errors import InvalidInputError, StoreError
 from backstory.store.sync.changes import Change, DeviceId, Number
+from backstory.system import compression
 
 VERSION = 1
 PREFIX = f"/api/v{VERSION}"
@@ -88,13 +88,13 @@ class Question(msgspec.Struct):
 
 
 def encode(message: object) -> bytes:
-    return zstandard.compress(msgspec.json.encode(message), 1)
+    return compression.compress(msgspec.json.encode(message))
 
 
 def decode(body: bytes, shape: type[_Message]) -> _Message:
     try:
-        if zstandard.frame_content_size(body) > MAX_BODY_BYTES:
-            raise TooLargeError(f"A message holds at most {MAX_BODY_BYTES >> 20} MB.")
-        return msgspec.json.decode(zstandard.decompress(body, MAX_BODY_BYTES), type=shape)
-    except (zstandard.ZstdError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        return msgspec.json.decode(compression.decompress(body, MAX_BODY_BYTES), type=shape)
+    except compression.OverLimitError:
+        raise TooLargeError(f"A message holds at most {MAX_BODY_BYTES >> 20} MB.") from None
+    except (compression.ZstdError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise InvalidInputError(f"That is not a message of Backstory's protocol {VERSION}: {error}") from None

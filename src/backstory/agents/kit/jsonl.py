@@ -133,11 +133,9 @@ def _is_whole(line: bytes) -> bool:
 def _open(path: str) -> IO[bytes]:
     if not path.endswith(".zst"):
         return open(path, "rb", buffering=1 << 18)
-    import io
+    from backstory.system.compression import open_lines
 
-    import zstandard
-
-    return io.BufferedReader(zstandard.open(path, "rb"))
+    return open_lines(path)
 
 
 def _check(file: IO[bytes], offset: int) -> int:
