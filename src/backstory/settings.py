@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from backstory.errors import InvalidInputError
 from backstory.model import Env
+from backstory.system import HAS_WORKER
 
 MAX_CONFIG_BYTES = 1 << 20
 
@@ -55,7 +56,7 @@ class Settings(NamedTuple):
     @property
     def wants_worker(self) -> bool:
         wanted = self.worker and self.recall and self.prompt_inject and self.depth.handed > 0
-        return wanted and os.name != "nt"
+        return wanted and HAS_WORKER
 
 
 def user_home(env: Env) -> str:

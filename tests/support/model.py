@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from filelock import FileLock
 
 from backstory.settings import Settings
+from backstory.system.locks import holding
 from backstory.text.embedding import model_folder
 from support.user import DOWNLOAD_SETTINGS, IN_CI, REPOSITORY
 
@@ -24,7 +24,7 @@ def model(tmp_path_factory):
     """The model's folder, for BACKSTORY_MODEL or `Settings.model`. Import this fixture where it is used."""
     settings = Settings(str(TOOLS))
     TOOLS.mkdir(exist_ok=True)
-    with FileLock(TOOLS / "model.lock"):
+    with holding(str(TOOLS), "model", wait=-1):
         if not model_folder(settings):
             result = subprocess.run(
                 [sys.executable, "-c", _FETCH, settings.home],

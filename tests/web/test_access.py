@@ -10,7 +10,6 @@ import time
 import httpx2
 import psutil
 import pytest
-import time_machine
 from starlette.routing import Route
 from support.browser import serving
 from support.user import PROGRAM, wait_until
@@ -66,10 +65,11 @@ def test_a_link_works_once(connect, door):
     assert second.get(link).status_code == second.get("/").status_code == 401
 
 
-def test_a_link_expires(connect, door):
+def test_a_link_expires(connect, door, monkeypatch):
     token = door.new_token()
-    with time_machine.travel(time.time() + 16 * 60):
-        assert connect().get(f"/sign-in?token={token}").status_code == 401
+    later = time.time() + 16 * 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert connect().get(f"/sign-in?token={token}").status_code == 401
 
 
 def test_a_whole_link_can_be_pasted(connect, door):

@@ -12,8 +12,9 @@ from support.memory import ENTRY, PROMPT, save, save_beyond_the_brief
 from support.model import model  # noqa: F401
 from support.user import wait_until
 
-from backstory.app.background import worker_control, worker_link
+from backstory.app.background import worker_control
 from backstory.app.background.jobs import is_requested, is_stale
+from backstory.system import worker_socket
 from backstory.system.locks import is_held
 
 
@@ -32,13 +33,13 @@ def processes(user):
 def ask_worker(home, cwd, session, prompt=PROMPT, *, received=True, **env):
     """As the hook does, but patiently: on a busy machine it would rightly give up and answer by itself."""
     event = {"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": str(cwd), "prompt": prompt}
-    with closing(worker_link.connect(home, 60)) as link:
-        worker_link.send(
-            link, (worker_link.version(), "hook", ("claude-code", json.dumps(event).encode(), env))
+    with closing(worker_socket.connect(home, 60)) as link:
+        worker_socket.send(
+            link, (worker_socket.version(), "hook", ("claude-code", json.dumps(event).encode(), env))
         )
-        reply, _ = worker_link.receive(link)
+        reply, _ = worker_socket.receive(link)
         if received:
-            worker_link.send(link, True)
+            worker_socket.send(link, True)
     return reply
 
 
@@ -105,9 +106,9 @@ def test_a_killed_worker_is_replaced_and_an_outdated_one_leaves(user, home):
     wait_until(lambda: not is_held(home, "worker"))
     assert ENTRY in user.hook("UserPromptSubmit", user.home, prompt=PROMPT)
     assert wait_until(lambda: worker_control.state(home)).pid != killed
-    with closing(worker_link.connect(home, 60)) as link:
-        worker_link.send(link, ("another version", "hook", None))
-        assert worker_link.receive(link) is None
+    with closing(worker_socket.connect(home, 60)) as link:
+        worker_socket.send(link, ("another version", "hook", None))
+        assert worker_socket.receive(link) is None
     wait_until(lambda: not processes(user))
 
 

@@ -1,12 +1,12 @@
 """The agents and directories that the user keeps away from Backstory. Every hook asks, so it is cheap."""
 
 import os
-import sys
 
 from backstory.agents import named
 from backstory.errors import InvalidInputError
 from backstory.projects import identity
 from backstory.settings import Settings
+from backstory.system import PATHS_IGNORE_CASE
 
 
 def agents(settings: Settings) -> set[str]:
@@ -35,7 +35,7 @@ def _spellings(path: str) -> tuple[str, ...]:
         from unicodedata import normalize
 
         found = [normalize("NFC", each) for each in found]
-    return tuple(map(str.casefold, found) if sys.platform in ("darwin", "win32") else found)
+    return tuple(map(str.casefold, found) if PATHS_IGNORE_CASE else found)
 
 
 def reason(settings: Settings, agent: str | None, directory: str | None) -> str | None:

@@ -4,16 +4,17 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import click
+
+_STEPS = 1000
+
 
 @contextmanager
 def bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function to be told how much is done, of how much."""
+    """Yields a function that takes the amount done and the total, and redraws the bar."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task(label, total=None)
-        yield lambda done, total: progress.update(task, completed=done, total=total or None)
+    with click.progressbar(length=_STEPS, label=label, file=sys.stderr, show_percent=True) as shown:
+        yield lambda done, total: shown.update(_STEPS * done // max(total, 1) - shown.pos)
+        shown.update(_STEPS - shown.pos)

@@ -1,22 +1,19 @@
 """Answering a hook without the worker: the same engine, on words alone."""
 
 import os
-from typing import TYPE_CHECKING
 
 from backstory import settings as configuration
 from backstory.app.background import jobs
 from backstory.app.hooks import answering
+from backstory.hook.watchdog import Watchdog
 from backstory.replication.membership import is_relay
 from backstory.settings import Settings
 from backstory.store.database import open_store
 
-if TYPE_CHECKING:
-    from backstory.hook import _Watchdog
-
 _LOCK_SECONDS = 2.0
 
 
-def answer(agent: str, data: bytes, watchdog: "_Watchdog") -> None:
+def answer(agent: str, data: bytes, watchdog: Watchdog) -> None:
     env = os.environ
     home = configuration.backstory_home(env)
     call = answering.parse(agent, data, env)
@@ -35,7 +32,7 @@ def answer(agent: str, data: bytes, watchdog: "_Watchdog") -> None:
             jobs.request(home, env, "sync")
 
 
-def _reply(settings: Settings, call: answering.Call) -> str:
+def _reply(settings: Settings, call: answering.HookCall) -> str:
     from backstory.recall import ledger
 
     store = open_store(settings.home, wait=_LOCK_SECONDS, durable=False)

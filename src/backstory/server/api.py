@@ -1,10 +1,10 @@
 """The routes that devices and agents call. Each needs a token, except health."""
 
+import asyncio
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from anyio import CapacityLimiter, to_thread
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
@@ -102,7 +102,7 @@ def sync_api(hub: Hub) -> ASGIApp:
 
 
 def _route(hub: Hub, path: str, handler: Callable[[Token, Any], object], shape: type) -> Route:
-    turns = CapacityLimiter(_AT_ONCE)
+    threads = asyncio.Semaphore(_AT_ONCE)
 
     def answer(body: bytes) -> Response:
         reply = handler(bearer.get().token, protocol.decode(body, shape))
@@ -110,7 +110,9 @@ def _route(hub: Hub, path: str, handler: Callable[[Token, Any], object], shape: 
 
     async def endpoint(request: Request) -> Response:
         try:
-            return await to_thread.run_sync(answer, await _body(request), limiter=turns)
+            body = await _body(request)
+            async with threads:
+                return await run_in_threadpool(answer, body)
         except StoreError as error:
             return unavailable(hub, error)
         except BackstoryError as error:

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from backstory.recall.match.meaning import Meaning
 
 
-class Embedder:
+class BackgroundEmbedder:
+    """A thread that loads the model, then embeds the entries that lack vectors each time it is woken."""
+
     def __init__(self, settings: Settings) -> None:
         self._home = settings.home
         self._wanted = threading.Condition()

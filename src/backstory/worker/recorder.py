@@ -10,6 +10,8 @@ from backstory.store.database import open_store
 
 
 class Recorder:
+    """A queue of recalls, and the thread that stores them."""
+
     def __init__(self, home: str) -> None:
         self._home = home
         self._changed = threading.Condition()
@@ -24,7 +26,7 @@ class Recorder:
             self._changed.notify()
 
     def close(self) -> None:
-        """Returns once all is written."""
+        """Waits until every queued recall is stored."""
         with self._changed:
             self._closed = True
             self._changed.notify()

@@ -17,9 +17,9 @@ from backstory.agents.kit.config import (
     Put,
     Wiring,
     claude_style_hooks,
+    skill_file,
 )
 from backstory.agents.kit.config.document import data_in, value_at
-from backstory.agents.kit.config.skill import skill_file
 from backstory.model import Env
 from backstory.settings import folder
 

@@ -13,9 +13,9 @@ from backstory.agents.kit.config import (
     Put,
     Wiring,
     claude_style_hooks,
+    skill_file,
 )
 from backstory.agents.kit.config.document import data_in, value_at
-from backstory.agents.kit.config.skill import skill_file
 from backstory.model import Env
 
 # The user's trust is tied to each hook's command and timeout: a change here makes Codex ask again.

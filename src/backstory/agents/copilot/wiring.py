@@ -14,12 +14,12 @@ from backstory.agents.kit.config import (
     Put,
     Wiring,
     files,
+    skill_file,
 )
 from backstory.agents.kit.config.document import Document
-from backstory.agents.kit.config.skill import skill_file
-from backstory.agents.kit.shells import quiet_powershell, quiet_sh
 from backstory.errors import BackstoryError
 from backstory.model import Env
+from backstory.system.shells import QUIET_SHELL
 
 _SECONDS = {
     "userPromptSubmitted": HOOK_SECONDS,
@@ -31,9 +31,8 @@ _SECONDS = {
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
-    shell, quiet = ("powershell", quiet_powershell) if os.name == "nt" else ("bash", quiet_sh)
     hooks = {
-        event: [{"type": "command", shell: quiet(launcher, "copilot"), "timeoutSec": seconds}]
+        event: [{"type": "command", QUIET_SHELL: launcher.quiet_hook("copilot"), "timeoutSec": seconds}]
         for event, seconds in _SECONDS.items()
     }
     text = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"

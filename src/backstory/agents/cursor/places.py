@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from backstory.agents.cursor.hooks import native_path
 from backstory.agents.kit.layout import children
+from backstory.system import IS_WINDOWS
 
 _URI = re.compile(r"[a-z][a-z-]+://[^/]*(.*)")
 _MAX_BYTES = 1 << 20
@@ -39,7 +40,7 @@ def of_transcript(project: str, chat: str) -> str | None:
         if cwd := field(os.path.join(workspace.path, chat, "meta.json"), "cwd"):
             return cwd
     name = _slug(os.path.basename(project))
-    drive = f"{name[0]}:" if os.name == "nt" and name[1:2] == "-" else ""
+    drive = f"{name[0]}:" if IS_WINDOWS and name[1:2] == "-" else ""
     found = list(_on_disk(drive + os.sep, name))
     return found[0] if len(found) == 1 else None
 

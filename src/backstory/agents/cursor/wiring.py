@@ -13,8 +13,8 @@ from backstory.agents.kit.config import (
     Put,
     Wiring,
     hook_mark,
+    skill_file,
 )
-from backstory.agents.kit.config.skill import skill_file
 from backstory.model import Env
 
 # One event that the command does not know disables the whole file. `-p` runs skip `stop`.

@@ -16,10 +16,9 @@ from backstory.agents.kit.config import (
     Wiring,
     files,
     hook_mark,
+    skill_file,
 )
 from backstory.agents.kit.config.document import Document, value_at
-from backstory.agents.kit.config.skill import skill_file
-from backstory.agents.kit.shells import quiet_powershell, quiet_sh
 from backstory.errors import BackstoryError
 from backstory.model import Env
 
@@ -44,7 +43,7 @@ def _settings(env: Env) -> str:
 
 def _hook(event: str, launcher: Launcher) -> Add:
     # Gemini refuses the user's prompt when a hook fails with text on stderr, as a missing program does.
-    command = (quiet_powershell if os.name == "nt" else quiet_sh)(launcher, "gemini")
+    command = launcher.quiet_hook("gemini")
     handler = {"name": SERVER, "type": "command", "command": command, "timeout": _SECONDS[event] * 1000}
     matcher: dict[str, Any] = {"matcher": "manual"} if event == "PreCompress" else {}
     return Add("hooks", ("hooks", event), {**matcher, "hooks": [handler]}, hook_mark("gemini"))

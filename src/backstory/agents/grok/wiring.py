@@ -13,10 +13,10 @@ from backstory.agents.kit.config import (
     OwnedFile,
     Put,
     Wiring,
+    skill_file,
 )
-from backstory.agents.kit.config.skill import skill_file
-from backstory.agents.kit.shells import quiet_sh
 from backstory.model import Env
+from backstory.system import IS_WINDOWS
 
 _EVENTS = ("Stop", "StopCancelled", "StopFailure", "SessionEnd")
 
@@ -33,7 +33,7 @@ Backstory is the user's memory across their coding agents. Its MCP tools are cal
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
-    command = launcher.hook("grok") if os.name == "nt" else quiet_sh(launcher, "grok")
+    command = launcher.hook("grok") if IS_WINDOWS else launcher.quiet_hook("grok")
     hooks = {event: [{"hooks": [{"type": "command", "command": command, "timeout": 3}]}] for event in _EVENTS}
     text = json.dumps({"hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
     server = Put("mcp", ("mcp_servers", SERVER), launcher.server)

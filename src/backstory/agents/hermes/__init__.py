@@ -5,6 +5,7 @@ import os
 from backstory.agents.kit.layout import Layout, Source, children, source
 from backstory.model import Env
 from backstory.settings import folder
+from backstory.system import IS_WINDOWS
 
 DATABASE = "state.db"
 USERS = "backstory-users.txt"  # the user's own accounts on chat gateways
@@ -12,7 +13,7 @@ DOMAIN = "personal:hermes"
 
 
 def root(env: Env) -> str:
-    if os.name == "nt" and not env.get("HERMES_HOME"):
+    if IS_WINDOWS and not env.get("HERMES_HOME"):
         return os.path.join(folder(env, "LOCALAPPDATA", "AppData", "Local"), "hermes")
     return folder(env, "HERMES_HOME", ".hermes")
 

@@ -19,9 +19,9 @@ from backstory.agents.kit.config import (
     Wiring,
     files,
     hook_mark,
+    skill_file,
 )
 from backstory.agents.kit.config.document import Document, value_at
-from backstory.agents.kit.config.skill import skill_file
 from backstory.agents.kit.database import columns, opened
 from backstory.errors import InvalidInputError
 from backstory.model import Env

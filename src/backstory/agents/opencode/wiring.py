@@ -4,8 +4,16 @@ import os
 from contextlib import suppress
 
 from backstory.agents.kit import plugin
-from backstory.agents.kit.config import HOOK_SECONDS, SERVER, ConfigFile, Launcher, OwnedFile, Put, Wiring
-from backstory.agents.kit.config.skill import skill_file
+from backstory.agents.kit.config import (
+    HOOK_SECONDS,
+    SERVER,
+    ConfigFile,
+    Launcher,
+    OwnedFile,
+    Put,
+    Wiring,
+    skill_file,
+)
 from backstory.agents.opencode import root
 from backstory.model import Env
 

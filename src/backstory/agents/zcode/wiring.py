@@ -14,16 +14,17 @@ from backstory.agents.kit.config import (
     Put,
     Wiring,
     hook_mark,
+    skill_file,
 )
-from backstory.agents.kit.config.skill import skill_file
 from backstory.agents.zcode import LAYOUT, config_path, root, setting
 from backstory.model import Env
+from backstory.system import IS_WINDOWS
 
 _TIMEOUTS = {"SessionStart": HOOK_SECONDS, "UserPromptSubmit": HOOK_SECONDS, "Stop": 3}
 
 
 def _handler(launcher: Launcher) -> dict[str, Any]:
-    if os.name == "nt":  # only a shell can run a batch file
+    if IS_WINDOWS:  # only a shell can run a batch file
         return {"type": "command", "command": launcher.hook("zcode")}
     return {"type": "process", "command": launcher.path, "args": hook_mark("zcode").split()}
 

@@ -1,4 +1,4 @@
-"""Work that outlives the hook that asked for it."""
+"""Requesting and starting a background sync or the worker. A request is a file in Backstory's home."""
 
 import os
 import sys
@@ -15,21 +15,13 @@ _STALE_SECONDS = 10
 
 
 def start(home: str, env: Env, job: Job) -> None:
-    """Runs the job in its own session. It gets none of the hook's streams, which would stall the agent."""
-    import subprocess
+    """Starts the job detached, since an agent would wait for a process that held the hook's streams."""
+    from backstory.system.processes import start_detached
 
     # The launcher starts Python without `site`, so the child is told where the packages are.
     program = f"import sys; sys.path[:] = {sys.path!a}; from backstory.__main__ import main; main()"
-    subprocess.Popen(
-        [sys.executable, "-I", "-S", "-X", "utf8", "-c", program, *_COMMANDS[job]],
-        env={**env, "BACKSTORY_HOME": home},
-        cwd=home,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-    )
+    command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", program, *_COMMANDS[job]]
+    start_detached(command, {**env, "BACKSTORY_HOME": home}, cwd=home)
 
 
 def request(home: str, env: Env, job: Job) -> None:
@@ -46,6 +38,7 @@ def request(home: str, env: Env, job: Job) -> None:
 
 
 def is_stale(home: str, job: Job) -> bool:
+    """Whether a request has waited too long for a process to take it."""
     try:
         return abs(time.time() - os.path.getmtime(_wanted(home, job))) >= _STALE_SECONDS
     except FileNotFoundError:
@@ -57,6 +50,7 @@ def is_requested(home: str, job: Job) -> bool:
 
 
 def take_request(home: str, job: Job) -> bool:
+    """Removes the job's request; returns whether there was one."""
     try:
         os.remove(_wanted(home, job))
     except FileNotFoundError:

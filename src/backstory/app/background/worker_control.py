@@ -9,6 +9,7 @@ from backstory.app.background import jobs, worker_link
 from backstory.errors import BackstoryError
 from backstory.model import Env
 from backstory.settings import Settings
+from backstory.system import HAS_WORKER
 from backstory.system.locks import holding, is_held
 from backstory.text.embedding import model_folder
 
@@ -92,7 +93,7 @@ class Summary(NamedTuple):
 
 def summary(settings: Settings) -> Summary:
     now = state(settings.home)
-    enabled = settings.worker and os.name != "nt"
+    enabled = settings.worker and HAS_WORKER
     return Summary(
         enabled, bool(now), now.pid if now else None, model_folder(settings), bool(now and now.busy)
     )

@@ -47,7 +47,7 @@ def create(folder: str, real_env: Env) -> Env:
         _Player(store, settings, story).play()
         notice(store)
     for agent in {session["agent"] for session in story["sessions"]}:
-        call = answering.Call(agent, None, neutral.DIALECT, HookEvent("stop", "", None), is_foreign=False)
+        call = answering.HookCall(agent, None, neutral.DIALECT, HookEvent("stop", "", None), is_foreign=False)
         answering.mark_seen(settings.home, call, env)
     return env
 

@@ -1,4 +1,4 @@
-"""Answering a hook. The worker and the hook's own process both come here."""
+"""From a hook's payload to its reply. The worker and the hook's own process both come here."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from backstory.agents import AGENTS, Agent, exclusions
 from backstory.agents.kit import neutral
 from backstory.agents.kit.dialect import Dialect, HookEvent, Payload
+from backstory.app.hooks.handlers import EVENTS, EventRow
 from backstory.errors import InvalidInputError
 from backstory.model import Env, Recall
 from backstory.settings import Settings
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 PROBE = "BACKSTORY_PROBE"
 
 
-class Call(NamedTuple):
+class HookCall(NamedTuple):
+    """One run of a hook: the agent that it was configured for, and the event."""
+
     name: str
     agent: Agent | None  # None for an agent that Backstory does not know
     dialect: Dialect
@@ -29,34 +32,34 @@ class Call(NamedTuple):
     is_foreign: bool  # another agent runs this hook, and has its own
 
     @property
+    def row(self) -> EventRow:
+        return EVENTS.get(self.event.kind, EventRow())
+
+    @property
     def can_receive(self) -> bool:
-        return (
-            self.dialect.can_inject
-            and not self.is_foreign
-            and self.event.kind not in ("launch", "stop", "other")
-        )
+        """Whether text can be handed over in the reply."""
+        return self.row.handler is not None and self.dialect.can_inject and not self.is_foreign
 
     @property
     def wants_worker(self) -> bool:
-        return (
-            self.dialect.can_inject
-            and not self.is_foreign
-            and self.event.kind in ("launch", "start", "prompt")
-        )
+        return self.row.wants_worker and self.dialect.can_inject and not self.is_foreign
 
     @property
     def wants_sync(self) -> bool:
-        return self.event.kind in ("launch", "start", "stop")
+        return self.row.wants_sync
 
 
 class Answer(NamedTuple):
+    """What the hook prints, and the recalls to record if, and only if, it is printed."""
+
     reply: str
-    recalls: Sequence[Recall] = ()  # to be recorded if, and only if, the reply is given
+    recalls: Sequence[Recall] = ()
 
 
-def parse(name: str, data: bytes, env: Env) -> Call:
+def parse(name: str, stdin: bytes, env: Env) -> HookCall:
+    """Reads the payload of agent `name`'s hook, in the dialect of the agent that really sent it."""
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        payload = json.loads(stdin.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
@@ -64,11 +67,11 @@ def parse(name: str, data: bytes, env: Env) -> Call:
     agent = next((each for each in AGENTS if each.name == name), None)
     if caller := _other_caller(name, payload, env):
         event = caller.dialect.parse(payload, env)
-        return Call(name, agent, agent.dialect if agent else neutral.DIALECT, event, is_foreign=True)
+        return HookCall(name, agent, agent.dialect if agent else neutral.DIALECT, event, is_foreign=True)
     dialect = agent.dialect if agent else neutral.DIALECT
     event = dialect.parse(payload, env)
     event = event._replace(session=printable(event.session[:200]), cwd=event.cwd and printable(event.cwd))
-    return Call(name, agent, dialect, event, is_foreign=False)
+    return HookCall(name, agent, dialect, event, is_foreign=False)
 
 
 def _other_caller(name: str, payload: Payload, env: Env) -> Agent | None:
@@ -76,7 +79,8 @@ def _other_caller(name: str, payload: Payload, env: Env) -> Agent | None:
     return next((each for each in borrowers if each.dialect.is_caller(payload, env)), None)
 
 
-def silence(call: Call, env: Env) -> Answer:
+def silence(call: HookCall, env: Env) -> Answer:
+    """The reply that hands over nothing."""
     if PROBE in env:
         return Answer(env[PROBE])
     return Answer("" if call.is_foreign else call.dialect.reply(call.event, ""))
@@ -85,23 +89,28 @@ def silence(call: Call, env: Env) -> Answer:
 def answer(
     store: Store,
     settings: Settings,
-    call: Call,
+    call: HookCall,
     env: Env,
     meaning: "Meaning | None" = None,
     unwritten: Sequence[Recall] = (),
 ) -> Answer:
-    if exclusions.reason(settings, call.name, call.event.cwd):
+    """Runs the event's handler. `unwritten` are recalls that the worker has not yet stored."""
+    event, handler = call.event, call.row.handler
+    if not handler or exclusions.reason(settings, call.name, event.cwd):
         return silence(call, env)
-    from backstory.app.hooks.handlers import respond
+    from backstory.app.hooks.situation import assess
+    from backstory.recall.ask import Ask, scope_of
 
-    text, recalls = respond(store, settings, call, meaning, unwritten, is_probe=PROBE in env)
+    here = scope_of(store, settings.domain or event.domain, event.cwd, record=PROBE not in env)
+    ask = Ask(store, settings, here, call.name, event.session, event.cwd)
+    text, recalls = handler(assess(ask, call.agent, call.dialect, event, meaning, unwritten))
     if PROBE in env:
-        return Answer(call.dialect.reply(call.event, env[PROBE]))
-    return Answer(call.dialect.reply(call.event, text), recalls)
+        return Answer(call.dialect.reply(event, env[PROBE]))
+    return Answer(call.dialect.reply(event, text), recalls)
 
 
-def mark_seen(home: str, call: Call, env: Env) -> None:
-    """A file's time says when an agent last ran a hook, also when the store is broken."""
+def mark_seen(home: str, call: HookCall, env: Env) -> None:
+    """Notes that the agent ran a hook, in a file's time, which works even when the store is broken."""
     if not call.is_foreign and PROBE not in env:
         os.makedirs(home, mode=0o700, exist_ok=True)
         os.close(os.open(_seen(home, call.name), os.O_CREAT | os.O_WRONLY, 0o600))
@@ -109,6 +118,7 @@ def mark_seen(home: str, call: Call, env: Env) -> None:
 
 
 def last_seen(home: str, agent: str) -> int | None:
+    """When the agent last ran a hook, in milliseconds since 1970."""
     try:
         return os.stat(_seen(home, agent)).st_mtime_ns // 1_000_000
     except OSError:

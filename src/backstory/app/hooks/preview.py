@@ -27,7 +27,7 @@ def preview(
     text: str | None = None,
     meaning: "Meaning | None" = None,
 ) -> Handover:
-    """The brief or, given the `text` of a prompt, its matches."""
+    """The brief or, given the `text` of a prompt, that prompt's matches."""
     for _ in range(_EMBEDDING_STEPS):
         if not (meaning and store.writable and meaning.refresh(store)):
             break
@@ -37,7 +37,7 @@ def preview(
 
 
 def load_meaning(settings: Settings) -> "Meaning | None":
-    """The model, where the worker would have it."""
+    """Loads the embedding model if the worker would use it; otherwise returns None."""
     if not settings.wants_worker or not model_folder(settings):
         return None
     from backstory.recall.match.meaning import Meaning

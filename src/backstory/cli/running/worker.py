@@ -10,6 +10,7 @@ from backstory.cli import options, places, progress
 from backstory.cli.output import note, print_json, say
 from backstory.errors import BackstoryError
 from backstory.settings import Settings
+from backstory.system import HAS_WORKER
 from backstory.text import embedding
 
 
@@ -22,7 +23,7 @@ def worker() -> None:
 def start() -> None:
     """Fetch the model if it is missing, start the worker, and wait until entries are embedded."""
     settings = configuration.load(os.environ)
-    if not settings.worker or os.name == "nt":
+    if not settings.worker or not HAS_WORKER:
         raise BackstoryError(
             "Windows has no worker." if settings.worker else "The worker is off in the settings."
         )

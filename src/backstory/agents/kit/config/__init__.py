@@ -1,11 +1,11 @@
 """What an agent's `wiring` module declares: `WIRING`, the edits that connect the agent to Backstory."""
 
 import os
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from backstory.model import Env
+from backstory.system import shells
 
 Keys = tuple[str | int, ...]
 Format = Literal["json", "jsonc", "toml", "yaml"]
@@ -69,9 +69,12 @@ class Launcher(NamedTuple):
     path: str
 
     def hook(self, agent: str) -> str:
-        # Forward slashes in double quotes suit both cmd and Git Bash.
-        program = '"' + self.path.replace("\\", "/") + '"' if os.name == "nt" else shlex.quote(self.path)
-        return f"{program} {hook_mark(agent)}"
+        """The command line of the agent's hook."""
+        return shells.command(self.path, hook_mark(agent))
+
+    def quiet_hook(self, agent: str) -> str:
+        """The same for `shells.QUIET_SHELL`, in a form that succeeds even when the launcher is gone."""
+        return shells.quiet_command(self.path, hook_mark(agent))
 
     @property
     def server(self) -> dict[str, Any]:
@@ -85,6 +88,12 @@ class Wiring(NamedTuple):
 
 def hook_mark(agent: str) -> str:
     return f"recall --hook {agent}"
+
+
+def skill_file(skills_folder: str) -> OwnedFile:
+    """The skill that teaches an agent to search and to remember."""
+    with open(os.path.join(os.path.dirname(__file__), "SKILL.md"), encoding="utf-8") as file:
+        return OwnedFile(os.path.join(skills_folder, SERVER, "SKILL.md"), "skill", file.read())
 
 
 def claude_style_hooks(agent: str, command: str, timeouts: Mapping[str, int]) -> list[Edit]:

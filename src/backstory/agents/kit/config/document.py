@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from backstory.agents.kit.config import Format, Keys, files
@@ -50,12 +50,27 @@ def _check_size(data: Any) -> None:
     raise RecursionError
 
 
+def _editor(format: Format) -> ModuleType:
+    """The module that parses and edits this format. Each is imported late, with its library."""
+    if format == "toml":
+        from backstory.agents.kit.config.formats import toml
+
+        return toml
+    if format == "yaml":
+        from backstory.agents.kit.config.formats import yaml
+
+        return yaml
+    from backstory.agents.kit.config.formats import json
+
+    return json
+
+
 class Document:
     def __init__(self, text: str, format: Format) -> None:
         if format in ("toml", "yaml") and len(text) > MAX_SLOW_CHARS:
             raise InvalidInputError(f"it is larger than {MAX_SLOW_CHARS >> 20} MiB")
         self._format = format
-        self._editor = import_module(f"{__package__}.{format.replace('jsonc', 'json')}_text")
+        self._editor = _editor(format)
         self._bom = _BOM if text.startswith(_BOM) else ""
         self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
         self._text = text.removeprefix(_BOM).replace(self._newline, "\n")

@@ -8,8 +8,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from backstory.agents.kit.config import Keys, spans
-from backstory.agents.kit.config.spans import Member, Node
+from backstory.agents.kit.config import Keys
+from backstory.agents.kit.config.formats import spans
+from backstory.agents.kit.config.formats.spans import Member, Node
 
 EMPTY = ""
 _COMMA = re.compile(r"(?:\s|#[^\n]*)*+,")

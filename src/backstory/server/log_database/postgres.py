@@ -11,7 +11,7 @@ import psycopg
 from psycopg_pool import ConnectionPool
 
 from backstory.errors import StoreError
-from backstory.server.log_database import SCHEMA, first_state
+from backstory.server.log_database.schema import SCHEMA, first_state
 from backstory.store.database import Row
 from backstory.text.secrets.redact import redact
 
@@ -85,7 +85,7 @@ class Postgres:
         )
 
     def _check(self, raw: psycopg.Connection[Any]) -> None:
-        """The server may have restarted. Asking each time would double the round trips of a busy hub."""
+        """Tests a pooled connection, since the server may have restarted; not each time, which doubles round trips."""
         if time.monotonic() - self._checked.get(raw, 0) > _TRUST_SECONDS:
             ConnectionPool.check_connection(raw)
             self._checked[raw] = time.monotonic()

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from backstory.agents.kit.config import Keys, spans
-from backstory.agents.kit.config.spans import Member, Node
+from backstory.agents.kit.config import Keys
+from backstory.agents.kit.config.formats import spans
+from backstory.agents.kit.config.formats.spans import Member, Node
 
 EMPTY = "{}\n"
 _STRING = r'"(?:[^"\\]|\\.)*+"?'  # one that is never closed is passed over once, not from each quote in it
