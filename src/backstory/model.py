@@ -8,6 +8,20 @@ Env = Mapping[str, str]
 SessionKind = Literal["interactive", "headless", "subagent", "unknown"]
 EntryKind = Literal["preference", "boundary", "decision", "fact", "lesson"]
 Role = Literal["user", "assistant", "marker", "action", "recall"]
+# A finer kind than a step's role. A store may hold forms of a later version; they are shown by their role.
+Form = Literal[
+    "rejection",  # the user's reason for refusing a tool call or a plan
+    "answer",  # the user's answer to the question before it
+    "command",  # one of the agent's own commands, with the arguments that the user typed
+    "shell",  # a shell command that the user ran from the agent's prompt
+    "question",  # what the agent asked the user through a tool
+    "plan",  # a plan that the agent wrote, or that was handed over from another session
+    "recap",  # the agent's own account of the session so far
+    "summary",  # what a compaction left in place of the earlier turns
+    "note",  # a marker with text that a program or another agent wrote
+    "commit",  # an action whose text is a commit's hash and subject
+    "pull_request",  # an action whose text is a pull request's URL
+]
 RecallKind = Literal["brief", "prompt", "search", "get", "timeline"]
 
 ENTRY_KINDS: tuple[EntryKind, ...] = get_args(EntryKind)

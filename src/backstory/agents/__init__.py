@@ -26,6 +26,7 @@ class Agent(NamedTuple):
     title: str
     mcp_client: str | None = None  # how its MCP client's name begins
     runs_hooks_of: tuple[str, ...] = ()  # agents whose configured hooks it runs as well
+    reader: int = 1  # raise it when a log would be read differently, and stored logs are read again
 
     def part(self, module: str = "") -> Any:
         return import_module(f"{__name__}.{self.name.replace('-', '_')}.{module}".rstrip("."))

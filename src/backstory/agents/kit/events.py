@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from backstory.model import SessionKind
+from backstory.model import Form, SessionKind
 
 COMPACTED = "Context compacted"
 
@@ -40,6 +40,14 @@ class Said(NamedTuple):
     role: Literal["user", "assistant", "marker"]
     text: str
     at: int | None = None
+    form: Form | None = None
+
+
+class Disowned(NamedTuple):
+    """An earlier reader took the record with this key for a turn. If it is stored, it becomes a note."""
+
+    session: str
+    key: str
 
 
 class Did(NamedTuple):
@@ -51,6 +59,7 @@ class Did(NamedTuple):
     text: str
     paths: tuple[str, ...] = ()
     at: int | None = None
+    form: Form | None = None
 
 
 class Failed(NamedTuple):
@@ -101,7 +110,7 @@ class Checkpoint(NamedTuple):
     restarted: bool = False
 
 
-Event = SessionInfo | Said | Did | Failed | Injected | Rewound | Restated | BadRecord | Checkpoint
+Event = SessionInfo | Said | Disowned | Did | Failed | Injected | Rewound | Restated | BadRecord | Checkpoint
 
 # Reads the source at a path, from the last checkpoint's cursor if there is one.
 LogReader = Callable[[str, bytes | None], Iterator[Event]]
