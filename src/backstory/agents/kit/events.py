@@ -99,6 +99,12 @@ class BadRecord(NamedTuple):
     reason: str
 
 
+class Unknown(NamedTuple):
+    """A record of a type that the reader neither uses nor knowingly ignores. `status` counts these."""
+
+    type: str  # as the log names it; a nested type follows its parent's, after a slash
+
+
 class Checkpoint(NamedTuple):
     """Stores the events so far, with the cursor from which the next read goes on.
 
@@ -110,7 +116,19 @@ class Checkpoint(NamedTuple):
     restarted: bool = False
 
 
-Event = SessionInfo | Said | Disowned | Did | Failed | Injected | Rewound | Restated | BadRecord | Checkpoint
+Event = (
+    SessionInfo
+    | Said
+    | Disowned
+    | Did
+    | Failed
+    | Injected
+    | Rewound
+    | Restated
+    | BadRecord
+    | Unknown
+    | Checkpoint
+)
 
 # Reads the source at a path, from the last checkpoint's cursor if there is one.
 LogReader = Callable[[str, bytes | None], Iterator[Event]]

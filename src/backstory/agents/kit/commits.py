@@ -1,0 +1,66 @@
+"""The commits and pull requests that a shell command made, read from its output."""
+
+import re
+
+from backstory.agents.kit.events import Did
+
+_MOST = 20  # for one command
+
+_GIT = r"\bgit(?:\.exe)?(?: +(?:-[Cc] +(?:\"[^\"\n]{0,300}\"|'[^'\n]{0,300}'|\S+)|--?[\w=.-]+)){0,8} +"
+_COMMITS = re.compile(_GIT + r"(commit|cherry-pick|revert|rebase +--continue)(?![\w-])")
+_SHOWS_HEAD = re.compile(_GIT + r"(?:log|show)\b[^\n;&|]{0,100}(?:oneline|%[hH] %s)([^\n;&|]{0,100})")
+_OPTIONS_ALONE = re.compile(r"""(?:["']| +(?:-\S+|\d\S*|HEAD))* *""")
+_OPENS = re.compile(r"\b(?:gh pr|glab mr|tea (?:pr|pulls?)) (?:create|new)\b|\bhub pull-request\b")
+# Git translates the words between the branch and the hash, such as "(root-commit)".
+_BANNER = re.compile(r"^\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (\S.*)", re.MULTILINE)
+_LOG_LINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD\b[^)\n]*\) )?(\S.*)", re.MULTILINE)
+_NOT_COMMITTED = re.compile(r"^(?:nothing (?:added )?to commit|no changes added|fatal:|error:)", re.MULTILINE)
+_URL = re.compile(r"^[ \t]*(https?://\S+/(?:pulls?|merge_requests)/\d+)[ \t\r]*$", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+def gist(command: str) -> str:
+    """A stand-in for a command that may make a commit or a pull request; empty for any other command.
+
+    It consists of fixed words, so a cursor may hold it until the output comes. `made` takes it for the command.
+    """
+    parts = []
+    if "git" in command and (commit := _COMMITS.search(command)):
+        parts.append("git commit")
+        shown = _SHOWS_HEAD.search(command, commit.end())
+        if (
+            shown
+            and _OPTIONS_ALONE.fullmatch(shown[1])
+            and not _SHOWS_HEAD.search(command, 0, commit.start())
+        ):
+            parts.append("git log --oneline")
+    if (" create" in command or " new" in command or "pull-request" in command) and _OPENS.search(command):
+        parts.append("gh pr create")
+    return "; ".join(parts)
+
+
+def made(
+    session: str, key: str, command: str, output: str, at: int | None, *, failed: bool = False
+) -> list[Did]:
+    """An action for each commit and pull request that the command of action `key` made.
+
+    Their keys extend `key`. A command that `failed` may still have committed, before a push was refused.
+    """
+    if not (kinds := gist(command)):
+        return []
+    output = _COLOUR.sub("", output)
+    commits = _BANNER.findall(output) if "commit" in kinds else []
+    if not commits and "log" in kinds and not failed and not _NOT_COMMITTED.search(output):
+        commits = _LOG_LINE.findall(output)[:1]  # a quiet commit, shown afterwards
+    urls = dict.fromkeys(_URL.findall(output)) if "create" in kinds and "already exists" not in output else {}
+    actions = [
+        Did(session, f"{key}/commit/{index}", "git", f"{name} {subject.strip()}", (), at, "commit")
+        for index, (name, subject) in enumerate(commits)
+    ]
+    actions += [pull_request(session, f"{key}/pull/{index}", url, at) for index, url in enumerate(urls)]
+    return actions[:_MOST]
+
+
+def pull_request(session: str, key: str, url: str, at: int | None) -> Did:
+    """The action for a pull request that a log names outright."""
+    return Did(session, key, "git", url, (), at, "pull_request")
