@@ -15,7 +15,7 @@ import numpy as np
 from backstory.recall.match import calibration, scoring
 from backstory.recall.match.calibration import Weights
 from backstory.settings import Settings
-from backstory.text.embedding import Embedder, fetch
+from backstory.text.embedding import MODEL, Embedder, fetch
 from benchmarks.recall import data
 from benchmarks.recall.data import Prompt
 
@@ -77,7 +77,8 @@ def _examples(world: data.World, name: str, cues: bool) -> Iterable[Example]:
 
 
 def fit(training: Sequence[Example]) -> Weights:
-    return {basis: _fit([each for each in training if each.basis == basis]) for basis in ("meaning", "words")}
+    keys = {"meaning": MODEL.calibration, "words": "words"}
+    return {key: _fit([each for each in training if each.basis == basis]) for basis, key in keys.items()}
 
 
 def _fit(training: Sequence[Example]) -> dict[str, float]:

@@ -41,7 +41,7 @@ def start() -> None:
 def fetch_model(settings: Settings) -> None:
     """Without it all still works, so a failure is only reported."""
     if not embedding.model_folder(settings) and not settings.model:
-        note(f"Fetching {embedding.REPOSITORY} (24 MB), once.")
+        note(f"Fetching {embedding.MODEL.repository} ({embedding.MODEL.size / 1e6:.0f} MB), once.")
     try:
         with progress.bar("Fetching the model") as advance:
             folder = embedding.fetch(settings, advance)

@@ -1,4 +1,4 @@
-"""From evidence to a score between 0 and 1. `python -m benchmarks.recall_fit` writes the weights."""
+"""From evidence to a score between 0 and 1. `python -m benchmarks.recall.fit` writes the weights."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from math import exp, log
 
 PATH = os.path.join(os.path.dirname(__file__), "calibration.json")
 
-# By basis ("meaning" or "words"), then by feature.
+# By "words" or a model's `calibration`, then by feature.
 Weights = dict[str, dict[str, float]]
 
 
@@ -19,12 +19,13 @@ def weights() -> Weights:
 
 
 def basis(features: Mapping[str, float]) -> str:
-    """An entry that has no vectors yet is scored on words, also by the worker."""
+    """Whether an entry is scored on "meaning" or, having no vectors to compare, on "words"."""
     return "meaning" if "cosine" in features else "words"
 
 
-def score(features: Mapping[str, float]) -> float:
-    fitted = weights()[basis(features)]
+def score(features: Mapping[str, float], model_key: str | None) -> float:
+    """An entry's score. `model_key` is the `calibration` of the embedding model, if one is loaded."""
+    fitted = weights()[model_key if model_key and basis(features) == "meaning" else "words"]
     odds = fitted["bias"] + sum([fitted[name] * value for name, value in features.items()])
     # More words in common never make a match certain: strong ones stay below 1, and apart from each other.
     return 1 / (1 + exp(-(1 + log(odds) if odds > 1 else odds)))

@@ -12,17 +12,12 @@ from backstory.settings import Settings
 from backstory.store.database import Store
 from backstory.store.memory import vectors
 from backstory.store.memory.vocabulary import Reach
-from backstory.text.embedding import DIMENSIONS, Embedder, model_folder
+from backstory.text.embedding import Embedder, model_folder
 
 Vectors = NDArray[np.float32]
 
 # Part of the vectors' tag. Raise it with any change to `_vectors`, and all are made again.
 _LAYOUT = 1
-# A unit vector's components stay below a third, so this fills a byte.
-_SCALE = 400
-_ENTRY_TOKENS = 128
-# The model's time grows with every token, so the two ends of a long prompt share these.
-_PROMPT_TOKENS = 80
 _STEP = 32
 # So many entries, the closest by the signs of their components alone, are then compared exactly.
 _SHORTLIST = 200
@@ -30,42 +25,45 @@ _NOWHERE = 0
 
 
 class Meaning:
-    """One thread may match while another refreshes, each with its own Store."""
+    """Embeds entries and compares prompts with them. One thread may match while another refreshes, each with
+    its own Store."""
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._model = f"{embedder.name}/{_LAYOUT}"
+        self.model = embedder.model
+        self._tag = f"{embedder.fingerprint}/{_LAYOUT}"
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1)
-        self._gists = _Gists("")
+        self._gists = _Gists("", self.model.dimensions)
 
     @classmethod
     def load(cls, settings: Settings) -> Self | None:
-        """None while the model is not there."""
+        """Loads the embedding model; returns None if it has not been downloaded."""
         folder = model_folder(settings)
         return cls(Embedder(folder)) if folder else None
 
     def refresh(self, store: Store) -> int:
         """Embeds and stores a few of the entries that lack vectors, and returns how many. Repeat until 0."""
-        due = vectors.waiting(store, self._model, _STEP)
+        due = vectors.waiting(store, self._tag, _STEP)
         if made := [(each.revision, self._vectors(each.text, each.cues)) for each in due]:
-            vectors.save(store, self._model, made)
+            vectors.save(store, self._tag, made)
         self._catch_up(store)
         return len(due)
 
     def waiting(self, store: Store) -> int:
         """How many entries lack vectors. Until they have them, they match on words alone."""
-        return vectors.count_waiting(store, self._model)
+        return vectors.count_waiting(store, self._tag)
 
     def _vectors(self, text: str, cues: Sequence[str]) -> bytes:
-        """The gist of it all, then the text, then each cue."""
-        parts = self._embedder.embed([text, *cues], _ENTRY_TOKENS)
+        """An entry's vectors as stored: its gist (text and cues combined), its text, then each cue."""
+        parts = self._embedder.embed_entry([text, *cues])
         gist = _unit(parts[0] + _unit(parts[1:].sum(axis=0))) if cues else parts[0]
-        return bytes((np.vstack([gist, parts]) * _SCALE).round().clip(-127, 127).astype(np.int8).tobytes())
+        scaled = np.vstack([gist, parts]) * self.model.byte_scale
+        return bytes(scaled.round().clip(-127, 127).astype(np.int8).tobytes())
 
     def embed(self, passages: Sequence[str]) -> Future[Vectors]:
         """A row for a prompt, or for each of its two ends. The model runs while the caller looks up words."""
-        return self._thread.submit(self._embedder.embed, passages, _PROMPT_TOKENS // len(passages))
+        return self._thread.submit(self._embedder.embed_prompt, passages)
 
     def nearest(self, store: Store, prompt: Vectors, within: Reach, limit: int) -> list[int]:
         """The numbers of the entries in reach whose gist is closest to a passage of the prompt."""
@@ -76,27 +74,32 @@ class Meaning:
     def cosines(self, store: Store, prompt: Vectors, numbers: Iterable[int]) -> dict[int, list[float]]:
         """For each entry that has vectors: how close the prompt is to its gist, its text and each cue."""
         return {
-            number: ((_rows(data) @ prompt.T).max(axis=1) / _SCALE).tolist()
-            for number, data in vectors.of_entries(store, self._model, numbers).items()
+            number: ((self._unpack(packed) @ prompt.T).max(axis=1) / self.model.byte_scale).tolist()
+            for number, packed in vectors.of_entries(store, self._tag, numbers).items()
         }
 
+    def _unpack(self, packed: bytes) -> Vectors:
+        return np.frombuffer(packed, np.int8).reshape(-1, self.model.dimensions).astype(np.float32)
+
     def _catch_up(self, store: Store) -> None:
+        size = self.model.dimensions
         with self._lock:
             latest = vectors.latest_revision(store)
             if store.device != self._gists.device or latest < self._gists.revision:
-                self._gists = _Gists(store.device)  # another store, or one put back from a backup
+                # Another store, or one put back from a backup.
+                self._gists = _Gists(store.device, size)
             while self._gists.revision < latest:
-                self._gists.apply(vectors.changes(store, self._model, self._gists.revision, DIMENSIONS, 2048))
+                self._gists.apply(vectors.changes(store, self._tag, self._gists.revision, size, 2048))
 
 
 class _Gists:
     """One vector for each entry, at a byte a component, in the row of the entry's number."""
 
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, dimensions: int) -> None:
         self.device = device
         self.revision = 0
-        self._rows = np.zeros((0, DIMENSIONS), np.int8)
-        self._signs = np.zeros((DIMENSIONS // 64, 0), np.uint64)  # a column for each row
+        self._rows = np.zeros((0, dimensions), np.int8)
+        self._signs = np.zeros((dimensions // 64, 0), np.uint64)  # a column for each row
         # Entries of one place and one origin are in reach together, so they share a group.
         self._groups: dict[tuple[str, str | None], int] = {}
         self._group_of = np.zeros(0, np.int32)
@@ -105,7 +108,7 @@ class _Gists:
         size = max(change.number for change in changes) + 1
         if size > len(self._rows):
             self._signs = np.pad(self._signs, ((0, 0), (0, size - len(self._rows))))
-            self._rows.resize((size, DIMENSIONS), refcheck=False)
+            self._rows.resize((size, self._rows.shape[1]), refcheck=False)
             self._group_of.resize(size, refcheck=False)
         for _, number, place, origin, gist in changes:
             group = self._groups.setdefault((place, origin), len(self._groups) + 1)
@@ -137,10 +140,6 @@ class _Gists:
 
 def _signs(rows: NDArray[np.int8] | Vectors) -> NDArray[np.uint64]:
     return np.packbits(rows > 0, axis=1).view(np.uint64)
-
-
-def _rows(data: bytes) -> Vectors:
-    return np.frombuffer(data, np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
 
 
 def _unit(vector: Vectors) -> Vectors:

@@ -33,7 +33,8 @@ def match(
 ) -> list[Candidate]:
     """Best first, with those that a gate stopped. `held` are the ids already in the session's context."""
     asked, found = evidence(store, prompt, here, agent, settings, meaning)
-    scores = {each.number: calibration.score(each.features) for each in found}
+    model_key = meaning.model.calibration if meaning else None
+    scores = {each.number: calibration.score(each.features, model_key) for each in found}
     found.sort(key=lambda each: (-scores[each.number], -each.number))
     best = found[: settings.depth.candidates]
     numbered = entries.numbered(store, [each.number for each in best])
