@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import apsw
 
-from backstory.app.search import Request, search
+from backstory.app.search import search
 from backstory.app.sync.reading import sync
+from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
 from backstory.store.database import Store, open_store
 from backstory.text.query import parse
@@ -78,7 +79,8 @@ def stored(dataset: Dataset, home: Path) -> Store:
 
 def backstory(store: Store, rank: Rank) -> Ranking:
     return lambda text: [
-        each.session.id for each in search(store, None, Request(text, rank=rank, limit=5)).found.sessions
+        each.session.id
+        for each in search(store, None, SearchRequest(text, rank=rank, limit=5)).found.sessions
     ]
 
 

@@ -26,6 +26,7 @@ from backstory.app.hooks.preview import preview
 from backstory.app.sync.reading import sync
 from backstory.archive.ingest.batch import Batch
 from backstory.archive.search.context import context
+from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError
 from backstory.memory import entry_lines, imports, transfer
 from backstory.memory.entries import Draft, remember
@@ -126,7 +127,7 @@ class _Trials:
         text = data.decode("utf-8", "surrogateescape")  # as from a command line
         session = sessions.numbered(self.store, 1)
         with suppress(InvalidInputError):
-            search.search(self.store, None, search.Request(text, limit=2))
+            search.search(self.store, None, SearchRequest(text, limit=2))
             context(self.store, session, text)
         handed = preview(self.store, self.settings, Scope(session.project), text=text).text
         assert handed == printable(handed)

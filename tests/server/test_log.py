@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 
 from support.hub import shared_state
 
-from backstory.server import change_log, log_database
+from backstory.server import change_log
+from backstory.server.log_database import opening
 from backstory.store import projects, records
 from backstory.store.erasure import purges
 from backstory.store.memory import entries
@@ -32,7 +33,7 @@ def test_no_reader_skips_a_change_that_commits_late(any_hub):
     reader.sync()
     # Connections of its own, as another hub process has.
     with (
-        closing(log_database.open_database(str(any_hub.home), any_hub.url)) as other,
+        closing(opening.open_database(str(any_hub.home), any_hub.url)) as other,
         ThreadPoolExecutor() as pool,
     ):
         pool.submit(change_log.append, Slow(), [record("slow")], 0, 0)

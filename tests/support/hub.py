@@ -16,8 +16,9 @@ from backstory.archive.ingest.pending import Pending
 from backstory.memory import entries as writing
 from backstory.model import EVERYWHERE, Scope
 from backstory.replication import exchange, protocol
-from backstory.server import log_database, service, tokens
+from backstory.server import service, tokens
 from backstory.server.index import Index
+from backstory.server.log_database import opening
 from backstory.store import projects
 from backstory.store.archive import sessions, steps
 from backstory.store.archive.steps import NewStep
@@ -64,7 +65,7 @@ class HubProcess:
         assert "Traceback" not in self._errors.read_text(), self._errors.read_text()
 
     def database(self):
-        return log_database.open_database(str(self.user.data), self.user.env.get("BACKSTORY_DATABASE_URL"))
+        return opening.open_database(str(self.user.data), self.user.env.get("BACKSTORY_DATABASE_URL"))
 
     def token(self, name, read_only=False):
         database = self.database()
@@ -180,7 +181,7 @@ class LocalHub:
         self.open()
 
     def open(self):
-        self.database = log_database.open_database(str(self.home), self.url)
+        self.database = opening.open_database(str(self.home), self.url)
 
     def close(self):
         self.database.close()

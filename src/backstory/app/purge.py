@@ -16,7 +16,7 @@ from backstory.text.secrets.redact import secret_spans
 _LABEL_CHARS = 80
 
 
-class Plan(NamedTuple):
+class PurgePlan(NamedTuple):
     target: str
     kind: str
     label: str
@@ -24,7 +24,7 @@ class Plan(NamedTuple):
     copies: list[str]  # other entries, turns and sessions that hold the same text, and stay
 
 
-def plan(store: Store, wanted: str, *, project: bool = False) -> Plan:
+def plan(store: Store, wanted: str, *, project: bool = False) -> PurgePlan:
     """`wanted` is an id or, with `project`, also a project's folder or name."""
     if project or wanted.strip().lower().startswith("prj_"):
         found = projects.named(store, wanted.strip())
@@ -40,11 +40,11 @@ def plan(store: Store, wanted: str, *, project: bool = False) -> Plan:
     raise InvalidInputError("A recall holds no text. Purge the entry, turn or session that it handed over.")
 
 
-def _plan(store: Store, target: str, kind: str, label: str, text: str = "") -> Plan:
+def _plan(store: Store, target: str, kind: str, label: str, text: str = "") -> PurgePlan:
     reach = purges.reach(store, target)
     titles = [each.target for each in redactions.title_made_of(store, target)]
     copies = purge_preview.copies(store, text, reach + titles)
-    return Plan(target, kind, one_line(label, _LABEL_CHARS), purge_preview.counts(store, reach), copies)
+    return PurgePlan(target, kind, one_line(label, _LABEL_CHARS), purge_preview.counts(store, reach), copies)
 
 
 def purge(store: Store, target: str) -> hub.Report:

@@ -3,15 +3,15 @@
 import os
 import posixpath
 import shlex
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from backstory import log
 from backstory.agents import AGENTS
 from backstory.app.sync import reading
 from backstory.app.views import json_forms
+from backstory.app.views.json_forms import Json
 from backstory.archive.search.context import Context
-from backstory.archive.search.finding import Findings, FoundSession, find
-from backstory.archive.search.matching import Rank
+from backstory.archive.search.finding import Findings, FoundSession, SearchRequest, find
 from backstory.archive.worklog import Worklog
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env, Project, Session, Step
@@ -20,30 +20,12 @@ from backstory.store.archive import sessions, sources, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
 
-Json = dict[str, Any]
-
 # A hook's sync of a few new lines is worth waiting for; a first sync of gigabytes is not.
 _SYNC_WAIT_SECONDS = 1.0
 
 
-class Request(NamedTuple):
-    """With neither `project` nor `cwd`, all projects are searched."""
-
-    query: str
-    project: str | None = None
-    cwd: str | None = None  # a directory whose project is meant
-    agent: str | None = None
-    since: int | None = None
-    until: int | None = None
-    file: str | None = None
-    rank: Rank = "relevance"
-    limit: int = 10
-    offset: int = 0
-    asker: str | None = None  # the session that is searching: its current prompt is no answer
-
-
-class Result(NamedTuple):
-    request: Request
+class SearchResult(NamedTuple):
+    request: SearchRequest
     project: Project | None
     found: Findings
     project_names: dict[str, str]  # of the sessions found, by id
@@ -51,8 +33,8 @@ class Result(NamedTuple):
 
 
 def search(
-    store: Store, env: Env | None, request: Request, progress: reading.Progress = reading.unseen
-) -> Result:
+    store: Store, env: Env | None, request: SearchRequest, progress: reading.Progress = reading.unseen
+) -> SearchResult:
     """With an `env`, first reads what is new in the logs that it leads to."""
     if not request.query.strip() and not request.file:
         raise InvalidInputError("Give some words to search for, or a file.")
@@ -71,7 +53,7 @@ def search(
         asked_at=_current_prompt(store, request.asker),
     )
     ids = {each.session.project for each in found.sessions}
-    return Result(
+    return SearchResult(
         request, project, found, {each: projects.get(store, each).name for each in ids if each}, behind
     )
 
@@ -118,7 +100,7 @@ def resume_command(session: Session) -> str | None:
     return (f"cd {shlex.quote(session.cwd)} && " if session.cwd else "") + shlex.join(words)
 
 
-def result_json(result: Result) -> Json:
+def result_json(result: SearchResult) -> Json:
     found = result.found
     return {
         "query": result.request.query,

@@ -51,7 +51,7 @@ _GROUPS = {
         "mcp": "mcp",
         "completion": "completion",
     },
-    ("Your data", "data"): {"backup": "backup", "purge": "purge", "redact": "purge", "hub": "hub"},
+    ("Your data", "data"): {"backup": "backup", "purge": "purge", "redact": "purge", "hub": "hub.device"},
 }
 COMMANDS = {
     name: f"{folder}.{module}" for (_, folder), group in _GROUPS.items() for name, module in group.items()

@@ -14,7 +14,7 @@ from backstory.app.tools.calling import Caller
 from backstory.errors import BackstoryError
 from backstory.model import EntryKind
 
-Call = Callable[[str, Mapping[str, Any], Caller], str]
+ToolRunner = Callable[[str, Mapping[str, Any], Caller], str]
 
 # Codex shows only the first line.
 INSTRUCTIONS = """\
@@ -34,7 +34,7 @@ _Id = Annotated[str, Field(max_length=250)]
 _Words = Annotated[str, Field(max_length=10_000)]
 
 
-def build(call: Call, agent_name: str | None = None) -> MCPServer[Any]:
+def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
     """`agent_name` is for an agent whose client does not name itself."""
     server = MCPServer(
         "backstory", instructions=INSTRUCTIONS, version=version("backstory"), log_level="WARNING"

@@ -11,6 +11,8 @@ import msgspec
 from backstory import log, settings
 from backstory.app import search
 from backstory.app.tools import calling
+from backstory.app.views.json_forms import Json
+from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError
 from backstory.model import Env, Scope
 from backstory.replication import relay
@@ -81,13 +83,11 @@ class Hub:
         self.index.publish()
         return True
 
-    def search(self, token: Token, question: Question) -> search.Json:
+    def search(self, token: Token, question: Question) -> Json:
         service.identify(self.database, token, question.device, relay=True)
         try:
-            request = search.Request(
-                *msgspec.convert(
-                    [question.arguments[name] for name in search.Request._fields], search.Request
-                )
+            request = SearchRequest(
+                *msgspec.convert([question.arguments[name] for name in SearchRequest._fields], SearchRequest)
             )
         except (KeyError, msgspec.ValidationError) as error:
             raise InvalidInputError(f"That is not a search as a relay sends it: {error}") from None

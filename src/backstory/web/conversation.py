@@ -36,7 +36,7 @@ class Conversation:
         self._session = session
         self._marks = browsing.outline(store, session.number)
         self._starts = _page_starts(self._marks)
-        self.pages = len(self._starts)
+        self.page_count = len(self._starts)
         self.subagents = sessions.children(store, session)
 
     def page_of(self, position: int) -> int:
@@ -44,7 +44,13 @@ class Conversation:
 
     def blocks(self, page: int) -> list[Block]:
         first = self._starts[page - 1]
-        last = self._starts[page] - 1 if page < self.pages else self._marks[-1].position if self._marks else 0
+        last = (
+            self._starts[page] - 1
+            if page < self.page_count
+            else self._marks[-1].position
+            if self._marks
+            else 0
+        )
         places = _Places(self._marks)
         positions = {
             recall: position

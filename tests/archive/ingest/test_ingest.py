@@ -12,8 +12,9 @@ from support.expected import dialogue, synced
 from support.user import PUBLIC, SAMPLES, User
 
 from backstory.agents.kit import jsonl
-from backstory.app.search import Request, search
+from backstory.app.search import search
 from backstory.app.sync.reading import sync
+from backstory.archive.search.finding import SearchRequest
 from backstory.store.archive import sessions, sources, steps
 from backstory.store.database import open_store
 from backstory.text.fence import fence
@@ -120,7 +121,7 @@ def test_a_bad_file_stops_no_other_and_is_retried_only_when_it_changes(user):
     with open_store(str(user.data)) as store:
         assert [each.path for each in sync(store, user.env).problems] == [str(bad)]
         assert sync(store, user.env).logs == 0
-        assert "1 log could not be read" in search(store, user.env, Request("one")).index_partial
+        assert "1 log could not be read" in search(store, user.env, SearchRequest("one")).index_partial
         bad.write_bytes(next((SAMPLES / "codex").rglob("*.zst")).read_bytes())
         assert sync(store, user.env)[::3] == (1, ())
     assert said(user) == ["one"]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from support.claude_log import START, ClaudeLog
 from support.expected import synced
 
-from backstory.app.search import Request, result_json, search
-from backstory.archive.search.finding import best_turns
+from backstory.app.search import result_json, search
+from backstory.archive.search.finding import SearchRequest, best_turns
 from backstory.errors import InvalidInputError
 from backstory.store.database import open_for_reading
 from backstory.system.locks import holding
@@ -18,7 +18,7 @@ from backstory.system.locks import holding
 def find(user):
     def find(query, **options):
         with open_for_reading(str(user.data), create=True) as store:
-            return result_json(search(store, user.env, Request(query, **options)))
+            return result_json(search(store, user.env, SearchRequest(query, **options)))
 
     return find
 
@@ -245,7 +245,7 @@ def test_a_store_that_cannot_be_written_is_searched_and_said_to_be_behind(user):
         log.reply("A livelock")
         store.run("PRAGMA query_only = ON")
         store.writable = False
-        result = search(store, user.env, Request('deadlokc "deadlock"', cwd=str(user.home)))
+        result = search(store, user.env, SearchRequest('deadlokc "deadlock"', cwd=str(user.home)))
     assert ids(result_json(result)) == ["s"]
     assert "1 log" in result.index_partial
 
@@ -316,7 +316,7 @@ def test_any_query_is_safe(user):
 
         @given(_ANY_TEXT.filter(str.strip), st.sampled_from(["relevance", "density"]))
         def check(query, rank):
-            for session in result_json(search(store, None, Request(query, rank=rank)))["sessions"]:
+            for session in result_json(search(store, None, SearchRequest(query, rank=rank)))["sessions"]:
                 for excerpt in session["excerpts"]:
                     edges = [edge for span in excerpt["highlights"] for edge in span]
                     assert edges == sorted(set(edges))
@@ -324,7 +324,7 @@ def test_any_query_is_safe(user):
 
         check()
         with pytest.raises(InvalidInputError, match="at most 10,000"):
-            search(store, None, Request("word " * 3000))
+            search(store, None, SearchRequest("word " * 3000))
 
 
 def test_any_stretch_of_a_turn_finds_it_when_quoted(user):
@@ -336,6 +336,6 @@ def test_any_stretch_of_a_turn_finds_it_when_quoted(user):
         def check(start, length):
             phrase = " ".join(text.split()[start : start + length])
             if phrase != "—":
-                assert marked(result_json(search(store, None, Request(f'"{phrase}"')))) == [phrase]
+                assert marked(result_json(search(store, None, SearchRequest(f'"{phrase}"')))) == [phrase]
 
         check()

@@ -17,19 +17,19 @@ _START_SECONDS = 30
 _SETTLING_SECONDS = 4
 
 
-class State(NamedTuple):
+class WorkerState(NamedTuple):
     pid: int
     busy: bool  # loading the model, or embedding entries
     model: bool  # whether it has the model
     error: str | None
 
 
-def state(home: str, request: str = "status") -> State | None:
+def state(home: str, request: str = "status") -> WorkerState | None:
     reply: Any = worker_link.request(home, request)
-    return State(**reply) if reply else None
+    return WorkerState(**reply) if reply else None
 
 
-def settled_state(home: str) -> State | None:
+def settled_state(home: str) -> WorkerState | None:
     """Gives a worker that is just starting or ending a few seconds to do so."""
     deadline = time.monotonic() + _SETTLING_SECONDS
     while not (now := state(home)) and is_held(home, "worker") and time.monotonic() < deadline:
@@ -41,7 +41,7 @@ def failed_to_start(home: str) -> bool:
     return jobs.is_stale(home, "worker")
 
 
-def start(home: str, env: Env) -> State:
+def start(home: str, env: Env) -> WorkerState:
     """Returns once all entries are embedded."""
     os.makedirs(home, mode=0o700, exist_ok=True)
     if not state(home, "refresh"):
@@ -70,7 +70,7 @@ def stop(home: str) -> bool:
     raise BackstoryError("The worker does not stop. End the process that runs `backstory worker run`.")
 
 
-class Summary(NamedTuple):
+class WorkerSummary(NamedTuple):
     enabled: bool
     running: bool
     pid: int | None
@@ -91,9 +91,9 @@ class Summary(NamedTuple):
         return f"{process}{', embedding entries' if self.embedding else ''}; the model is in {self.model}"
 
 
-def summary(settings: Settings) -> Summary:
+def summary(settings: Settings) -> WorkerSummary:
     now = state(settings.home)
     enabled = settings.worker and HAS_WORKER
-    return Summary(
+    return WorkerSummary(
         enabled, bool(now), now.pid if now else None, model_folder(settings), bool(now and now.busy)
     )

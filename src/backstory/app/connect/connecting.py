@@ -8,26 +8,26 @@ from backstory.agents import AGENTS, Agent, named
 from backstory.agents.kit.config import ConfigFile, Feature, OwnedFile, Wiring, editing, files
 from backstory.agents.kit.config.document import Document
 from backstory.app.connect import file_changes, launcher, receipts
-from backstory.app.connect.file_changes import Change
+from backstory.app.connect.file_changes import FileChange
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env
 from backstory.settings import backstory_home
 from backstory.system.locks import holding
 
 
-class Plan(NamedTuple):
+class ConnectPlan(NamedTuple):
     """What is to be done for one agent. With a problem in any of its files, none is changed."""
 
     agent: Agent
-    changes: list[Change]
+    changes: list[FileChange]
     problems: list[str]
 
     @property
-    def pending(self) -> list[Change]:
+    def pending(self) -> list[FileChange]:
         return [change for change in self.changes if change.before != change.after]
 
 
-class Connection(NamedTuple):
+class AgentConnection(NamedTuple):
     agent: Agent
     features: dict[Feature, bool]  # whether each one that the agent can take is in place
     problems: list[str]
@@ -57,7 +57,7 @@ def _problem(path: str, error: Exception) -> str:
     return f"{path} is left alone: {error.strerror if isinstance(error, OSError) else error}."
 
 
-def connection(agent: Agent, env: Env) -> Connection:
+def connection(agent: Agent, env: Env) -> AgentConnection:
     features: dict[Feature, bool] = {}
     problems = []
     for file in files_of(agent, env):
@@ -73,10 +73,10 @@ def connection(agent: Agent, env: Env) -> Connection:
             made = [(edit.feature, editing.is_made(data, edit)) for edit in file.edits]
         for feature, in_place in made:
             features[feature] = features.get(feature, True) and in_place
-    return Connection(agent, features, problems)
+    return AgentConnection(agent, features, problems)
 
 
-def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = False) -> list[Plan]:
+def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = False) -> list[ConnectPlan]:
     """For the agents named, or else all that are installed. Writes nothing."""
     known = receipts.load(backstory_home(env))
     recorded = set() if connects else {receipt.agent for receipt in known.values()}
@@ -86,7 +86,7 @@ def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = Fal
     plan_file = file_changes.plan_connect if connects else file_changes.plan_disconnect
     plans = []
     for agent in agents:
-        found = Plan(agent, [], [])
+        found = ConnectPlan(agent, [], [])
         # Files connected under another CODEX_HOME or the like are disconnected too.
         earlier = [] if connects else [each.file for each in known.values() if each.agent == agent.name]
         for path, file in {
@@ -100,7 +100,7 @@ def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = Fal
     return plans
 
 
-def carry_out(planned: Plan, env: Env) -> list[str]:
+def carry_out(planned: ConnectPlan, env: Env) -> list[str]:
     """Returns what went wrong."""
     home = backstory_home(env)
     os.makedirs(home, 0o700, exist_ok=True)

@@ -19,7 +19,7 @@ from backstory.text.secrets.redact import redact
 _COMMAND_SECONDS = 60
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """A text of None is a file that does not exist."""
 
     agent: str
@@ -69,13 +69,13 @@ def _program(file: ConfigFile | OwnedFile, env: Env) -> str | None:
     return shutil.which(file.commands.add[0], path=env.get("PATH", ""))
 
 
-def plan_connect(agent: str, file: ConfigFile | OwnedFile, receipt: Receipt | None, env: Env) -> Change:
+def plan_connect(agent: str, file: ConfigFile | OwnedFile, receipt: Receipt | None, env: Env) -> FileChange:
     before = files.read(file.path)
     # A backup without a receipt means that Backstory's home was deleted while the agent was connected.
     connected = receipt or os.path.exists(backup_path(file.path))
     original = _without_backstory(file, before, receipt) if connected else before
     if isinstance(file, OwnedFile):
-        return Change(agent, file, before, file.text, True, original)
+        return FileChange(agent, file, before, file.text, True, original)
     document = Document(before or "", file.format)
     if receipt and isinstance(receipt.file, ConfigFile):
         for edit in receipt.file.edits:
@@ -88,15 +88,17 @@ def plan_connect(agent: str, file: ConfigFile | OwnedFile, receipt: Receipt | No
         if any(Document(before or "", file.format).get(edit.keys) is not MISSING for edit in file.edits):
             commands.append([program, *file.commands.remove[1:]])
         commands.append([program, *file.commands.add[1:]])
-    return Change(agent, file, before, document.text, True, original, commands)
+    return FileChange(agent, file, before, document.text, True, original, commands)
 
 
-def plan_disconnect(agent: str, file: ConfigFile | OwnedFile, receipt: Receipt | None, env: Env) -> Change:
+def plan_disconnect(
+    agent: str, file: ConfigFile | OwnedFile, receipt: Receipt | None, env: Env
+) -> FileChange:
     before = files.read(file.path)
     if isinstance(file, ConfigFile) and file.commands and (program := _program(file, env)):
         after = _without_backstory(file, before, None)
-        return Change(agent, file, before, after, False, commands=[[program, *file.commands.remove[1:]]])
-    return Change(agent, file, before, _without_backstory(file, before, receipt), False)
+        return FileChange(agent, file, before, after, False, commands=[[program, *file.commands.remove[1:]]])
+    return FileChange(agent, file, before, _without_backstory(file, before, receipt), False)
 
 
 def _run(command: Sequence[str], env: Env) -> None:
@@ -118,7 +120,7 @@ def _run(command: Sequence[str], env: Env) -> None:
         )
 
 
-def _check(change: Change) -> None:
+def _check(change: FileChange) -> None:
     path = change.file.path
     if not change.commands and files.read(path) != change.before:
         raise InvalidInputError("it changed after the preview; try again")
@@ -126,7 +128,7 @@ def _check(change: Change) -> None:
         raise InvalidInputError("it is read-only")
 
 
-def _write(change: Change, env: Env) -> None:
+def _write(change: FileChange, env: Env) -> None:
     if change.commands:
         for command in change.commands:
             _run(command, env)
@@ -136,7 +138,7 @@ def _write(change: Change, env: Env) -> None:
         files.write(change.file.path, change.after)
 
 
-def carry_out(change: Change, home: str, env: Env) -> None:
+def carry_out(change: FileChange, home: str, env: Env) -> None:
     path, differs = change.file.path, change.before != change.after
     known = receipts.load(home)
     if differs:

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from backstory import log, settings
-from backstory.app.search import Json, Request
 from backstory.app.sync import hub, reading
+from backstory.app.views.json_forms import Json
 from backstory.archive.ingest.batch import Pending
+from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError, StoreError
 from backstory.model import Env
 from backstory.replication import exchange, membership, relay
@@ -81,7 +82,7 @@ def call_tool(
     return f"{text}\nThe index is partial. {behind}" if behind and name == "search" else text
 
 
-def search(store: Store, env: Env, request: Request) -> Json:
+def search(store: Store, env: Env, request: SearchRequest) -> Json:
     """The same object as `search.result_json` gives."""
     project = _project(store, os.path.abspath(request.cwd)) if request.cwd else None
     behind = _catch_up(store, env)

@@ -6,6 +6,7 @@ from backstory.agents import named
 from backstory.app import search as searching
 from backstory.app.views import descriptions
 from backstory.archive.search.context import context
+from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
 from backstory.errors import NotFoundError
 from backstory.model import Entry, Item, Recall, Session, Step
@@ -40,7 +41,7 @@ def search(
     offset: int,
 ) -> list[Line]:
     project = None if all_projects else ask.here.project
-    request = searching.Request(
+    request = SearchRequest(
         query,
         project,
         None,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from backstory.archive.search.excerpts import Highlighter, Mark, passage, searched_text
+from backstory.archive.search.excerpts import Highlight, Highlighter, passage, searched_text
 from backstory.archive.search.matching import Matcher
 from backstory.archive.search.spelling import repaired
 from backstory.model import Session, Step
@@ -63,7 +63,7 @@ def context(
     shown: list[Shown] = []
     for step in sorted(kept, key=lambda each: each.position):
         text = searched_text(step)
-        marks: list[Mark] = highlighter.marks(text)
+        marks: list[Highlight] = highlighter.marks(text)
         part = passage(text, marks, budgets[step.id])
         follows = bool(shown) and (shown[-1].step.id, step.id) in runs
         shown.append(Shown(step, *part, step.id in hit_ids, part.text != text, follows))

@@ -13,7 +13,7 @@ Span = tuple[int, int]
 _WORD_REACH = 20
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     start: int
     end: int
     term: int
@@ -42,8 +42,10 @@ class Highlighter:
                 stems = ([stem for _, _, stem in tokenizer(form[0].encode())] for form in term.forms)
                 self._phrases += [(index, each, term.prefix) for each in stems if each]
 
-    def marks(self, text: str) -> list[Mark]:
-        found = [Mark(*match.span(), term) for term, each in self._patterns for match in each.finditer(text)]
+    def marks(self, text: str) -> list[Highlight]:
+        found = [
+            Highlight(*match.span(), term) for term, each in self._patterns for match in each.finditer(text)
+        ]
         if self._phrases:
             # Blanking CJK parts it from Latin words, as the index does, and moves nothing.
             found += self._words(
@@ -53,10 +55,10 @@ class Highlighter:
             for start, end in camel_words(text):
                 if (name := text[start:end]) not in inside:
                     inside[name] = {mark.term for mark in self._words(camel_parts(name))}
-                found += [Mark(start, end, term) for term in inside[name]]
+                found += [Highlight(start, end, term) for term in inside[name]]
         return sorted(set(found))
 
-    def _words(self, text: str) -> list[Mark]:
+    def _words(self, text: str) -> list[Highlight]:
         data = text.encode()
         tokens = self._tokenizer(data)
         stems = [token[2] for token in tokens]
@@ -65,7 +67,7 @@ class Highlighter:
             last, before = phrase[-1], len(phrase) - 1
             ends = [i for i, stem in enumerate(stems) if stem == last or (prefix and stem.startswith(last))]
             found += [
-                Mark(tokens[i - before][0], tokens[i][1], term)
+                Highlight(tokens[i - before][0], tokens[i][1], term)
                 for i in ends
                 if i >= before and stems[i - before : i] == phrase[:-1]
             ]
@@ -74,10 +76,10 @@ class Highlighter:
         chars, byte = {0: 0}, 0
         for offset in sorted({each for mark in found for each in mark[:2]}):
             chars[offset], byte = chars[byte] + len(data[byte:offset].decode()), offset
-        return [Mark(chars[start], chars[end], term) for start, end, term in found]
+        return [Highlight(chars[start], chars[end], term) for start, end, term in found]
 
 
-def passage(text: str, marks: Sequence[Mark], chars: int) -> Passage:
+def passage(text: str, marks: Sequence[Highlight], chars: int) -> Passage:
     """At most `chars` characters, around the marks of the most terms. It is longer only to keep one mark whole."""
     start, end = 0, len(text)
     if len(text) > chars:
@@ -101,10 +103,10 @@ def passage(text: str, marks: Sequence[Mark], chars: int) -> Passage:
     return Passage(lead + text[start:end] + ("…" if end < len(text) else ""), tuple(spans))
 
 
-def _densest(marks: Sequence[Mark], chars: int) -> Span:
+def _densest(marks: Sequence[Highlight], chars: int) -> Span:
     """The first stretch with the most distinct terms."""
     best, most = (marks[0].start, marks[0].end), 0
-    latest: dict[int, Mark] = {}
+    latest: dict[int, Highlight] = {}
     for mark in marks:
         latest[mark.term] = mark
         near = [each for each in latest.values() if max(each.end, mark.end) - each.start <= chars]

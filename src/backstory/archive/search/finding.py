@@ -21,6 +21,22 @@ _SPARE_ENTRIES = 50  # for those that the index finds and their text does not be
 _TURNS_PER_SESSION = 2
 
 
+class SearchRequest(NamedTuple):
+    """A query with its filters. With neither `project` nor `cwd`, all projects are searched."""
+
+    query: str
+    project: str | None = None
+    cwd: str | None = None  # a directory whose project is meant
+    agent: str | None = None
+    since: int | None = None
+    until: int | None = None
+    file: str | None = None
+    rank: Rank = "relevance"
+    limit: int = 10
+    offset: int = 0
+    asker: str | None = None  # the session that is searching: its current prompt is no answer
+
+
 class Excerpt(NamedTuple):
     step: Step
     text: str

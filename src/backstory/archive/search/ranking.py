@@ -25,7 +25,7 @@ _MAX_SEEDS = 10_000
 _WEIGHT = [_WEIGHTS[kind_of(tag)] for tag in range(TAG_MASK + 1)]
 
 
-class Evidence(NamedTuple):
+class Strength(NamedTuple):
     session: float
     window: float
     turn: float
@@ -129,7 +129,7 @@ class Ranker:
                 chosen += nlargest(1, [each for each in found if each in scores], key=scores.__getitem__)
         return list(dict.fromkeys([*chosen, *nlargest(limit, scores, key=scores.__getitem__)]))[:limit]
 
-    def evidence(self, hits: Hits, size: Size) -> Evidence:
+    def evidence(self, hits: Hits, size: Size) -> Strength:
         """`hits` are one session's, and not all empty."""
         length = self._length(size)
         whole = sum(
@@ -140,7 +140,7 @@ class Ranker:
         best = nlargest(_WINDOWS_TRIED, scores, key=scores.__getitem__)
         # Actions lie between turns, so a window spans as many steps as its turns do on average here.
         reach = max(1, round(_WINDOW_TURNS // 2 * size.steps / max(1, size.turns)))
-        return Evidence(
+        return Strength(
             whole, max(self._window(hits, each >> TAG_BITS, reach) for each in best), scores[best[0]]
         )
 
@@ -153,7 +153,7 @@ class Ranker:
         return score
 
 
-def fused(evidence: Mapping[int, Evidence], sizes: Mapping[int, Size]) -> dict[int, float]:
+def fused(evidence: Mapping[int, Strength], sizes: Mapping[int, Size]) -> dict[int, float]:
     """Scores from 0 to 1, where 1 is the best on all three counts."""
     best = [max(column) or 1 for column in zip(*evidence.values(), strict=True)]
     return {

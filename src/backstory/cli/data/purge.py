@@ -48,7 +48,7 @@ def purge(wanted: str, project: bool, yes: bool, as_json: bool) -> None:
     _close(yes, beyond, exchanged)
 
 
-def _amounts(plan: erasing.Plan) -> str:
+def _amounts(plan: erasing.PurgePlan) -> str:
     amounts = [
         counted(number, "entry" if plural == "entries" else plural[:-1], plural)
         for plural, number in plan.counts._asdict().items()

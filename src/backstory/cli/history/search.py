@@ -8,8 +8,9 @@ import click
 
 from backstory.agents import named
 from backstory.app import search as searching
-from backstory.app.search import Json, Request
 from backstory.app.sync.reading import Progress
+from backstory.app.views.json_forms import Json
+from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
 from backstory.cli import options, places, progress
 from backstory.cli.output import note, note_more, print_json, say
@@ -71,7 +72,7 @@ def search(
     as_json: bool,
 ) -> None:
     """Find entries and sessions, by keywords or a whole question. A "quoted phrase" is exact."""
-    request = Request(
+    request = SearchRequest(
         options.text_or_stdin(" ".join(query)),
         cwd=None if all_projects else cwd,
         agent=agent and named(agent).name,
@@ -117,7 +118,7 @@ def _bar() -> Iterator[Progress]:
         yield advance
 
 
-def _print_result(result: Json, request: Request) -> None:
+def _print_result(result: Json, request: SearchRequest) -> None:
     for notice in searching.notices(result):
         note(notice)
     for entry in result["entries"]:
@@ -146,7 +147,7 @@ def _print_session(session: Json) -> None:
     say()
 
 
-def _nothing_found(result: Json, request: Request) -> str:
+def _nothing_found(result: Json, request: SearchRequest) -> str:
     if not result["terms"] and not request.file:
         return "The query has no letters or digits to search for."
     wanted = [*result["terms"], *([f"the file {request.file}"] if request.file else [])]

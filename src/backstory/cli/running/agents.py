@@ -41,7 +41,7 @@ def agents(context: click.Context, as_json: bool) -> None:
             note(problem)
 
 
-def _json(health: status.Health, connection: connecting.Connection) -> dict[str, object]:
+def _json(health: status.Health, connection: connecting.AgentConnection) -> dict[str, object]:
     return {
         "id": health.agent.name,
         "title": health.agent.title,
@@ -53,7 +53,7 @@ def _json(health: status.Health, connection: connecting.Connection) -> dict[str,
     }
 
 
-def _row(health: status.Health, connection: connecting.Connection) -> list[str]:
+def _row(health: status.Health, connection: connecting.AgentConnection) -> list[str]:
     words = {True: "yes", False: "no" if health.installed else "-", None: "n/a" if health.installed else "-"}
     return [
         health.agent.name,
@@ -116,7 +116,7 @@ def _change(names: Sequence[str], yes: bool, ask: bool, connects: bool, provider
     return len(sound) == len(plans) and all(done)
 
 
-def _preview(plan: connecting.Plan, verb: str) -> None:
+def _preview(plan: connecting.ConnectPlan, verb: str) -> None:
     for problem in plan.problems:
         note(f"Cannot {verb} {plan.agent.title}. {problem}")
     if plan.pending:
@@ -135,7 +135,7 @@ def _preview(plan: connecting.Plan, verb: str) -> None:
         say()
 
 
-def _carry_out(plan: connecting.Plan, connects: bool) -> bool:
+def _carry_out(plan: connecting.ConnectPlan, connects: bool) -> bool:
     problems = connecting.carry_out(plan, os.environ)
     for problem in problems:
         note(f"{plan.agent.title}: {problem}")

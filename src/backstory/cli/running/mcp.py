@@ -17,11 +17,11 @@ def mcp(agent: str | None) -> None:
     """Serve the MCP tools on stdio: brief, search, get, timeline, remember and forget."""
     gc.disable()  # the SDK builds hundreds of models on import, and an agent waits only so long
     from backstory.app.tools import calling
-    from backstory.mcp.server import Call, build
+    from backstory.mcp.server import ToolRunner, build
 
     gc.freeze()
     gc.enable()
-    call: Call = partial(calling.call, calling.this_device(os.environ))
+    call: ToolRunner = partial(calling.call, calling.this_device(os.environ))
     if is_relay(backstory_home(os.environ)):
         from backstory.app.sync.relaying import call_tool
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from backstory.recall.match.query import Query
+from backstory.recall.match.query import PromptTerms
 from backstory.store.database import Store
 from backstory.store.memory import vocabulary
 from backstory.store.memory.vocabulary import Reach
@@ -20,13 +20,15 @@ _READ = 5000
 _FOR_THE_FIRST = 10
 
 
-class Found(NamedTuple):
+class Shortlisted(NamedTuple):
     number: int
     lines: list[list[str]]  # the terms of its first line, its body and each cue
     cosines: list[float] | None  # to its gist, its text and each cue
 
 
-def find(store: Store, query: Query, within: Reach, limit: int, meaning: "Meaning | None") -> list[Found]:
+def find(
+    store: Store, query: PromptTerms, within: Reach, limit: int, meaning: "Meaning | None"
+) -> list[Shortlisted]:
     """Both lists together, with no order: the score ranks them on one scale."""
     embedding = meaning.embed(query.ends) if meaning else None
     numbers = vocabulary.matching(store, _sought(query), within, 2 * limit)
@@ -36,10 +38,10 @@ def find(store: Store, query: Query, within: Reach, limit: int, meaning: "Meanin
         numbers += meaning.nearest(store, prompt, within, limit)
         cosines = meaning.cosines(store, prompt, set(numbers))
     words = vocabulary.words(store, numbers)
-    return [Found(number, lines, cosines.get(number)) for number, lines in words.items()]
+    return [Shortlisted(number, lines, cosines.get(number)) for number, lines in words.items()]
 
 
-def _sought(query: Query) -> list[str]:
+def _sought(query: PromptTerms) -> list[str]:
     spread, weights = query.spread, query.weights
     telling = sorted(spread, key=lambda term: (spread[term].in_reach / weights[term] ** 2, term))
     sought: list[str] = []

@@ -5,8 +5,8 @@ from itertools import pairwise
 from math import log, log1p, sqrt
 from typing import NamedTuple
 
-from backstory.recall.match.candidates import Found
-from backstory.recall.match.query import Query, worth
+from backstory.recall.match.candidates import Shortlisted
+from backstory.recall.match.query import PromptTerms, worth
 from backstory.text.rarity import rarity
 
 # A longer body has words in common with any prompt, so each counts for less.
@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
     features: dict[str, float]
 
 
-def weigh(query: Query, found: Sequence[Found]) -> list[Evidence]:
+def weigh(query: PromptTerms, found: Sequence[Shortlisted]) -> list[Evidence]:
     telling = {term: query.weights[term] / (1 + 0.2 * log(n.in_reach)) for term, n in query.spread.items()}
     shared = [_shared(query, telling, each.lines) for each in found]
     masses = [log1p(sum(each.values())) for each in shared]
@@ -63,7 +63,7 @@ def weigh(query: Query, found: Sequence[Found]) -> list[Evidence]:
     return evidence
 
 
-def _shared(query: Query, telling: dict[str, float], lines: list[list[str]]) -> dict[str, float]:
+def _shared(query: PromptTerms, telling: dict[str, float], lines: list[list[str]]) -> dict[str, float]:
     first, body, *cues = lines
     in_body = min(1, sqrt(_BODY_TERMS / (len(body) or 1)))
     shared = {term: telling[term] * in_body for term in body if term in telling}

@@ -27,7 +27,7 @@ _CUT_WORD = re.compile(r"[A-Za-z0-9_]{1,30}\Z")
 _PARAGRAPH = re.compile(r"\n\s*\n")
 
 
-class Query(NamedTuple):
+class PromptTerms(NamedTuple):
     """Misspellings are repaired throughout."""
 
     ends: tuple[str, ...]  # a short prompt whole, or what opens and what closes a long one
@@ -39,7 +39,7 @@ class Query(NamedTuple):
     entries: int  # how many are in reach
 
 
-def read(store: Store, prompt: str, within: Reach, chars: int) -> Query:
+def read(store: Store, prompt: str, within: Reach, chars: int) -> PromptTerms:
     passages = _passages(prompt, chars)
     distinct = set(terms(" ".join(passages)))
     spread = vocabulary.spread(store, ["", *distinct], within)
@@ -56,7 +56,7 @@ def read(store: Store, prompt: str, within: Reach, chars: int) -> Query:
     if len(ends) > 1:
         for term in weights.keys() - terms(" ".join(ends)):
             weights[term] *= _PASTED
-    return Query(
+    return PromptTerms(
         ends,
         tuple(tuple(term for _, its in each for term in its) for each in typed),
         weights,

@@ -59,13 +59,13 @@ def match(
 
 def evidence(
     store: Store, prompt: str, here: Scope, agent: str | None, settings: Settings, meaning: "Meaning | None"
-) -> tuple[query.Query, list[features.Evidence]]:
+) -> tuple[query.PromptTerms, list[features.Evidence]]:
     within = vocabulary.reach(store, here.project, agent, foreign=settings.prompt_foreign)
     asked = query.read(store, prompt, within, settings.depth.prompt_chars)
     found = candidates.find(store, asked, within, settings.depth.candidates, meaning) if asked.entries else []
     return asked, features.weigh(asked, found)
 
 
-def _as_typed(asked: query.Query, shared: Mapping[str, float]) -> tuple[str, ...]:
+def _as_typed(asked: query.PromptTerms, shared: Mapping[str, float]) -> tuple[str, ...]:
     heaviest = sorted(shared, key=lambda term: (-shared[term], term))
     return tuple(dict.fromkeys(asked.spelling[term] for term in heaviest))

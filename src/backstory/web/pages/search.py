@@ -2,7 +2,8 @@
 
 from starlette.responses import Response
 
-from backstory.app.search import Request, search
+from backstory.app.search import search
+from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError
 from backstory.system.locks import is_held
 from backstory.text import times
@@ -16,7 +17,7 @@ def _search(visit: Visit) -> Response:
     if not (text or file):
         return visit.render("search.html", found=None, error="")
     try:
-        request = Request(
+        request = SearchRequest(
             text,
             project=visit.query("project") or None,
             agent=visit.query("agent") or None,

@@ -30,7 +30,7 @@ def _session(visit: Visit) -> Response:
     if not (session := sessions.get(store, agent, visit.id)):
         raise NotFoundError(f"No session has the id {visit.id!r}. It may not have been read yet.")
     conversation = Conversation(store, session)
-    page = min(visit.page, conversation.pages)
+    page = min(visit.page, conversation.page_count)
     blocks = conversation.blocks(page)
     handed = {item.id for block in blocks for recall in block.recalls for item in recall.items}
     return visit.render(
@@ -38,8 +38,8 @@ def _session(visit: Visit) -> Response:
         session=session,
         parent=sessions.get(store, agent, session.parent) if session.parent else None,
         origin=sessions.get(store, agent, session.forked_from) if session.forked_from else None,
-        blocks=Paged(blocks, page, page < conversation.pages),
-        last_page=conversation.pages,
+        blocks=Paged(blocks, page, page < conversation.page_count),
+        last_page=conversation.page_count,
         subjects={item: subject_of(store, item) for item in handed},
         resume=resume_command(session),
         shown_chars=SHOWN_CHARS,

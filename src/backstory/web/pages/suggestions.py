@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from backstory.archive.search.excerpts import Mark, Passage, passage
+from backstory.archive.search.excerpts import Highlight, Passage, passage
 from backstory.errors import InvalidInputError
 from backstory.memory import suggestions
 from backstory.memory.entries import amend
@@ -39,7 +39,7 @@ def _quoted(visit: Visit, suggestion: Suggestion) -> Passage | None:
     said = (step.text for turn in suggestion.turns[:5] for step in steps.starting_with(visit.store, turn, 1))
     text = next((each for each in said if quotation in each), quotation)
     start = text.index(quotation)
-    return passage(text, [Mark(start, start + len(quotation), 0)], _QUOTED_CHARS)
+    return passage(text, [Highlight(start, start + len(quotation), 0)], _QUOTED_CHARS)
 
 
 def _about(visit: Visit, suggestion: Suggestion) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from backstory.cli import options
 from backstory.cli.output import note, print_json, say, table
 from backstory.errors import InvalidInputError
 from backstory.server import log_database, tokens
+from backstory.server.log_database import opening
 from backstory.settings import backstory_home
 from backstory.system.locks import holding, is_held
 from backstory.text import times
@@ -36,7 +37,7 @@ _database = click.option(
 
 @contextmanager
 def _opened(url: str | None) -> Iterator[log_database.Database]:
-    with closing(log_database.open_database(backstory_home(os.environ), url and url.strip())) as database:
+    with closing(opening.open_database(backstory_home(os.environ), url and url.strip())) as database:
         yield database
 
 
@@ -165,7 +166,7 @@ def link(address: str, url: str | None) -> None:
 
 
 def _sqlite_home() -> str:
-    if not log_database.exists_in(home := backstory_home(os.environ)):
+    if not opening.exists_in(home := backstory_home(os.environ)):
         raise InvalidInputError(f"There is no SQLite hub in {home}.")
     return home
 
@@ -178,7 +179,7 @@ def backup(path: str) -> None:
         raise InvalidInputError("This hub is in PostgreSQL. Back it up with pg_dump.")
     if os.path.lexists(path):
         raise InvalidInputError(f"{path} already exists. Name a new file.")
-    log_database.back_up(home := _sqlite_home(), os.path.abspath(path))
+    opening.back_up(home := _sqlite_home(), os.path.abspath(path))
     note(
         f"To restore it, stop the hub and make {path} the only file in {log_database.folder(home)}, as log.db."
     )
@@ -194,7 +195,7 @@ def move(url: str | None) -> None:
     if is_held(log_database.folder(home), "serving"):
         raise InvalidInputError("Stop the hub first, so that nothing arrives after the copy.")
     with _opened(None) as source, _opened(url) as target:
-        count = log_database.copy(source, target)
+        count = opening.copy(source, target)
     note(f"Copied {counted(count, 'change')}. Serve with this --database from now on.")
     note(f"Then delete {os.path.join(log_database.folder(home), 'log.db')}*, which purges no longer reach.")
 

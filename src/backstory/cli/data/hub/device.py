@@ -7,7 +7,7 @@ import click
 
 from backstory.app.sync import hub as device
 from backstory.cli import options, places
-from backstory.cli.data.hub_host import COMMANDS, PEM_FILE
+from backstory.cli.data.hub.host import COMMANDS, PEM_FILE
 from backstory.cli.output import note
 from backstory.replication.membership import Membership
 from backstory.store import projects
