@@ -13,7 +13,7 @@ from backstory.replication import protocol
 from backstory.replication.client import checked_url
 from backstory.replication.protocol import Question, Request, Witness
 from backstory.replication.relay import Delivery
-from backstory.server.failures import MAX_FAILURES
+from backstory.server.tokens import MAX_FAILURES
 from backstory.store.sync.changes import RecordChange, SessionChange
 from backstory.system.compression import compress
 

@@ -122,7 +122,7 @@ def test_each_step_of_a_long_session_is_on_one_page_to_which_its_link_leads(clie
     expected = [step_id("trn" if kind is Said else "act", "codex", key) for kind, key, *_ in events]
     pages = [
         client.get(address(session), params={"page": n + 1}).text
-        for n in range(Conversation(store, session).pages)
+        for n in range(Conversation(store, session).page_count)
     ]
     assert len(pages) > 5
     assert re.findall(r' id="((?:trn|act)_\w+)"', "".join(pages)) == expected

@@ -1,1 +1,1 @@
-"""Jobs that span the layers below."""
+"""What the product does, as jobs that the command line, hooks, MCP server and UI share."""

@@ -31,7 +31,7 @@ class Rebuilt(NamedTuple):
 
 
 def take(home: str, folder: str) -> Contents:
-    """Replaces an earlier backup in the folder, once the new one is whole and sound."""
+    """Backs the store up into `folder`, replacing an earlier backup only once the new one is checked."""
     _refuse_own(home, folder)
     if not os.path.exists(database.path(home)):
         raise NotFoundError(f"There is no store in {home} yet, so there is nothing to back up.")
@@ -49,13 +49,13 @@ def take(home: str, folder: str) -> Contents:
 
 
 def contents(folder: str) -> Contents:
-    """Refuses what is not a sound backup."""
+    """Counts a backup's entries and sessions. Raises if the folder holds no sound backup."""
     with snapshots.opened(folder) as backup:
         return Contents(entries.count(backup), sum(sessions.count_by_agent(backup).values()))
 
 
 def restore(home: str, folder: str) -> str | None:
-    """Puts the backup in the store's place, and returns the folder in which the store that was there is kept."""
+    """Replaces the store with a backup; returns the folder where the old store is kept, if there was one."""
     _refuse_own(home, folder)
     kept = _keeping_folder(home, "restore") if os.path.exists(database.path(home)) else None
     with snapshots.opened(folder) as backup, _stilled(home):
@@ -80,7 +80,7 @@ def _replace(home: str, backup: Store, kept: str | None) -> None:
 
 
 def rebuild(home: str) -> Rebuilt:
-    """Derives every index anew, from all that can be read of the store."""
+    """Rebuilds the store and its indexes from the data that can still be read."""
     if not os.path.exists(database.path(home)):
         raise NotFoundError(f"There is no store in {home} yet, so there is nothing to rebuild.")
     try:
@@ -102,7 +102,7 @@ def rebuild(home: str) -> Rebuilt:
 
 @contextmanager
 def _stilled(home: str) -> Iterator[None]:
-    """Waits for a sync to end, and stops the worker, whose picture of the store is about to be wrong."""
+    """Keeps the store still: waits for a sync to end, and stops the worker, whose caches would go stale."""
     snapshots.make_folder(home)
     with holding(home, "sync", wait=-1), holding(home, "hub", wait=-1):
         worker_control.stop(home)

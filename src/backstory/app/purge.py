@@ -1,4 +1,4 @@
-"""Deleting for good: what a purge would take, and what it has to leave."""
+"""Planning a purge or a redaction: what it would erase, and which copies it cannot reach."""
 
 import os
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class PurgePlan(NamedTuple):
 
 
 def plan(store: Store, wanted: str, *, project: bool = False) -> PurgePlan:
-    """`wanted` is an id or, with `project`, also a project's folder or name."""
+    """Plans a purge without erasing. `wanted` is an id or, with `project`, a project's folder or name."""
     if project or wanted.strip().lower().startswith("prj_"):
         found = projects.named(store, wanted.strip())
         return _plan(store, found.id, "project", found.path or found.name)
@@ -53,7 +53,7 @@ def purge(store: Store, target: str) -> hub.Report:
 
 
 def secrets(store: Store) -> list[redactions.Found]:
-    """What today's patterns find in what is already stored."""
+    """The secrets that today's patterns find in the stored text."""
     return list(redactions.find(store, secret_spans))
 
 
@@ -63,7 +63,7 @@ def redact(store: Store, found: list[redactions.Found]) -> hub.Report:
 
 
 def out_of_reach(home: str) -> list[str]:
-    """Where erased text may live on."""
+    """The places outside the store where erased text may remain."""
     own = database.backups(home)
     return [
         "the agents' own logs and memory files",

@@ -1,4 +1,4 @@
-"""Searching, as the command line, the MCP server and the UI all do it, and the JSON of what it finds."""
+"""The search that the command line, MCP server and UI share, and its results as JSON."""
 
 import os
 import posixpath
@@ -35,7 +35,7 @@ class SearchResult(NamedTuple):
 def search(
     store: Store, env: Env | None, request: SearchRequest, progress: reading.Progress = reading.unseen
 ) -> SearchResult:
-    """With an `env`, first reads what is new in the logs that it leads to."""
+    """Finds the entries and sessions for a request. Given an `env`, first reads what is new in the agents' logs."""
     if not request.query.strip() and not request.file:
         raise InvalidInputError("Give some words to search for, or a file.")
     behind = catch_up(store, env, progress) if env is not None else None
@@ -59,7 +59,7 @@ def search(
 
 
 def catch_up(store: Store, env: Env, progress: reading.Progress = reading.unseen) -> str | None:
-    """Reads what is new in the logs. Returns why the archive may still lack some of them, if it may."""
+    """Reads what is new in the logs; returns why the archive may still be incomplete, or None."""
     if not store.writable:
         if new := reading.backlog(store, env).logs:
             return f"The store cannot be written here, so what is new in {_logs(len(new))} was not read."
@@ -78,7 +78,7 @@ def _logs(count: int) -> str:
 
 
 def _path(typed: str, cwd: str | None) -> str:
-    """A relative path stays relative, so that it is found in every worktree."""
+    """A typed path as a file filter. One below `cwd` stays relative, so that it matches in every worktree."""
     path = posixpath.normpath(typed.strip().replace("\\", "/"))
     if path.startswith(("..", "~")):
         return os.path.abspath(os.path.join(cwd or "", os.path.expanduser(path))).replace("\\", "/")
@@ -91,7 +91,7 @@ def _current_prompt(store: Store, asker: str | None) -> Step | None:
 
 
 def resume_command(session: Session) -> str | None:
-    """What to type to go on with a session. A sub-agent's work goes on in its parent."""
+    """The shell command that resumes a session, or a sub-agent's parent; None if the agent has none."""
     agent = next((each for each in AGENTS if each.name == session.agent), None)
     target = session.parent if session.kind == "subagent" else session.id
     words = agent.layout.resume(target) if agent and target and not target.startswith("-") else None
@@ -170,7 +170,7 @@ def _spans(spans: tuple[tuple[int, int], ...]) -> list[list[int]]:
 
 
 def notices(result: Json) -> list[str]:
-    """What a reader must know about a search's JSON before trusting it, as sentences."""
+    """Warnings about a search's JSON result: repaired spellings, partial matches and a partial index."""
     said = [f"Nothing has {typed!r}; searched for {used!r}." for typed, used in result["repairs"].items()]
     if result["partial"]:
         said.append("Nothing has all of the words. These are the closest partial matches.")

@@ -2,11 +2,14 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import click
 
 from backstory.text.clean import printable
+
+_BAR_STEPS = 1000
 
 
 def say(text: str = "", *, bold: bool = False, dim: bool = False, fg: str | None = None) -> None:
@@ -24,7 +27,7 @@ def print_json(data: Mapping[str, object]) -> None:
 
 
 def table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
-    """Aligned columns. The last is not padded, so it suits free text."""
+    """Prints rows in aligned columns. The last column is not padded, so it suits free text."""
     lines = [header, *rows] if header else rows
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -39,3 +42,14 @@ def fields(pairs: Mapping[str, object]) -> None:
 def note_more(more: bool) -> None:
     if more:
         note("There are more; raise --limit to see them.")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function that takes the amount done and the total, and redraws a bar, on terminals only."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    with click.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr, show_percent=True) as shown:
+        yield lambda done, total: shown.update(_BAR_STEPS * done // max(total, 1) - shown.pos)
+        shown.update(_BAR_STEPS - shown.pos)

@@ -13,7 +13,7 @@ def reading() -> Store:
 
 
 def fresh() -> Store:
-    """For a command that first reads new log lines: created if need be, and read-only where it has to be."""
+    """Opens the store for a command that first reads new log lines: created if missing, read-only if it must be."""
     return database.open_for_reading(backstory_home(os.environ), create=True)
 
 

@@ -1,4 +1,4 @@
-"""The tools' names, parameters and descriptions. What they do is in `app.tools`."""
+"""The MCP tools' names, parameters and descriptions. Their implementations are in `app.tools`."""
 
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
@@ -35,7 +35,7 @@ _Words = Annotated[str, Field(max_length=10_000)]
 
 
 def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
-    """`agent_name` is for an agent whose client does not name itself."""
+    """The MCP server, whose tools run through `call`. `agent_name` is for a client that does not name itself."""
     server = MCPServer(
         "backstory", instructions=INSTRUCTIONS, version=version("backstory"), log_level="WARNING"
     )

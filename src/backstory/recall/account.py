@@ -52,7 +52,7 @@ def account(store: Store, recall: Recall) -> Account:
 
 
 def accounts(store: Store, recalls: Sequence[Recall]) -> list[Account]:
-    """Reads each session once, however many of the recalls went to it."""
+    """An account of each recall. Each session is read once, however many of the recalls went to it."""
     by_session: defaultdict[Session | None, list[Recall]] = defaultdict(list)
     for recall in recalls:
         by_session[sessions.get(store, recall.agent, recall.session) if recall.session else None].append(
@@ -81,7 +81,7 @@ def subject_of(store: Store, item: str) -> Entry | Session | Step | None:
 def _told(
     store: Store, session: Session, recalls: Sequence[Recall]
 ) -> Iterator[tuple[Step | None, set[str]]]:
-    """For each recall, its prompt and the items that were named after it arrived."""
+    """For each recall: its prompt, and the ids of its items that the session named after it arrived."""
     arrivals = [
         dialogue.position_of(store, session.number, step_id("arr", session.agent, r.id)) for r in recalls
     ]

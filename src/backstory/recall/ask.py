@@ -1,4 +1,4 @@
-"""Who asks for a recall, and what they get."""
+"""The request for a recall (`Ask`), and its result (`Handover`)."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,7 +38,7 @@ class Handover(NamedTuple):
 
 
 def scope_of(store: Store, domain: str | None, directory: str | None, *, record: bool) -> Scope:
-    """A pinned domain takes the place of the directory's project."""
+    """The scope to recall from: the pinned domain if there is one, otherwise the directory's project."""
     if domain or not directory:
         return Scope(domain=domain)
     return Scope(projects.of_directory(store, directory, record=record).id)

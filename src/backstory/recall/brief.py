@@ -47,7 +47,7 @@ def compose(ask: Ask) -> Handover:
 
 
 def for_subagent(ask: Ask) -> Handover | None:
-    """Only the preamble: a sub-agent's task comes from its parent, which has the brief."""
+    """A sub-agent's brief: only the preamble, since its task comes from a parent that has the full brief."""
     preamble = _preamble(ask)
     if not preamble or switches.is_paused(ask.store, ask.here.project):
         return None

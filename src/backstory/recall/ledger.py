@@ -21,7 +21,7 @@ _MOST_ORIGINS = 20
 
 
 def prompt_hash(store: Store, prompt: str) -> str:
-    """The same for a prompt and for its archived turn. Keyed, so that a guess cannot be checked elsewhere."""
+    """A hash that is equal for a prompt and its archived turn. It is keyed, so no guess can be checked elsewhere."""
     text = " ".join(turn_text(prompt[: 4 * _HASHED_CHARS])[:_HASHED_CHARS].split())
     return blake2b(text.encode(), key=recalls.prompt_key(store), digest_size=12).hexdigest()
 
@@ -70,7 +70,7 @@ def in_context(store: Store, agent: str, session: str, unwritten: Sequence[Recal
 
 
 def without_compacted(store: Store, agent: str, session: str, context: Sequence[Recall]) -> list[Recall]:
-    """For an agent that has no hook for compaction, and whose log alone shows it."""
+    """The recalls in `context` that no logged compaction has dropped, for an agent with no compaction hook."""
     from backstory.agents.kit.events import COMPACTED
 
     archived = sessions.get(store, agent, session)
@@ -80,7 +80,7 @@ def without_compacted(store: Store, agent: str, session: str, context: Sequence[
 
 
 def _of_origins(store: Store, agent: str, session: str) -> list[Recall]:
-    """What a fork took along, where only the archive knows its origin."""
+    """The recalls that a fork inherited from the sessions that the archive says it was forked from."""
     found: list[Recall] = []
     fork = sessions.get(store, agent, session)
     for _ in range(_MOST_ORIGINS):

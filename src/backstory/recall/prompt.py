@@ -1,4 +1,4 @@
-"""What a prompt brings: the few entries that it is about, the past turns that it refers to, or nothing."""
+"""The recall for a prompt: the few entries that it is about, the past turns that it refers to, or nothing."""
 
 import re
 from typing import TYPE_CHECKING

@@ -30,7 +30,7 @@ class Section(NamedTuple):
 
 
 def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
-    """Rules hold whatever their age, so only the other kinds are dated."""
+    """An entry as one line of a recall. It is dated unless it is a rule, which holds whatever its age."""
     date = "" if entry.kind in ("preference", "boundary") else times.day(entry.at)
     label = ", ".join(filter(None, (entry.kind, date, origin)))
     text = f"{entry.first_line} — {entry.body}" if entry.body else entry.text
@@ -60,7 +60,7 @@ def fitting(lines: Sequence[Line], room: int) -> list[Line]:
 
 
 def share_out(sections: Sequence[Section], room: int) -> list[Line]:
-    """Each section gets its share, and what is left goes to the earlier ones."""
+    """Fits sections into `room` tokens: each gets its share, and what is left goes to the earlier ones."""
     sections = [section for section in sections if section.lines]
     room -= sum(_title(section, 0).cost for section in sections)
     kept = [fitting(section.lines, int(room * section.share)) for section in sections]

@@ -1,4 +1,4 @@
-"""What a session that is bound to a topic starts with: the spec, the entries it calls for, and the latest work."""
+"""The warm start of a session bound to a topic: the topic's spec, related entries and latest work."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class WarmStart(NamedTuple):
 
 
 def gather(ask: Ask, topic: Topic) -> WarmStart:
-    """A review should look at the work afresh, so it gets none of this."""
+    """Collects a topic's related entries and latest actions. A review topic gets none, to see the work afresh."""
     if topic.review:
         return WarmStart(topic)
     wanted = sorted(dict.fromkeys(terms(f"{topic.name}\n{topic.spec}")), key=rarity, reverse=True)
@@ -65,7 +65,7 @@ def _action_line(action: Step) -> Line:
 
 
 def lines(start: WarmStart, room: int) -> list[Line]:
-    """Each part keeps some of the room, and the spec takes what the others leave."""
+    """A warm start as lines within `room` tokens. Each part keeps a share, and the spec takes what is left."""
     topic = start.topic
     title = Line(f"# {'Review topic' if topic.review else 'Topic'} {topic.id}: {one_line(topic.name, 60)}")
     room -= title.cost

@@ -10,9 +10,9 @@ from starlette.types import Message, Receive, Scope, Send
 from backstory.errors import InvalidInputError, StoreError
 from backstory.model import DAY
 from backstory.server import api, tokens
-from backstory.server.failures import Failures
 from backstory.server.host import Hub
 from backstory.server.log_database import Database
+from backstory.server.tokens import Failures
 from backstory.web.access import Access
 from backstory.web.app import ExtraPage, create_app
 from backstory.web.visit import Tab, Visit, get, post
@@ -27,7 +27,7 @@ def new_link(database: Database, url: str) -> str:
 
 
 class _Door:
-    """Sign-ins are in the hub's database, so that they hold for all its processes."""
+    """Sign-in for the hub's UI, kept in the hub's database so that it holds for all its processes."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

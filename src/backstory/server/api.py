@@ -18,9 +18,8 @@ from backstory.replication import protocol
 from backstory.replication.protocol import ForbiddenError, Greeting, Question, TooLargeError
 from backstory.replication.relay import Delivery
 from backstory.server import change_log, tokens
-from backstory.server.failures import WINDOW_SECONDS, Failures
 from backstory.server.host import Hub
-from backstory.server.tokens import Token
+from backstory.server.tokens import WINDOW_SECONDS, Failures, Token
 
 # More threads would only fight over the interpreter, and over the log's one writer.
 _AT_ONCE = 4
@@ -55,7 +54,7 @@ def unavailable(hub: Hub, error: StoreError) -> Response:
 
 
 class Tokens:
-    """Lets through only requests with a good token."""
+    """Middleware that admits only requests with a valid token."""
 
     def __init__(self, app: ASGIApp, hub: Hub, failures: Failures, good: set[int]) -> None:
         self._app, self._hub, self._failures = app, hub, failures
@@ -85,7 +84,7 @@ class Tokens:
 
 
 def sync_api(hub: Hub) -> ASGIApp:
-    """To be mounted at /api."""
+    """The application with the routes that devices call, to be mounted at /api."""
     handlers: dict[str, tuple[Callable[[Token, Any], object], type]] = {
         "join": (hub.join, Greeting),
         "exchange": (hub.exchange, protocol.Request),

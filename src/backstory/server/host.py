@@ -1,4 +1,4 @@
-"""Being the hub: all that its routes do for a caller whose token has been checked."""
+"""What the hub's routes do for a caller whose token has been checked."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -42,7 +42,7 @@ class Hub:
 
     @contextmanager
     def following(self) -> Iterator[None]:
-        """Keeps the index up to date meanwhile."""
+        """Keeps the hub's index up to date for the length of the `with` block."""
         stopped = threading.Event()
 
         def follow() -> None:
@@ -98,7 +98,7 @@ class Hub:
             return search.result_json(search.search(store, None, request))
 
     def tool(self, token: Token, question: Question) -> str:
-        """A tool's call from a relay, whose MCP server has checked the arguments as its own version knows them."""
+        """Runs a tool for a relay, whose own version of the MCP server has checked the arguments."""
         try:
             return self._tool(token, question)
         except (AttributeError, KeyError, TypeError) as error:
@@ -154,7 +154,7 @@ class Hub:
         arguments: Mapping[str, Any],
         caller: calling.Caller,
     ) -> str:
-        """A tool's call from an agent that speaks MCP to the hub itself. `given` is the query of its URL."""
+        """Runs a tool for an agent that speaks MCP to the hub itself. `given` is the query of its URL."""
         values = dict(arguments)
         cwd = values.pop("cwd", "")
         device = token.device or f"dev_{blake2b(token.name.encode(), digest_size=6).hexdigest()}"

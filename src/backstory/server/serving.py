@@ -12,14 +12,14 @@ from starlette.routing import Mount, Route
 from backstory.errors import InvalidInputError
 from backstory.server import api
 from backstory.server.admin import Admin
-from backstory.server.failures import Failures
 from backstory.server.host import Hub
+from backstory.server.tokens import Failures
 
 _SHUTDOWN_SECONDS = 5
 
 
 def create_app(hub: Hub, mcp: Starlette) -> Starlette:
-    """`mcp` answers at /mcp."""
+    """The hub's web application: health, the devices' API, the admin UI, and `mcp` at /mcp."""
     failures, good = Failures(), set[int]()
 
     @asynccontextmanager
@@ -40,7 +40,7 @@ def create_app(hub: Hub, mcp: Starlette) -> Starlette:
 def serve(
     app: Starlette, host: str, port: int, tls: tuple[str, str | None] | None, announce: Callable[[str], None]
 ) -> None:
-    """`tls` is the certificate's file and the key's. `announce` is told the address once it takes connections."""
+    """Serves the hub. `tls` is the certificate and key files; `announce` gets the address once it listens."""
     certificate, key = tls or (None, None)
     config = uvicorn.Config(
         app,

@@ -1,8 +1,12 @@
-"""Who may use the hub: the devices' tokens and the owner's sign-ins. Only digests are stored."""
+"""Who may use the hub: devices' tokens, the owner's sign-ins and the limit on failed ones.
+
+Of a secret, only its digest is stored.
+"""
 
 import hashlib
 import re
 import secrets
+import time
 from typing import Literal, NamedTuple
 
 from backstory.errors import InvalidInputError, NotFoundError
@@ -12,6 +16,9 @@ from backstory.text import times
 # The name of the hub's own processes, which write what the owner does in the UI.
 HUB = "hub"
 
+MAX_FAILURES = 20
+WINDOW_SECONDS = 60
+_MAX_ADDRESSES = 100_000
 _SEEN_EVERY = 60_000
 
 
@@ -45,7 +52,7 @@ def _tidy(name: str) -> str:
 
 
 def issue(database: Database, name: str, *, read_only: bool = False) -> str:
-    """A new token for the device of this name. Its earlier one stops working."""
+    """Makes a token for the named device and returns its secret. The device's earlier token stops working."""
     name, secret = _tidy(name), f"bst_{secrets.token_hex(32)}"
     with database.writing() as connection:
         connection.rows("DELETE FROM hub_tokens WHERE name = ?", (name,))
@@ -67,7 +74,7 @@ def listed(database: Database) -> list[Token]:
 
 
 def check(database: Database, secret: str) -> Token | None:
-    """The token, unless it is unknown or revoked. Notes that it was seen."""
+    """The token with this secret, or None if it is unknown or revoked. Records when it was last seen."""
     found = next(iter(_select(database, "WHERE digest = ? AND revoked_at IS NULL", _digest(secret))), None)
     if found and times.now() - (found.seen_at or 0) > _SEEN_EVERY:
         with database.writing() as connection:
@@ -88,7 +95,7 @@ def name_of(database: Database, device: str) -> str | None:
 
 
 def claim(database: Database, name: str, device: str, *, bind: bool = False) -> bool:
-    """Whether the device's id is this name's; it becomes so if it is nobody's.
+    """Gives an unclaimed device id to this name; returns whether the id belongs to the name.
 
     With `bind`, the name's token serves this one store from now on, unless it already serves another.
     """
@@ -120,7 +127,23 @@ def is_signed_in(database: Database, cookie: str) -> bool:
 
 
 def spend_sign_in(database: Database, kind: Literal["link", "cookie"], secret: str) -> bool:
-    """Whether it was still good. It is not any more."""
+    """Uses up a sign-in link or cookie; returns whether it was valid."""
     sql = "DELETE FROM hub_sign_ins WHERE digest = ? AND kind = ? AND expires_at >= ? RETURNING 1"
     with database.writing() as connection:
         return bool(connection.rows(sql, (_digest(secret), kind, times.now())))
+
+
+class Failures:
+    """Counts failed sign-ins by address, afresh each minute."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = {}
+        self._since = time.monotonic()
+
+    def too_many(self, address: str) -> bool:
+        if time.monotonic() - self._since > WINDOW_SECONDS:
+            self._counts, self._since = {}, time.monotonic()
+        return self._counts.get(address, 0) >= MAX_FAILURES or len(self._counts) >= _MAX_ADDRESSES
+
+    def add(self, address: str) -> None:
+        self._counts[address] = self._counts.get(address, 0) + 1

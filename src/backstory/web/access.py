@@ -1,4 +1,4 @@
-"""Who may use the UI, and under which names."""
+"""Access to the UI: signing in, and the host names that it answers to."""
 
 import hashlib
 import secrets
@@ -10,10 +10,10 @@ _LINK_SECONDS = 15 * 60
 
 
 class Door(Protocol):
-    """A way of signing in."""
+    """A way of signing in to the UI: it exchanges tokens for cookies, and checks those."""
 
     def sign_in(self, token: str) -> str | None:
-        """The cookie that the browser gets for this token, or None if it is refused."""
+        """Exchanges a sign-in token for a browser's cookie; returns None if the token is refused."""
 
     def admits(self, cookie: str) -> bool: ...
 
@@ -29,7 +29,7 @@ class Access(NamedTuple):
 
 
 class OneTimeLinks:
-    """Each token signs one browser in, until the process ends."""
+    """Sign-in for the local UI: each token signs one browser in, until the process ends."""
 
     def __init__(self) -> None:
         # Digests, so that the time a look-up takes tells nothing about a secret.
@@ -63,7 +63,7 @@ def on_loopback(door: Door, port: int) -> Access:
 
 
 def form_token(cookie: str) -> str:
-    """What a form must carry. Only who knows the cookie can work it out, and it does not give the cookie away."""
+    """The token that a form must carry against forgery: derived from the cookie, without revealing it."""
     return _digest(f"form/{cookie}").hex()
 
 

@@ -1,4 +1,4 @@
-"""Putting the pages together."""
+"""Building the UI's web application from its pages."""
 
 import os
 from collections.abc import Callable, Sequence

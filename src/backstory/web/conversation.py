@@ -23,7 +23,7 @@ _BREAK_ANYWHERE = 26_000
 
 
 class Block(NamedTuple):
-    """A turn or a run of actions, and what came with it. Before the first turn there are no steps."""
+    """A turn or a run of actions, with its recalls and sub-agents. A block before the first turn has no steps."""
 
     steps: list[Step]
     recalls: list[Recall]
@@ -87,7 +87,7 @@ def _page_starts(marks: Sequence[Mark]) -> list[int]:
 
 
 class _Places:
-    """Finds the position of the turn or action that something follows; 0 is before the first."""
+    """Finds where a recall or sub-agent goes: the position of the step before it, or 0 before the first."""
 
     def __init__(self, marks: Sequence[Mark]) -> None:
         self._steps = [mark for mark in marks if not mark.recall]
@@ -102,7 +102,7 @@ class _Places:
         return self._positions[index - 1] if index else 0
 
     def of_recall(self, recall: str, kind: str, at: int) -> int:
-        """By where the log shows it or, as not all agents log that, by its time.
+        """The position of the step that a recall follows, from its arrival in the log or else from its time.
 
         An agent logs a prompt either before or after running its hook, so both neighbours are looked at.
         """

@@ -15,7 +15,7 @@ from backstory.web.visit import Visit
 
 
 class EntryForm(NamedTuple):
-    """The fields as they were typed, so that a form that is refused comes back whole."""
+    """The entry form's fields as typed, kept so that a refused form can be shown again."""
 
     text: str = ""
     kind: str = "fact"
@@ -47,7 +47,7 @@ def refused(
     template: str = "entry_form.html",
     **values: object,
 ) -> Response:
-    """The form again, with the cause and any entry that stands in its way."""
+    """Shows a refused form again, with the error and any entry that conflicts with it."""
     rival = error.entry if isinstance(error, NearDuplicateError) else None
     with suppress(InvalidInputError):
         same = entries.with_text(visit.store, clean_text(form.text), _scope(visit, form))

@@ -1,4 +1,4 @@
-"""What every request must pass, and what every response carries."""
+"""The checks on every request to the UI, and the security headers of every response."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse

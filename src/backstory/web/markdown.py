@@ -1,4 +1,4 @@
-"""Markdown from transcripts, which are hostile: no HTML, no images, and links to the web only."""
+"""Rendering transcripts' Markdown, which is untrusted: no HTML, no images, and links to the web only."""
 
 import re
 from collections.abc import Sequence
@@ -41,13 +41,13 @@ def render(text: str) -> Markup:
 
 
 def _most_cells(text: str) -> int:
-    """Short rows are filled up, so a wide header above many lines would make a vast table."""
+    """The most table cells that the text could render, given that short rows are padded to the header's width."""
     paragraphs = (each.split("\n") for each in text.split("\n\n") if "|" in each)
     return sum(len(lines) * max(line.count("|") for line in lines) for lines in paragraphs)
 
 
 def render_line(text: str) -> Markup:
-    """One line that may lie within a link: only its `code` is marked up."""
+    """Renders one line with only its `code` marked up, so that it can stand inside a link."""
     parts = re.split(r"`([^`]+)`", text)
     return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
 
@@ -69,7 +69,7 @@ def _coloured(code: str, language: str, _attributes: str) -> str:
 
 
 def _link_open(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """Agents also link to files. Such a link keeps its label, and shows its target on hover."""
+    """Opens a link. One to a file rather than the web keeps its label, and shows its target on hover."""
     target = str(tokens[index].attrGet("href"))
     if _WEB.match(target):
         return f'<a href="{escape(target)}" target="_blank" rel="noopener noreferrer nofollow">'
@@ -88,7 +88,7 @@ def _code(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str
 
 
 def _cell_open(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """The content security policy forbids the style attribute that would align it."""
+    """Opens a table cell without the style attribute, which the content security policy forbids."""
     side = str(tokens[index].attrGet("style") or "left").removeprefix("text-align:")
     return f'<{tokens[index].tag} class="{escape(side)}">'
 

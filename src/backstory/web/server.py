@@ -30,7 +30,7 @@ def listen(port: int) -> socket.socket:
 def serve(
     listener: socket.socket, home: str, env: Env, banner: str, ready: Callable[[Callable[[], str]], None]
 ) -> None:
-    """Runs until interrupted. `ready` is called in a thread of its own, with what makes sign-in links."""
+    """Serves the UI until interrupted. `ready` runs in its own thread, given the maker of sign-in links."""
     port, door = listener.getsockname()[1], OneTimeLinks()
     app = create_app(home, env, on_loopback(door, port), banner=banner)
 

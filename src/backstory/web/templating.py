@@ -1,4 +1,4 @@
-"""The templates, and the words and addresses they share."""
+"""The page templates, and the wording and addresses that they share."""
 
 import os
 import time
@@ -53,7 +53,7 @@ def environment(extra_folders: Sequence[str]) -> Environment:
 
 
 def warm_up(templates: Environment) -> None:
-    """Compiles what pages would otherwise wait for when they are first opened."""
+    """Does the slow compiling in advance, so that no page waits for it when first opened."""
     for name in templates.list_templates(["html"]):
         templates.get_template(name)
     markdown.warm_up()

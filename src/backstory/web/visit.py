@@ -50,7 +50,7 @@ class Paged(NamedTuple, Generic[_Row]):
 
 
 class Visit:
-    """Templates know it as `visit`."""
+    """One request to the UI, with its form, its store and ways to answer. Templates know it as `visit`."""
 
     def __init__(self, request: Request, form: Mapping[str, str]) -> None:
         self.request = request
@@ -92,7 +92,7 @@ class Visit:
         return int(number)
 
     def paged(self, fetch: Callable[..., Sequence[_Row]], size: int = PAGE_SIZE) -> Paged[_Row]:
-        """This page of a list. `fetch` takes `limit` and `offset`."""
+        """Fetches the requested page of a list. `fetch` takes `limit` and `offset`."""
         rows = fetch(limit=size + 1, offset=(self.page - 1) * size)
         return Paged(rows[:size], self.page, len(rows) > size)
 
@@ -137,7 +137,7 @@ class Visit:
         return response
 
     def redirect(self, path: str, notice: str = "") -> Response:
-        """To the form's `back` field, if that is one of our own pages, else to `path`."""
+        """Redirects to the form's `back` field if that is a page of this UI, otherwise to `path`."""
         back = self.form.get("back", "")
         is_ours = back.startswith("/") and back[1:2].isalnum()
         response = RedirectResponse(back if is_ours else path, 303)

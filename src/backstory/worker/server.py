@@ -1,4 +1,4 @@
-"""The worker's life: one per home, answering one request at a time, until it is idle or out of date."""
+"""The worker's main loop: one per home, answering one request at a time until it is idle or out of date."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Starting and stopping the worker, and asking how it is."""
+"""Starting and stopping the worker, and reading its state."""
 
 import os
 import time
@@ -30,7 +30,7 @@ def state(home: str, request: str = "status") -> WorkerState | None:
 
 
 def settled_state(home: str) -> WorkerState | None:
-    """Gives a worker that is just starting or ending a few seconds to do so."""
+    """The worker's state, after a short wait for one that is starting or ending; None if none runs."""
     deadline = time.monotonic() + _SETTLING_SECONDS
     while not (now := state(home)) and is_held(home, "worker") and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -42,7 +42,7 @@ def failed_to_start(home: str) -> bool:
 
 
 def start(home: str, env: Env) -> WorkerState:
-    """Returns once all entries are embedded."""
+    """Starts the worker unless it runs, and returns its state once all entries are embedded."""
     os.makedirs(home, mode=0o700, exist_ok=True)
     if not state(home, "refresh"):
         jobs.start(home, env, "worker")
@@ -58,7 +58,7 @@ def start(home: str, env: Env) -> WorkerState:
 
 
 def stop(home: str) -> bool:
-    """Returns, once it has written its last recall, whether there was one."""
+    """Stops the worker and waits until its recalls are stored; returns whether one was running."""
     if not is_held(home, "worker"):
         return False
     deadline = time.monotonic() + _START_SECONDS

@@ -6,7 +6,7 @@ from backstory.system import worker_socket
 
 
 def request(home: str, kind: str, seconds: float = 5) -> object:
-    """The worker's reply, or None if there is no worker of this version."""
+    """Sends the worker a request; returns its reply, or None if no worker of this version runs."""
     try:
         with closing(worker_socket.connect(home, seconds)) as link:
             worker_socket.send(link, (worker_socket.version(), kind, None))

@@ -1,4 +1,4 @@
-"""Connecting agents to Backstory, and disconnecting them."""
+"""Planning and making the changes that connect an agent, and checking what is connected."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from backstory.system.locks import holding
 
 
 class ConnectPlan(NamedTuple):
-    """What is to be done for one agent. With a problem in any of its files, none is changed."""
+    """The file changes for one agent. If any of its files has a problem, none is changed."""
 
     agent: Agent
     changes: list[FileChange]
@@ -34,7 +34,7 @@ class AgentConnection(NamedTuple):
 
 
 def wiring(agent: Agent, env: Env, *, provider: bool = False) -> Wiring:
-    """An agent that was connected as a memory provider stays so until it is disconnected."""
+    """The agent's wiring: as a memory provider if asked for or already so connected, else the usual one."""
     part, program = agent.part("wiring"), launcher.launcher(env)
     usual, other = cast(Wiring, part.WIRING), cast(Wiring | None, getattr(part, "PROVIDER_WIRING", None))
     if not other:
@@ -77,7 +77,7 @@ def connection(agent: Agent, env: Env) -> AgentConnection:
 
 
 def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = False) -> list[ConnectPlan]:
-    """For the agents named, or else all that are installed. Writes nothing."""
+    """Plans connecting or disconnecting the agents named, or else all installed ones. Writes nothing."""
     known = receipts.load(backstory_home(env))
     recorded = set() if connects else {receipt.agent for receipt in known.values()}
     agents = list(dict.fromkeys(map(named, names))) or [
@@ -101,7 +101,7 @@ def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = Fal
 
 
 def carry_out(planned: ConnectPlan, env: Env) -> list[str]:
-    """Returns what went wrong."""
+    """Makes the planned file changes, and returns the problems met."""
     home = backstory_home(env)
     os.makedirs(home, 0o700, exist_ok=True)
     with holding(home, "connect", wait=120) as held:

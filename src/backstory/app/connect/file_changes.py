@@ -20,7 +20,7 @@ _COMMAND_SECONDS = 60
 
 
 class FileChange(NamedTuple):
-    """A text of None is a file that does not exist."""
+    """One file's text before and after connecting or disconnecting; None means that it does not exist."""
 
     agent: str
     file: ConfigFile | OwnedFile
@@ -32,7 +32,7 @@ class FileChange(NamedTuple):
 
     @property
     def is_whole_file_of_ours(self) -> bool:
-        """None of the user's text comes or goes, so a diff would only be long."""
+        """Whether a file of Backstory's own is created or deleted whole, so that no diff need be shown."""
         return isinstance(self.file, OwnedFile) and {self.before, self.after} == {None, self.file.text}
 
     @property

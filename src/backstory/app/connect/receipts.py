@@ -33,7 +33,7 @@ def _path(home: str) -> str:
 
 
 def load(home: str) -> dict[str, Receipt]:
-    """By the path of the file."""
+    """The stored receipts, by the path of the file that each describes."""
     receipts = {}
     try:
         for path, saved in json.loads(files.read(_path(home)) or "{}").items():

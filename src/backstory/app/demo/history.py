@@ -34,7 +34,10 @@ _NOTES_DAYS_AGO = 15  # that of the newest; the others are a day apart
 
 
 def create(folder: str, real_env: Env) -> Env:
-    """Fills `folder`, and returns an environment in which it is the user's home. Only the model is borrowed."""
+    """Builds the demo store in `folder`; returns an environment with that folder as the user's home.
+
+    Only the embedding model is taken from `real_env`.
+    """
     env = {
         "HOME": folder,
         "PATH": folder,

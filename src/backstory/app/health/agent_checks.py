@@ -1,4 +1,4 @@
-"""What `doctor` checks for one agent: its configuration, its hook commands for real, and its logs."""
+"""The checks that `doctor` makes of one agent: its configuration, a run of its hook commands, and its logs."""
 
 import json
 import os
@@ -54,7 +54,7 @@ def faults(agent: Agent, env: Env, *, can_probe: bool) -> Iterator[Fault]:
 
 
 def _commands(agent: Agent, env: Env, *, is_connected: bool) -> list[str]:
-    """As they stand in the agent's files, whoever wrote them. A plugin runs the launcher itself."""
+    """The hook commands in the agent's files or, for an agent connected by a plugin, the launcher's."""
     found: list[str] = []
     for file in connecting.files_of(agent, env):
         if isinstance(file, ConfigFile) or file.path.endswith(".json"):
@@ -74,7 +74,7 @@ def _marked(value: Any, mark: str) -> Iterator[str]:
 
 
 def _probe(agent: Agent, command: str, env: Env) -> str | None:
-    """How the command fails, if it does. It gets as little environment as an agent started from the desktop gives."""
+    """Runs a hook command in the bare environment of a desktop app; returns why it failed, or None."""
     home, token, began = backstory_home(env), os.urandom(8).hex(), times.iso(times.now())[:19]
     bare = {name: env[name] for name in ("HOME", "USERPROFILE", "SYSTEMROOT", "COMSPEC") if name in env}
     try:

@@ -1,4 +1,4 @@
-"""Finding what is silently wrong. Every finding comes with its fix, and nothing is changed."""
+"""The checks behind `doctor`. Every finding comes with its fix, and nothing is changed."""
 
 import os
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 
 def examine(env: Env) -> dict[str, list[Finding]]:
-    """Each subject that was checked, with its findings."""
+    """Runs every check, and returns the findings by subject."""
     home = configuration.backstory_home(env)
     faults: dict[str, list[Fault]] = {"settings": [], "store": list(_store(home))}
     excluded: set[str] = set()

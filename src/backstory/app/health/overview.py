@@ -1,4 +1,4 @@
-"""How things stand: each agent's health, and what recall has been doing."""
+"""The overview page's figures: each agent's health, and counts of recalls."""
 
 from datetime import datetime, time, timedelta
 from typing import Literal, NamedTuple
@@ -38,7 +38,7 @@ class Overview(NamedTuple):
 
 
 def overview(store: Store, env: Env | None, days: int) -> Overview:
-    """The last `days` local days. Without `env`, this machine's agents are not looked at."""
+    """The overview of the last `days` local days. Without `env`, this machine's agents are left unchecked."""
     today = datetime.fromisoformat(times.day(times.now())).date()
     midnights = (datetime.combine(today + timedelta(offset), time()) for offset in range(1 - days, 2))
     periods = statistics.periods(store, [round(each.timestamp() * 1000) for each in midnights])
@@ -69,7 +69,7 @@ def _agents(store: Store, env: Env | None) -> list[AgentState]:
 
 
 def _judged(found: Health, last_session: int | None) -> AgentState:
-    """By what was seen to happen, which tells more than the agent's configuration does."""
+    """An agent's health, judged by its hook runs, errors and logs rather than by its configuration."""
     facts = found.agent.name, found.sessions, found.last_hook
     if found.last_error and (millis(found.last_error[0]) or 0) > (found.last_hook or 0) - DAY:
         return AgentState(*facts, "bad", "Hook failed", f"{found.last_error[1]} Run `backstory doctor`.")

@@ -1,4 +1,4 @@
-"""How Backstory stands with each agent."""
+"""Each agent's status, as `backstory status` reports it."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""From a hook's payload to its reply. The worker and the hook's own process both come here."""
+"""Turning a hook's payload into its reply, in the worker or in the hook's own process."""
 
 import json
 import os

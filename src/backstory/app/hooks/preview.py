@@ -1,4 +1,4 @@
-"""What a session start or a prompt would bring, through the hooks' own code. Nothing is recorded."""
+"""Previewing the recall for a session start or a prompt, with the hooks' own code. Nothing is recorded."""
 
 from typing import TYPE_CHECKING
 

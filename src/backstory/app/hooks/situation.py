@@ -1,4 +1,4 @@
-"""What a hook's handler has to go on: who asks, and which recalls the session's context already holds."""
+"""The input of a hook's handler: who asks, and which recalls the session's context already holds."""
 
 import os
 from collections.abc import Sequence

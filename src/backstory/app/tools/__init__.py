@@ -1,1 +1,1 @@
-"""What the MCP tools do."""
+"""The MCP tools' implementations."""

@@ -1,4 +1,4 @@
-"""What the MCP tools do. All that they hand over is fenced and recorded, like a hook's recall."""
+"""Running an MCP tool. All that it hands over is fenced and recorded, like a hook's recall."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -60,7 +60,7 @@ def _started_in(env: Env) -> str:
 def outside_exclusions(
     call: Callable[[str, Mapping[str, Any], Caller], str], env: Env
 ) -> Callable[[str, Mapping[str, Any], Caller], str]:
-    """Refuses an excluded agent, and one that works in or asks about an excluded directory."""
+    """Wraps `call` to refuse an excluded agent, and one that works in or asks about an excluded directory."""
 
     def checked(name: str, arguments: Mapping[str, Any], caller: Caller) -> str:
         settings = configuration.load(env)
@@ -72,7 +72,7 @@ def outside_exclusions(
 
 
 def call(host: Host, name: str, arguments: Mapping[str, Any], caller: Caller) -> str:
-    """`arguments` are the tool's, as the MCP server has checked them, with their defaults."""
+    """Runs the tool `name` and returns its reply. `arguments` are already checked, with defaults filled in."""
     values = dict(arguments)
     cwd = values.pop("cwd", "")
     with host.open_store() as store:

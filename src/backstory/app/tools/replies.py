@@ -1,4 +1,4 @@
-"""The pages that the reading tools return: bounded, and saying how to go on."""
+"""The replies of the tools that only read. Each is limited in size, and says how to get the rest."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -136,7 +136,7 @@ def _period(since: str, until: str) -> tuple[int | None, int | None]:
 
 
 def _entry(store: Store, entry: Entry, offset: int) -> list[Line]:
-    """What the user has replaced or forgotten is never handed over."""
+    """An entry's lines, or those of its replacement if it is outdated. Raises if it was forgotten."""
     current = ids.entry(store, entry.superseded_by) if entry.superseded_by else entry
     if current.forgotten:
         raise NotFoundError(f"{entry.id} was forgotten. Do not rely on it.")
@@ -194,7 +194,7 @@ def _text(text: str, offset: int) -> list[Line]:
 
 
 def _paged(rows: Sequence[Sequence[Line]], offset: int, most: int) -> list[Line]:
-    """Whole rows, as many as fit in a page."""
+    """The lines of as many whole rows as fit in one reply, then the offset of the rest."""
     lines: list[Line] = []
     chars = 0
     for index, row in enumerate(rows):

@@ -66,7 +66,7 @@ def recall(store: Store, account: Account) -> Facts:
 
 
 def handed(value: Handed) -> list[str]:
-    """An item's id, score, use and text."""
+    """The id, score, use and text of an item that a recall handed over."""
     score = "-" if value.item.score is None else f"{value.item.score:.2f}"
     text = value.text if value.status == "active" else f"({value.status}) {value.text}".strip()
     return [value.item.id, score, "used" if value.used else "not cited", text]

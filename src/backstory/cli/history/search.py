@@ -12,8 +12,8 @@ from backstory.app.sync.reading import Progress
 from backstory.app.views.json_forms import Json
 from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
-from backstory.cli import options, places, progress
-from backstory.cli.output import note, note_more, print_json, say
+from backstory.cli import options, places
+from backstory.cli.output import note, note_more, print_json, progress_bar, say
 from backstory.replication.membership import is_relay
 from backstory.store import ids
 from backstory.store.archive import sources
@@ -27,7 +27,10 @@ _LONG_SYNC_BYTES = 50 << 20
 
 
 class _Search(click.Command):
-    """Takes a query such as --no-verify for what it is. Beside other words, it is a mistyped option."""
+    """A command that takes a lone unknown option, such as --no-verify, as its query.
+
+    Beside other words, an unknown option is still an error.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -98,21 +101,21 @@ def search(
 
 @contextmanager
 def opened() -> Iterator[Store]:
-    """Created if need be, since searching needs no set-up; read-only where nothing can be written."""
+    """Opens the store for a search: created if it is missing, and read-only where it cannot be written."""
     with places.fresh() as store, sources.in_passing(store):
         yield store
 
 
 @contextmanager
 def _bar() -> Iterator[Progress]:
-    """Drawing a bar takes longer than a search, so only a long sync gets one."""
+    """A progress callback that draws a bar only for a long sync, since drawing takes longer than a search."""
     with ExitStack() as stack:
         shown: list[Progress] = []
 
         def advance(done: int, total: int) -> None:
             if total >= _LONG_SYNC_BYTES:
                 if not shown:
-                    shown.append(stack.enter_context(progress.bar("Reading logs")))
+                    shown.append(stack.enter_context(progress_bar("Reading logs")))
                 shown[0](done, total)
 
         yield advance

@@ -94,7 +94,7 @@ def leave(session: str | None, branch: str | None, cwd: str) -> None:
 
 
 def _bound(store: Store, session: str | None, branch: str | None, cwd: str) -> tuple[Bound, str]:
-    """What to bind, and its project."""
+    """The session or branch that the options name for binding to a topic, and its project's id."""
     if session is not None and branch is not None:
         raise click.UsageError("Choose one of --session and --branch.")
     here = projects.of_directory(store, os.path.abspath(cwd)).id

@@ -9,8 +9,8 @@ from backstory import settings as configuration
 from backstory.app.health import status
 from backstory.app.hooks.preview import preview
 from backstory.app.sync import refresh
-from backstory.cli import options, places, progress
-from backstory.cli.output import note, say, table
+from backstory.cli import options, places
+from backstory.cli.output import note, progress_bar, say, table
 from backstory.cli.running.agents import connect_agents
 from backstory.cli.running.sync import note_problems
 from backstory.cli.running.worker import fetch_model
@@ -34,7 +34,7 @@ def setup(yes: bool) -> None:
     settings = configuration.load(os.environ)
     with places.writing() as store:
         _step(1, "Reading your history")
-        with progress.bar("Reading logs") as advance:
+        with progress_bar("Reading logs") as advance:
             note_problems(refresh.refresh(store, os.environ, advance).read.problems)
         _report_found(store)
         _offer_suggestions(store, ask=not yes and sys.stdin.isatty())
@@ -66,7 +66,7 @@ def _report_found(store: Store) -> None:
 
 
 def _offer_suggestions(store: Store, ask: bool) -> None:
-    """Only the user can accept one, so --yes does not."""
+    """Lists the best suggestions and, with `ask`, offers to keep each. --yes never accepts one."""
     if not (best := suggestions.waiting(store, None, limit=_OFFERED)):
         return
     say("\nThings you told an agent that may be worth keeping:")
@@ -83,7 +83,7 @@ def _offer_suggestions(store: Store, ask: bool) -> None:
 
 
 def _show_brief(store: Store, settings: Settings) -> None:
-    """For this project if it has a history, else for the one last worked in."""
+    """Prints the brief of this project if it has a history, else of the project last worked in."""
     here = places.project(store, os.getcwd())
     latest = sessions.listed(store, here.id, limit=1) or sessions.listed(store, None, limit=1)
     project = projects.get(store, latest[0].project) if latest and latest[0].project else here

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import click
 
 from backstory.app.sync import refresh
-from backstory.cli import options, places, progress
-from backstory.cli.output import note, print_json
+from backstory.cli import options, places
+from backstory.cli.output import note, print_json, progress_bar
 from backstory.errors import BackstoryError
 from backstory.replication.membership import is_joined, is_relay
 from backstory.settings import backstory_home
@@ -25,7 +25,7 @@ def sync(background: bool, as_json: bool) -> None:
     if background:
         refresh.serve_requests(backstory_home(os.environ), os.environ)
         return
-    with places.writing() as store, progress.bar("Reading logs") as advance:
+    with places.writing() as store, progress_bar("Reading logs") as advance:
         done = refresh.refresh(store, os.environ, advance)
     read, exchanged = done
     if as_json:

@@ -6,8 +6,8 @@ import click
 
 from backstory import settings as configuration
 from backstory.app.background import worker_control
-from backstory.cli import options, places, progress
-from backstory.cli.output import note, print_json, say
+from backstory.cli import options, places
+from backstory.cli.output import note, print_json, progress_bar, say
 from backstory.errors import BackstoryError
 from backstory.settings import Settings
 from backstory.system import HAS_WORKER
@@ -29,7 +29,7 @@ def start() -> None:
         )
     places.writing().connection.close()  # a store that cannot be opened is reported here, not in the log
     fetch_model(settings)
-    with progress.bar("Embedding entries"):
+    with progress_bar("Embedding entries"):
         state = worker_control.start(settings.home, os.environ)
     if state.error:
         raise BackstoryError(f"The worker runs, on words alone: {state.error}")
@@ -39,11 +39,11 @@ def start() -> None:
 
 
 def fetch_model(settings: Settings) -> None:
-    """Without it all still works, so a failure is only reported."""
+    """Downloads the embedding model if it is missing. A failure is only reported, since recall works without it."""
     if not embedding.model_folder(settings) and not settings.model:
         note(f"Fetching {embedding.MODEL.repository} ({embedding.MODEL.size / 1e6:.0f} MB), once.")
     try:
-        with progress.bar("Fetching the model") as advance:
+        with progress_bar("Fetching the model") as advance:
             folder = embedding.fetch(settings, advance)
     except BackstoryError as error:
         note(f"{error} Run `backstory worker start` to try again.")

@@ -59,7 +59,7 @@ def refers_back(prompt: str) -> bool:
 
 
 def _reference(prompt: str) -> tuple[str, re.Match[str]] | None:
-    """The typed start of the prompt, and where it refers back."""
+    """The typed start of a prompt and the phrase in it that refers to earlier work; None if there is none."""
     start = prompt[:_READ_CHARS].replace("’", "'")
     padded = f" {start.lower()}"
     patterns = [_ENGLISH] * any(hint in padded for hint in _HINTS) + [_CHINESE] * (not start.isascii())
@@ -72,7 +72,10 @@ def _reference(prompt: str) -> tuple[str, re.Match[str]] | None:
 
 
 def subject(prompt: str) -> dict[str, float]:
-    """What the prompt refers back to, as words with their rarity: from that sentence, or else from all of it."""
+    """The subject that a prompt refers back to, as words with their rarity.
+
+    They come from the sentence that refers back, or else from the whole prompt.
+    """
     if not (reference := _reference(prompt)):
         return {}
     typed, found = reference
@@ -98,14 +101,14 @@ def _telling(text: str) -> dict[str, float]:
 
 
 def _score(found: "FoundTurn", words: Mapping[str, float]) -> float:
-    """The share of the subject in what would be quoted. A long turn has many words by chance."""
+    """The share of the subject's words that the excerpt has. A whole turn would have many by chance."""
     quoted = set(terms(found.excerpt.text))
     has = sum(rarity for word, rarity in words.items() if quoted.issuperset(terms(word)))
     return min(found.coverage, has / sum(words.values()))
 
 
 def _answer(ask: Ask, found: "FoundTurn", words: Mapping[str, float]) -> list["FoundTurn"]:
-    """The last reply to a prompt that still speaks of the subject. An answer seldom repeats all of its question."""
+    """The last reply to a found prompt that has any of the subject's words, as a list of at most one."""
     asked, chars = found.excerpt.step, ask.settings.depth.entry_chars
     following = steps.turns_after(ask.store, asked.session, asked.position, _MOST_REPLIES)
     replies = takewhile(lambda turn: asked.role == "user" and turn.role == "assistant", following)
@@ -117,7 +120,7 @@ def _answer(ask: Ask, found: "FoundTurn", words: Mapping[str, float]) -> list["F
 
 
 def lines(ask: Ask, prompt: str) -> list[Line]:
-    """Best first."""
+    """The lines that quote the past turns a prompt refers to, best first."""
     if not (ask.settings.prompt_turns and ask.here.project and (words := subject(prompt))):
         return []
     from backstory.archive.search.finding import best_turns

@@ -29,7 +29,7 @@ class Shortlisted(NamedTuple):
 def find(
     store: Store, query: PromptTerms, within: Reach, limit: int, meaning: "Meaning | None"
 ) -> list[Shortlisted]:
-    """Both lists together, with no order: the score ranks them on one scale."""
+    """The entries in reach that are best by BM25 or nearest by meaning, unordered; the score ranks them later."""
     embedding = meaning.embed(query.ends) if meaning else None
     numbers = vocabulary.matching(store, _sought(query), within, 2 * limit)
     cosines = {}

@@ -1,4 +1,4 @@
-"""The gates between a score and a handing-over. Each is named in plain words, for `recall --explain`."""
+"""The gates that can stop a scored entry from being handed over, named in plain words for `recall --explain`."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ def stops(
     held: Collection[str],
     dismissed: Mapping[str, Collection[str]],
 ) -> list[str | None]:
-    """For each candidate, best first, the gate that stops it. `dismissed` holds feedback's marks, by entry."""
+    """The name of the gate that stops each ranked candidate, or None. `dismissed` is feedback's marks, by entry."""
     gates: list[str | None] = []
     given = [each.entry for each in ranked if each.entry.id in held]
     best = 0.0

@@ -62,7 +62,7 @@ class Meaning:
         return bytes(scaled.round().clip(-127, 127).astype(np.int8).tobytes())
 
     def embed(self, passages: Sequence[str]) -> Future[Vectors]:
-        """A row for a prompt, or for each of its two ends. The model runs while the caller looks up words."""
+        """Embeds a prompt's passages, a row each, on another thread while the caller looks up words."""
         return self._thread.submit(self._embedder.embed_prompt, passages)
 
     def nearest(self, store: Store, prompt: Vectors, within: Reach, limit: int) -> list[int]:

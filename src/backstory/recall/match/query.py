@@ -1,4 +1,4 @@
-"""Reading a prompt: its passages, its terms and how much each of them says."""
+"""Reading a prompt for matching: its passages, its terms and their weights."""
 
 import re
 from collections.abc import Collection
@@ -28,7 +28,7 @@ _PARAGRAPH = re.compile(r"\n\s*\n")
 
 
 class PromptTerms(NamedTuple):
-    """Misspellings are repaired throughout."""
+    """A prompt's passages and weighted terms, with misspellings repaired."""
 
     ends: tuple[str, ...]  # a short prompt whole, or what opens and what closes a long one
     terms: tuple[tuple[str, ...], ...]  # of each passage, in order
@@ -68,7 +68,7 @@ def read(store: Store, prompt: str, within: Reach, chars: int) -> PromptTerms:
 
 
 def _passages(prompt: str, chars: int) -> tuple[str, ...]:
-    """A long prompt is mostly pasted, and what the user typed stands at one end or the other."""
+    """A short prompt whole, or the two ends of a long one, where typed words stand around pasted text."""
     prompt = prompt.strip()
     if len(prompt) <= _SHORT_CHARS:
         return (prompt,)
@@ -97,12 +97,12 @@ def _weights(store: Store, wanted: Collection[str]) -> dict[str, float]:
 
 
 def worth(term: str, language: str = rarity.ENGLISH) -> float:
-    """Flatter than rarity: two ordinary words in common say more than one rare name."""
+    """A term's weight: the root of its rarity, so that two ordinary shared words outweigh one rare name."""
     return sqrt(rarity.rarity(term, language))
 
 
 def _repairs(store: Store, text: str, strange: set[str], within: Reach) -> dict[str, str]:
-    """For words that neither the language nor the entries have: a word of the entries that is one slip away."""
+    """Spelling repairs: for each word unknown to the language and the entries, an entry's word one slip away."""
     plain = [word.lower() for word in _REPAIRABLE.findall(text)]
     unknown = dict.fromkeys(word for term, word in zip(stems(plain), plain, strict=True) if term in strange)
     repairs = {}
@@ -115,7 +115,10 @@ def _repairs(store: Store, text: str, strange: set[str], within: Reach) -> dict[
 
 
 def _slips(word: str) -> list[str]:
-    """The word with two letters swapped, or one dropped, added or changed. The first is seldom wrong."""
+    """Every spelling one slip from `word`: two letters swapped, or one dropped, added or changed.
+
+    The first letter is kept, since it is seldom wrong.
+    """
     cuts = [(word[:i], word[i:]) for i in range(1, len(word) + 1)]
     return [
         *(head + tail[1::-1] + tail[2:] for head, tail in cuts),

@@ -31,7 +31,10 @@ def match(
     held: Collection[str],
     meaning: "Meaning | None" = None,
 ) -> list[Candidate]:
-    """Best first, with those that a gate stopped. `held` are the ids already in the session's context."""
+    """The scored entries for a prompt, best first, including those that a gate stopped.
+
+    `held` are the ids already in the session's context.
+    """
     asked, found = evidence(store, prompt, here, agent, settings, meaning)
     model_key = meaning.model.calibration if meaning else None
     scores = {each.number: calibration.score(each.features, model_key) for each in found}

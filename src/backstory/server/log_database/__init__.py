@@ -1,4 +1,4 @@
-"""The hub's own database, in SQLite or PostgreSQL. Both are spoken to in the same SQL."""
+"""The interface of the hub's own database. SQLite and PostgreSQL implement it, and take the same SQL."""
 
 import os
 from collections.abc import Sequence

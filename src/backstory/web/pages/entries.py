@@ -105,7 +105,7 @@ def _update(visit: Visit) -> Response:
 
 
 def _apply(visit: Visit, old: Entry, draft: Draft) -> Entry:
-    """Other words or another kind make a new version. All else amends the entry."""
+    """Saves an edit: as a new version if the text or kind changed, otherwise by amending the entry."""
     entry = old
     if (clean_text(draft.text), draft.kind) != (old.text, old.kind):
         entry = remember(

@@ -1,4 +1,4 @@
-"""The overview."""
+"""The overview page."""
 
 from starlette.responses import Response
 

@@ -1,4 +1,4 @@
-"""The ledger, and marking what was not relevant."""
+"""The pages that list recalls, show one, and mark an item as not relevant."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Search."""
+"""The search page."""
 
 from starlette.responses import Response
 

@@ -47,7 +47,7 @@ def _session(visit: Visit) -> Response:
 
 
 def _turn(visit: Visit) -> Response:
-    """Leads to the turn in its session. Shows it alone on request, and if it was rewound."""
+    """Redirects to a turn's place in its session, or shows it alone if asked to or if it was rewound."""
     found = [step for step in steps.starting_with(visit.store, visit.id, 1) if step.id == visit.id]
     step = found[0] if found else ids.turn(visit.store, visit.id)
     session = sessions.numbered(visit.store, step.session)

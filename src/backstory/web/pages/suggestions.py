@@ -33,7 +33,7 @@ def _list(visit: Visit) -> Response:
 
 
 def _quoted(visit: Visit, suggestion: Suggestion) -> Passage | None:
-    """The quotation among the words that the user typed around it."""
+    """A suggestion's quotation, highlighted in the prompt that it came from."""
     if not (quotation := suggestion.quotation):
         return None
     said = (step.text for turn in suggestion.turns[:5] for step in steps.starting_with(visit.store, turn, 1))

@@ -1,4 +1,4 @@
-"""Trying a prompt. It is posted, so that it stays out of addresses and the browser's history."""
+"""The page for trying a prompt. The prompt is posted, to keep it out of addresses and browser history."""
 
 import threading
 from contextlib import nullcontext
@@ -37,7 +37,7 @@ def _meaning(settings: Settings) -> "Meaning | None":
 
 
 def _try(visit: Visit) -> Response:
-    """With no prompt it shows the brief."""
+    """Shows the recall for the posted prompt, or the brief if there is none."""
     store = visit.store
     settings = configuration.load({**visit.site.env, "BACKSTORY_HOME": visit.site.home})
     latest = sessions.listed(store, None, limit=1)

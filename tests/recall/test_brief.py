@@ -1,3 +1,5 @@
+"""The brief: what it holds, in which order, and within which budget."""
+
 import re
 
 import pytest
