@@ -80,7 +80,7 @@ def requests(store: Store) -> dict[str, tuple[str, dict[str, str] | None]]:
     listed = sessions.listed(store, None, limit=-1)
     by_length = sorted(listed, key=lambda session: session.turns)
     long, usual = by_length[-1], by_length[len(by_length) // 2]
-    last_page, turns = Conversation(store, long).pages, steps.of_session(store, long.number)
+    last_page, turns = Conversation(store, long).page_count, steps.of_session(store, long.number)
     ledger = recalls.listed(store, None, quiet_too=False, limit=-1)
     index = next(n for n, recall in reversed(list(enumerate(ledger))) if recall.session == long.id)
     popular, times = counts.most_recalled(store, 1)[0]
