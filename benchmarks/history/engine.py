@@ -12,7 +12,7 @@ from backstory.app.background import worker_control
 from backstory.app.connect import launcher
 from backstory.app.hooks import answering
 from backstory.app.hooks.preview import preview
-from backstory.app.sync.refresh import refresh
+from backstory.app.refresh import refresh
 from backstory.memory.entries import Draft, remember
 from backstory.recall import ledger
 from backstory.recall.ask import scope_of

@@ -11,7 +11,7 @@ import msgspec
 
 from backstory.replication.client import Client
 from backstory.replication.membership import Membership
-from backstory.replication.protocol import Reply, Request, Witness
+from backstory.replication.protocol import ExchangeReply, ExchangeRequest, Witness
 from backstory.store.database import new_id
 from backstory.store.sync.changes import Change, RecordChange, SessionChange, StepChange
 from backstory.text import times
@@ -52,8 +52,8 @@ class _Device:
         return time.perf_counter() - start
 
     def _exchange(self, changes: list[Change]) -> bool:
-        request = Request(self.id, after=self._after, witness=self._witness, changes=changes)
-        reply = self.client.post("exchange", request, Reply[_Named])
+        request = ExchangeRequest(self.id, after=self._after, witness=self._witness, changes=changes)
+        reply = self.client.post("exchange", request, ExchangeReply[_Named])
         self._after, self._witness = reply.after, reply.witness
         self.received += [change.id for change in reply.changes]
         if reply.more:

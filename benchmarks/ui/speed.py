@@ -23,7 +23,7 @@ import psutil
 from backstory import settings as configuration
 from backstory.app.background import jobs
 from backstory.app.hooks.preview import load_meaning
-from backstory.app.sync.refresh import refresh
+from backstory.app.refresh import refresh
 from backstory.memory.entries import Draft, forget, remember
 from backstory.model import ENTRY_KINDS, Item, Recall, Scope, Session
 from backstory.recall.ledger import prompt_hash

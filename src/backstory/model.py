@@ -116,6 +116,7 @@ class Step(NamedTuple):
     paths: tuple[str, ...]
     failure: str | None
     rewound: bool
+    form: str | None = None  # a finer kind than its role, such as a plan among an agent's replies
 
 
 class Item(NamedTuple):

@@ -5,9 +5,10 @@ from backstory.errors import InvalidInputError
 from backstory.memory import agent_writes, suggestions
 from backstory.memory.entries import Draft, amend, forget, remember
 from backstory.model import DAY, USER
-from backstory.store import ids, records
+from backstory.store import ids, journal
 from backstory.store.database import open_store
 from backstory.store.memory import entries
+from backstory.store.records import history
 
 RULE = Draft("Use pnpm, never npm", "boundary", author="codex")
 FACT = Draft("The staging database is called orchid", author="codex")
@@ -110,7 +111,7 @@ def test_asking_again_makes_no_second_suggestion_even_after_a_rejection(store, h
     suggestions.reject(store, first.id)
     assert "already decided" in agent_writes.remember(store, RULE, here).message
     with open_store(str(tmp_path / "other")) as replica:
-        records.merge(replica, reversed(records.everything(store)))
+        journal.merge(replica, reversed(history.everything(store)))
         assert suggestions.find(replica, first.id).status == "rejected"
 
 

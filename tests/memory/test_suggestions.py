@@ -9,9 +9,12 @@ from backstory.memory import suggestions
 from backstory.memory.entries import Draft, remember
 from backstory.memory.noticing import notice
 from backstory.model import EVERYWHERE, USER
-from backstory.store import ids, records
+from backstory.store import ids, journal
 from backstory.store.database import open_store
 from backstory.store.memory import entries
+from backstory.store.records import history
+from backstory.store.records.erasures import Purge
+from backstory.store.records.projects import Merge
 
 REMOTE = "git@example.com:acme/shop.git"
 
@@ -98,20 +101,20 @@ def test_a_rejection_outlasts_rereading_and_rewording_but_stays_in_its_project(s
 def test_a_rejection_reaches_another_device_in_any_order(store, user, shop, tmp_path):
     here = talk(store, user, shop, "s1", "Never use npm here.")
     suggestions.reject(store, waiting(store)[0].id)
-    for number, order in enumerate(itertools.permutations(records.everything(store))):
+    for number, order in enumerate(itertools.permutations(history.everything(store))):
         other = User(tmp_path / f"device{number}")
         with open_store(str(other.data)) as replica:
             there = talk(replica, other, other.repository("shop", REMOTE), "s2", "never use npm")
             assert len(waiting(replica)) == 1
-            records.merge(replica, order)
-            records.append(replica, "merge", there.project, {"with": here.project})
+            journal.merge(replica, order)
+            journal.append(replica, there.project, Merge(here.project))
             assert waiting(replica) == []
 
 
 @pytest.mark.parametrize("what", ["turn", "session"])
 def test_purging_what_it_quotes_erases_a_suggestion(store, user, shop, what):
     talk(store, user, shop, "s1", "Never use zanzibar here.")
-    records.append(store, "purge", waiting(store)[0].turns[0] if what == "turn" else "claude-code/s1", {})
+    journal.append(store, waiting(store)[0].turns[0] if what == "turn" else "claude-code/s1", Purge())
     notice(store)
     assert waiting(store) == []
     assert "zanzibar" not in str(

@@ -3,6 +3,7 @@ import json
 import shutil
 import tempfile
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,10 +14,13 @@ from backstory.errors import InvalidInputError
 from backstory.memory import entry_lines, transfer
 from backstory.memory.entries import Draft, amend, forget, remember
 from backstory.model import EVERYWHERE, Scope
-from backstory.store import projects, records
+from backstory.store import journal, projects
 from backstory.store.archive import steps
 from backstory.store.database import open_store
 from backstory.store.memory import entries
+from backstory.store.records import history
+from backstory.store.records.entries import NewEntry
+from backstory.store.records.erasures import Purge
 
 REMOTE = "git@example.com:acme/shop.git"
 GOOD = '{"text": "Use pnpm", "kind": "preference", "cues": ["añadir"], "everywhere": true}'
@@ -68,8 +72,8 @@ def test_versions_come_back_right_in_any_order_of_lines(choices, random):
             body = (
                 Draft(f"Note {number}", "fact", supersedes=old, pinned=False)._asdict() | EVERYWHERE._asdict()
             )
-            body |= {"at": 10**12, "lineage": entries.lineage(source, old) if old else entry}
-            records.append(source, "entry", entry, body)
+            body |= {"lineage": entries.lineage(source, old) if old else entry}
+            journal.append(source, entry, msgspec.convert(body, NewEntry), 10**12)
             saved.append(entry)
             if choice % 3 == 0:
                 forget(source, entry)
@@ -106,7 +110,7 @@ def test_near_duplicates_are_kept_and_exact_ones_are_not_added_twice(store):
 def test_what_was_purged_stays_out(store):
     entry = remember(store, Draft("The vault is zanzibar"), EVERYWHERE).entry
     lines = dump(store)
-    records.append(store, "purge", entry.id, {})
+    journal.append(store, entry.id, Purge())
     assert dump(store) == []
     assert (load(store, *lines).purged, dump(store)) == (1, [])
 
@@ -149,7 +153,7 @@ def test_a_bad_line_is_named_and_nothing_is_imported(store, line, cause):
     with pytest.raises(InvalidInputError, match=r"^Line 3: ") as error:
         load(store, GOOD, "", line)
     assert cause in str(error.value)
-    assert records.everything(store) == []
+    assert history.everything(store) == []
 
 
 def test_entries_that_supersede_each_other_or_change_their_text_are_refused(store):

@@ -13,10 +13,13 @@ from backstory.model import DAY, Scope
 from backstory.recall import brief
 from backstory.recall.ask import Ask
 from backstory.settings import Settings
-from backstory.store import projects, records
+from backstory.store import journal, projects
 from backstory.store.database import open_store
 from backstory.store.memory import topics as stored
 from backstory.store.memory.topics import Bound
+from backstory.store.records import history
+from backstory.store.records.erasures import Purge
+from backstory.store.records.projects import Merge
 
 SPEC = "Move invoices from the ledger to Stripe, and keep the webhooks idempotent."
 RELEVANT = "Stripe sends webhooks for invoices twice, so handlers must be idempotent"
@@ -101,7 +104,7 @@ def test_mistakes_are_named(store, user, shop, here):
 def test_the_brief_keeps_its_budget_and_its_rules_whatever_else_it_holds(spec, preamble, piece):
     with empty() as store:
         here = Scope("prj_a")
-        records.append(store, "merge", "prj_a", {"with": "prj_b"})
+        journal.append(store, "prj_a", Merge("prj_b"))
         rule = remember(store, Draft("Never refund invoices in Stripe by hand", "boundary"), here).entry
         for number in range(12):
             remember(store, Draft(f"Stripe invoices {number} " + "detail " * 30), here, force=True)
@@ -121,14 +124,14 @@ def test_the_brief_keeps_its_budget_and_its_rules_whatever_else_it_holds(spec, p
 def test_replicas_agree_in_any_order(random):
     with empty() as one, empty() as two, empty() as replica:
         for store, project in ((one, "prj_a"), (two, "prj_b")):
-            records.append(store, "merge", "prj_a", {"with": "prj_b"})
+            journal.append(store, "prj_a", Merge("prj_b"))
             made = topics.set_spec(store, topics.create(store, project, f"of {project}", "old"), "new")
             topics.use(store, made, Bound("branch", "main"))
             switches.set_preamble(store, f"From {project}")
             switches.set_paused(store, project, paused=store is two)
-        changes = records.everything(one) + records.everything(two)
-        records.merge(one, changes)
-        records.merge(replica, random.sample(changes, len(changes)))
+        changes = history.everything(one) + history.everything(two)
+        journal.merge(one, changes)
+        journal.merge(replica, random.sample(changes, len(changes)))
         first, second = (
             [
                 [(each, stored.bound_to(store, each)) for each in stored.listed(store, "prj_a")],
@@ -145,7 +148,7 @@ def test_a_purged_topic_leaves_no_text(store, here):
     made = topics.use(
         store, topics.create(store, here.project, "zanzibar", "zanzibar"), Bound("session", "s1")
     )
-    records.append(store, "purge", made.id, {})
+    journal.append(store, made.id, Purge())
     assert "zanzibar" not in str(store.rows("SELECT * FROM topics") + store.rows("SELECT * FROM records"))
     assert topics.current(store, here.project, "s1", None) is None
 

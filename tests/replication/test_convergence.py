@@ -13,11 +13,11 @@ from support.hub import LocalHub, shared_state
 from backstory.errors import InvalidInputError
 from backstory.memory import entries as writing
 from backstory.model import Item, Recall
-from backstory.store import recalls
-from backstory.store.archive import sessions, steps
+from backstory.store import journal, recalls
+from backstory.store.archive import sessions, step_writing, steps, summaries
 from backstory.store.database import new_id
 from backstory.store.erasure import purges, redactions
-from backstory.store.memory import topics
+from backstory.store.records.topics import TopicChange
 from backstory.store.sync import outbox
 from backstory.text import times
 
@@ -67,7 +67,8 @@ class World:
 
     def topic(self, replica, choice):
         fields = {"name": f"name {choice}", "spec": "", "review": False, "closed": bool(choice % 2)}
-        topics.change(replica.store, f"top_{choice % 2}", project=self.project(replica, choice % 2), **fields)
+        change = TopicChange(project=self.project(replica, choice % 2), **fields)
+        journal.append(replica.store, f"top_{choice % 2}", change)
 
     def talk(self, replica, choice):
         """Any device may add to any session, as when logs are copied between machines."""
@@ -83,8 +84,8 @@ class World:
             with replica.store.writing():
                 clock, standing = replica.store.tick(), steps.of_session(replica.store, session[1])
                 sessions.save(replica.store, "codex", session[0], {}, clock)
-                steps.restate(replica.store, session[1], [step.id for step in standing[:-1]], clock)
-                steps.summarise(replica.store, session[1])
+                step_writing.restate(replica.store, session[1], [step.id for step in standing[:-1]], clock)
+                summaries.summarise(replica.store, session[1])
 
     def recall(self, replica, choice):
         recall = Recall(

@@ -11,7 +11,7 @@ from support.user import ORIGINAL_PATH, User
 from backstory.errors import InvalidInputError
 from backstory.replication import protocol
 from backstory.replication.client import checked_url
-from backstory.replication.protocol import Question, Request, Witness
+from backstory.replication.protocol import ExchangeRequest, Question, Witness
 from backstory.replication.relay import Delivery
 from backstory.server.tokens import MAX_FAILURES
 from backstory.store.sync.changes import RecordChange, SessionChange
@@ -41,7 +41,7 @@ def test_tokens(hubs, tmp_path):
     assert entry in ids(viewer, "entries", "--global")
     assert "1 change staying here" in viewer.run("status").stdout
     for route, message in [
-        ("exchange", Request(theirs, changes=[record(theirs)])),
+        ("exchange", ExchangeRequest(theirs, changes=[record(theirs)])),
         ("relay", Delivery(theirs, [])),
         ("tool", Question(theirs, "forget", {"id": entry, "quotation": ""})),
     ]:
@@ -53,11 +53,15 @@ def test_tokens(hubs, tmp_path):
 
     made_up, unused = Witness(99, "mark", 99, "seal"), first.token("unused")
     for token, route, message in [
-        (laptop.token, "exchange", Request(theirs, changes=[record(theirs)])),
-        (laptop.token, "exchange", Request(mine, changes=[record(theirs)])),
-        (laptop.token, "exchange", Request(mine, changes=[SessionChange("codex/s", theirs, 1, "unknown")])),
-        (laptop.token, "exchange", Request(mine, lost=made_up, changes=[record(theirs)])),
-        (unused, "exchange", Request(mine, relay=True, changes=[record(mine)])),
+        (laptop.token, "exchange", ExchangeRequest(theirs, changes=[record(theirs)])),
+        (laptop.token, "exchange", ExchangeRequest(mine, changes=[record(theirs)])),
+        (
+            laptop.token,
+            "exchange",
+            ExchangeRequest(mine, changes=[SessionChange("codex/s", theirs, 1, "unknown")]),
+        ),
+        (laptop.token, "exchange", ExchangeRequest(mine, lost=made_up, changes=[record(theirs)])),
+        (unused, "exchange", ExchangeRequest(mine, relay=True, changes=[record(mine)])),
         (unused, "relay", Delivery(mine, [])),
         (unused, "tool", Question(mine, "forget", {"id": entry, "quotation": ""})),
     ]:
@@ -91,8 +95,10 @@ def test_limits(start_hub):
     assert refusal(too_much) == refusal(compress(too_much)) == "413 A message holds at most 32 MB."
     assert hub.post("/mcp", token, content=too_much[: 5 << 20]).status_code == 413
     many = [record(DEVICE, number) for number in range(protocol.MAX_CHANGES + 1)]
-    assert "length <= 5000" in refusal(protocol.encode(Request(DEVICE, changes=many)))
-    assert "clock" in refusal(protocol.encode(Request(DEVICE, changes=[record(DEVICE, clock=1 << 62)])))
+    assert "length <= 5000" in refusal(protocol.encode(ExchangeRequest(DEVICE, changes=many)))
+    assert "clock" in refusal(
+        protocol.encode(ExchangeRequest(DEVICE, changes=[record(DEVICE, clock=1 << 62)]))
+    )
     for body in (b"", b"{}", compress(b"[" * 100_000), compress(b'{"device": "\xff"}')):
         assert refusal(body).startswith("400 That is not a message")
     for arguments in ({}, {"id": 1, "grep": "", "offset": 0}):
@@ -103,7 +109,7 @@ def test_limits(start_hub):
     assert {hub.post("/mcp", "wrong").status_code for _ in range(MAX_FAILURES)} == {401}
     assert hub.post("/mcp", "wrong").status_code == 429
     assert httpx2.get(f"{hub.url}/sign-in?token=wrong", trust_env=False).status_code == 429
-    assert hub.send("exchange", token, Request(DEVICE, changes=many[:-1])).status_code == 200
+    assert hub.send("exchange", token, ExchangeRequest(DEVICE, changes=many[:-1])).status_code == 200
 
 
 def test_tls(start_hub, tmp_path, user):

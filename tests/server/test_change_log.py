@@ -8,9 +8,10 @@ from support.hub import shared_state
 
 from backstory.server import change_log
 from backstory.server.log_database import opening
-from backstory.store import projects, records
+from backstory.store import journal, projects
 from backstory.store.erasure import purges
 from backstory.store.memory import entries
+from backstory.store.records.projects import Sighting
 from backstory.store.sync.changes import RecordChange
 
 
@@ -105,8 +106,7 @@ def test_a_new_clone_is_not_merged_into_a_purged_project(hub):
     first, merged, fresh = (f"prj_{number:012}" for number in (2, 3, 1))
 
     def check_out(replica, project):
-        body = {"path": f"/{project}", "remote": "example.com/acme/shop", "root_commit": None}
-        records.append(replica.store, "checkout", project, body)
+        journal.append(replica.store, project, Sighting(f"/{project}", "example.com/acme/shop"))
 
     check_out(laptop, first)
     hub.settle()

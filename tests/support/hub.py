@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
+import msgspec
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
@@ -24,7 +25,6 @@ from backstory.store.archive import sessions, steps
 from backstory.store.archive.steps import NewStep
 from backstory.store.database import open_store
 from backstory.store.erasure import purges
-from backstory.store.sync.changes import Change
 from support.mcp_client import Tools
 from support.user import PROGRAM, User, wait_until
 
@@ -196,9 +196,9 @@ class LocalHub:
         return self.replicas[-1]
 
     def ask(self, secret, request):
-        request = protocol.decode(protocol.encode(request), protocol.Request)
+        request = _over_the_wire(request, protocol.ExchangeRequest, protocol.encode_changes(request.changes))
         reply = service.exchange(self.database, tokens.check(self.database, secret), request)
-        return protocol.decode(protocol.encode(reply), protocol.Reply[Change])
+        return _over_the_wire(reply, protocol.ExchangeReply, reply.changes)
 
     def backup(self):
         self.database.close()
@@ -218,6 +218,12 @@ class LocalHub:
             if not any([any(replica.sync()) for replica in self.replicas]):  # noqa: C419 (each must sync)
                 return
         raise AssertionError("the replicas never came to rest")
+
+
+def _over_the_wire(message, shape, encoded_changes):
+    sent = protocol.encode(protocol.with_changes(message, encoded_changes))
+    received = protocol.decode(sent, shape[msgspec.Raw])
+    return protocol.with_changes(received, protocol.decode_changes(received.changes))
 
 
 class Replica:

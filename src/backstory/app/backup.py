@@ -10,7 +10,7 @@ from backstory.agents.kit.config import files
 from backstory.app.background import worker_control
 from backstory.errors import InvalidInputError, NotFoundError, StoreError
 from backstory.memory.noticing import notice
-from backstory.store import database
+from backstory.store import copying, database
 from backstory.store.archive import sessions
 from backstory.store.database import CorruptStoreError, Store
 from backstory.store.erasure import purges
@@ -41,9 +41,9 @@ def take(home: str, folder: str) -> Contents:
         # A store that was ever worked in has this lock file, or a write-ahead log.
         if any(os.path.exists(os.path.join(folder, name)) for name in ("migration.lock", "backstory.db-wal")):
             raise InvalidInputError(f"{folder} holds a store that is not a backup. Choose another folder.")
-        snapshots.make_folder(folder)
+        copying.make_folder(folder)
         with holding(folder, "backup", wait=-1):
-            snapshots.take(store, database.path(folder))
+            store.copy_to(database.path(folder))
     _copy_settings(home, folder)
     return contents(folder)
 
@@ -75,7 +75,7 @@ def _replace(home: str, backup: Store, kept: str | None) -> None:
     with snapshots.alone(home) as store:
         if kept:
             purges.carry_over(store, backup)
-            snapshots.take(store, database.path(kept))
+            store.copy_to(database.path(kept))
         snapshots.put_back(backup, store)
 
 
@@ -89,7 +89,7 @@ def rebuild(home: str) -> Rebuilt:
             damaged, kept = rebuilding.fill(store, new), None
             if damaged or integrity.damage(store):
                 kept = _keeping_folder(home, "rebuild")
-                snapshots.take(store, database.path(kept), checked=False)
+                store.copy_to(database.path(kept), checked=False)
             notice(new)
             snapshots.put_back(new, store)
     except CorruptStoreError as error:
@@ -103,7 +103,7 @@ def rebuild(home: str) -> Rebuilt:
 @contextmanager
 def _stilled(home: str) -> Iterator[None]:
     """Keeps the store still: waits for a sync to end, and stops the worker, whose caches would go stale."""
-    snapshots.make_folder(home)
+    copying.make_folder(home)
     with holding(home, "sync", wait=-1), holding(home, "hub", wait=-1):
         worker_control.stop(home)
         with holding(home, "worker", wait=0):  # or a hook would start the next

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from backstory import log
 from backstory.agents import AGENTS
 from backstory.app.sync import reading
+from backstory.app.sync.backlog import Progress, backlog, unseen
 from backstory.app.views import json_forms
 from backstory.app.views.json_forms import Json
 from backstory.archive.search.context import Context
@@ -33,7 +34,7 @@ class SearchResult(NamedTuple):
 
 
 def search(
-    store: Store, env: Env | None, request: SearchRequest, progress: reading.Progress = reading.unseen
+    store: Store, env: Env | None, request: SearchRequest, progress: Progress = unseen
 ) -> SearchResult:
     """Finds the entries and sessions for a request. Given an `env`, first reads what is new in the agents' logs."""
     if not request.query.strip() and not request.file:
@@ -58,10 +59,10 @@ def search(
     )
 
 
-def catch_up(store: Store, env: Env, progress: reading.Progress = reading.unseen) -> str | None:
+def catch_up(store: Store, env: Env, progress: Progress = unseen) -> str | None:
     """Reads what is new in the logs; returns why the archive may still be incomplete, or None."""
     if not store.writable:
-        if new := reading.backlog(store, env).logs:
+        if new := backlog(store, env).logs:
             return f"The store cannot be written here, so what is new in {_logs(len(new))} was not read."
     else:
         try:

@@ -1,6 +1,7 @@
 """Answering a hook without the worker: the same engine, on words alone."""
 
 import os
+import time
 
 from backstory import settings as configuration
 from backstory.app.background import jobs
@@ -8,7 +9,7 @@ from backstory.app.hooks import answering
 from backstory.hook.watchdog import Watchdog
 from backstory.replication.membership import is_relay
 from backstory.settings import Settings
-from backstory.store.database import open_store
+from backstory.store.database import OlderStoreError, Store, open_store
 
 _LOCK_SECONDS = 2.0
 
@@ -35,8 +36,22 @@ def answer(agent: str, data: bytes, watchdog: Watchdog) -> None:
 def _reply(settings: Settings, call: answering.HookCall) -> str:
     from backstory.recall import ledger
 
-    store = open_store(settings.home, wait=_LOCK_SECONDS, durable=False)
+    store = _open(settings.home)
     store.leave_checkpoint()
     answered = answering.answer(store, settings, call, os.environ)
     ledger.record(store, answered.recalls)  # first: what cannot be recorded is not handed over
     return answered.reply
+
+
+def _open(home: str) -> Store:
+    """Leaves a migration to the background, where no deadline cuts it short, and waits a moment for it."""
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            return open_store(home, wait=_LOCK_SECONDS, durable=False, migrating=False)
+        except OlderStoreError:
+            if time.monotonic() > deadline:
+                raise
+            if jobs.is_idle(home) or jobs.is_stale(home, "sync"):
+                jobs.request(home, os.environ, "sync")
+            time.sleep(0.05)

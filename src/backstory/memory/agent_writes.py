@@ -11,6 +11,7 @@ from backstory.errors import InvalidInputError
 from backstory.memory import entries as writing
 from backstory.memory.entries import Draft
 from backstory.memory.noticing import notice, short_hash
+from backstory.memory.suggestions import decide, propose
 from backstory.model import DAY, USER, Entry, Scope
 from backstory.store import ids
 from backstory.store.database import Store, new_id
@@ -157,7 +158,7 @@ def _settle(store: Store, said: Prompt, quotation: str) -> None:
         if noticed.status == "waiting" and (
             _bare(noticed.text) in quoted or quoted in _bare(noticed.quotation or "")
         ):
-            suggestions.decide(store, noticed, "accepted")
+            decide(store, noticed, "accepted")
 
 
 def _suggest(store: Store, request: Suggestion, refusal: str) -> Outcome:
@@ -169,7 +170,7 @@ def _suggest(store: Store, request: Suggestion, refusal: str) -> Outcome:
                     f"{refusal} Nor was it suggested: {MAX_WAITING} suggestions already wait."
                 )
             made = request._replace(id=new_id("sug"), gist=gist, at=times.now())
-            suggestions.propose(store, made)
+            propose(store, made)
     if made.status != "waiting":
         return Outcome(f"{refusal} The user has already decided on this ({made.id}); leave it.", None, made)
     return Outcome(

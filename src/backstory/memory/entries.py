@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory import duplicates
 from backstory.model import USER, Entry, EntryKind, Scope
-from backstory.store import ids, records
+from backstory.store import ids, journal
 from backstory.store.database import Store, new_id
 from backstory.store.memory import entries
+from backstory.store.records.entries import Amendment, NewEntry
 from backstory.text.clean import one_line, printable
 from backstory.text.fence import without_blocks
 from backstory.text.secrets.redact import redact
@@ -62,19 +63,19 @@ def remember(
         if not may_repeat and (similar := duplicates.nearest(store, text, scope)):
             raise duplicates.NearDuplicateError(similar)
         entry = new_id("ent")
-        body = {
-            "text": text,
-            "kind": draft.kind or (old.kind if old else "fact"),
+        body = NewEntry(
+            text=text,
+            kind=draft.kind or (old.kind if old else "fact"),
             **scope._asdict(),
-            "cues": cues or list(old.cues if old else ()),
-            "sources": [ids.turn(store, source).id for source in draft.sources],
-            "pinned": bool(old and old.pinned) if draft.pinned is None else draft.pinned,
-            "author": draft.author,
-            "imported_from": draft.imported_from,
-            "supersedes": old.id if old else None,
-            "lineage": entries.lineage(store, old.id) if old else entry,
-        }
-        records.append(store, "entry", entry, body, draft.at)
+            cues=cues or list(old.cues if old else ()),
+            sources=[ids.turn(store, source).id for source in draft.sources],
+            pinned=bool(old and old.pinned) if draft.pinned is None else draft.pinned,
+            author=draft.author,
+            imported_from=draft.imported_from,
+            supersedes=old.id if old else None,
+            lineage=entries.lineage(store, old.id) if old else entry,
+        )
+        journal.append(store, entry, body, draft.at)
         return Saved(ids.entry(store, entry), is_new=True)
 
 
@@ -146,8 +147,8 @@ def restore(store: Store, prefix: str, author: str = USER) -> Entry:
     return _change(store, entry, author, forgotten=False) if entry.forgotten else entry
 
 
-def _change(store: Store, entry: Entry, author: str, **change: object) -> Entry:
-    records.append(store, "amend", entry.id, {**change, "author": author})
+def _change(store: Store, entry: Entry, author: str, **change: Any) -> Entry:
+    journal.append(store, entry.id, Amendment(author=author, **change))
     return ids.entry(store, entry.id)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Entry, Item, Recall
-from backstory.store import ids, records
+from backstory.store import ids
 from backstory.store.database import Store
 from backstory.store.memory import feedback
 
@@ -20,19 +20,22 @@ _NEW_SHARE = 0.4
 
 def mark(store: Store, recall_prefix: str, item_prefix: str, *, undo: bool = False) -> tuple[Recall, Entry]:
     """Marks an entry of a recall, or takes the mark back. Doing either twice changes nothing."""
+    from backstory.store import journal  # hooks import this module, and only read
+    from backstory.store.records.feedback import Feedback
+
     with store.writing():
         recall = ids.recall(store, recall_prefix)
         item = _item(recall, item_prefix)
         entry = ids.entry(store, item.id)
         if undo == ((recall.id, entry.id) in feedback.dismissed(store, [recall.id])):
-            body = {
-                "recall": recall.id,
-                "entry": entry.id,
-                "project": recall.project,
-                "relevant": undo,
-                "marks": item.marks,
-            }
-            records.append(store, "feedback", f"{recall.id}/{entry.id}", body)
+            body = Feedback(
+                recall=recall.id,
+                entry=entry.id,
+                project=recall.project,
+                relevant=undo,
+                marks=item.marks,
+            )
+            journal.append(store, f"{recall.id}/{entry.id}", body)
         return recall, entry
 
 

@@ -11,10 +11,12 @@ from backstory.errors import InvalidInputError, StoreError
 from backstory.memory.entries import MAX_TEXT_CHARS, Draft, clean_text, forget, remember, restore
 from backstory.model import EVERYWHERE, Entry, Scope
 from backstory.settings import Settings
-from backstory.store import projects, records
+from backstory.store import projects
 from backstory.store.archive import left_out, sources
 from backstory.store.database import Store
 from backstory.store.memory import entries
+from backstory.store.records import history
+from backstory.store.records.entries import Amendment
 
 # The author of a change that follows a file, as opposed to one that somebody chose.
 _IMPORT = "import"
@@ -75,7 +77,7 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
             now[key] = before[key]  # unchanged, so whatever the user did with it stands
             continue
         same = next(iter(entries.with_text(store, text, scope)), None)
-        if not same and left_out.was_purged(store, text):
+        if not same and entries.was_purged(store, text):
             continue
         if same and same != old:
             now[key] = same.id
@@ -99,5 +101,8 @@ def _keep_only(store: Store, path: str, now: dict[str, str]) -> None:
 
 
 def _followed_a_deletion(store: Store, entry: Entry) -> bool:
-    changes = [record.body for record in records.of_target(store, entry.id) if "forgotten" in record.body]
-    return entry.forgotten and changes[-1]["author"] == _IMPORT
+    """Whether an entry is forgotten only because its note once left the file."""
+    authors = [
+        each.author for _, each in history.of_target(store, entry.id, Amendment) if each.forgotten is True
+    ]
+    return entry.forgotten and authors[-1:] == [_IMPORT]

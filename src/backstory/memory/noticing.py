@@ -15,7 +15,7 @@ _LONGEST_PROMPT = MAX_TYPED_CHARS * 10
 
 
 def notice(store: Store) -> None:
-    """Call after each sync. With no new turns it is one query."""
+    """Stores the suggestions in the user's new turns. With no new turns it is one query."""
     unread = suggestions.unread(store)
     for start in range(0, len(unread), _SESSIONS_AT_ONCE):
         batch = unread[start : start + _SESSIONS_AT_ONCE]

@@ -6,16 +6,18 @@ from typing import Any
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory.entries import MAX_SOURCES, Draft, forget, remember
 from backstory.model import Entry, EntryKind, Scope
+from backstory.store import journal
 from backstory.store.database import Store
 from backstory.store.memory import entries, suggestions
-from backstory.store.memory.suggestions import Suggestion
+from backstory.store.memory.suggestions import Suggestion, Verdict
+from backstory.store.records.suggestions import SuggestionChange
 from backstory.text import times
 
 _SHOWN = 5
 
 
 def waiting(store: Store, project: str | None, *, limit: int, offset: int = 0) -> list[Suggestion]:
-    """Best first: a project's suggestions with those of no project, or all of them."""
+    """A project's waiting suggestions with those of no project, or all of them, best first."""
     return [_readable(store, each) for each in suggestions.waiting(store, project, limit, offset)]
 
 
@@ -34,7 +36,7 @@ def find(store: Store, prefix: str) -> Suggestion:
 
 
 def _readable(store: Store, suggestion: Suggestion) -> Suggestion:
-    """A request to forget keeps no copy of the entry's text, so that purging the entry leaves none."""
+    """Gives a request to forget its entry's text. It keeps no copy, so that purging the entry leaves none."""
     entry = entries.get(store, suggestion.entry or "") if suggestion.reason == "forget" else None
     return suggestion._replace(text=entry.text) if entry else suggestion
 
@@ -68,19 +70,33 @@ def accept(
                 pinned=pinned,
             )
             entry = remember(store, draft, suggestion.scope, force=force).entry
-        suggestions.decide(store, suggestion, "accepted")
+        decide(store, suggestion, "accepted")
         return entry
 
 
 def reject(store: Store, prefix: str) -> Suggestion:
-    """It is not suggested again in its scope, on any device, however often it is said or read."""
+    """Rejects a suggestion for good: in its scope, on every device, however often it is said again."""
     with store.writing():
         suggestion = find(store, prefix)
         if suggestion.status == "accepted":
             raise InvalidInputError(f"{suggestion.id} was already accepted. Forget its entry instead.")
         if suggestion.status == "waiting":
-            suggestions.decide(store, suggestion, "rejected")
+            decide(store, suggestion, "rejected")
     return suggestion._replace(status="rejected")
+
+
+def propose(store: Store, suggestion: Suggestion) -> None:
+    """Stores what an agent asked for, to wait for the user."""
+    fields = {
+        name: getattr(suggestion, name) for name in ("gist", "reason", "kind", "text", "author", "entry")
+    }
+    body = SuggestionChange(**fields, **suggestion.scope._asdict(), cues=list(suggestion.cues))
+    journal.append(store, suggestion.id, body)
+
+
+def decide(store: Store, suggestion: Suggestion, verdict: Verdict) -> None:
+    body = SuggestionChange(gist=suggestion.gist, verdict=verdict, **suggestion.scope._asdict())
+    journal.append(store, suggestion.id, body)
 
 
 def why(suggestion: Suggestion) -> str:

@@ -1,7 +1,9 @@
 """What the user switches: a pause of recall in one project, and the preamble of every brief."""
 
+from typing import Any
+
 from backstory.errors import InvalidInputError
-from backstory.store.database import Store
+from backstory.store.database import Store, new_id
 from backstory.store.memory import switches
 from backstory.text import tokens
 
@@ -15,10 +17,10 @@ def is_paused(store: Store, project: str | None) -> bool:
 
 
 def set_paused(store: Store, project: str, paused: bool) -> bool:
-    """Returns whether that changed anything."""
+    """Pauses or resumes recall in a project, and returns whether that changed anything."""
     with store.writing():
         if changes := is_paused(store, project) != paused:
-            switches.set_paused(store, project, paused)
+            _switch(store, project, paused=paused)
     return changes
 
 
@@ -27,7 +29,7 @@ def preamble(store: Store) -> str:
 
 
 def set_preamble(store: Store, text: str) -> str:
-    """An empty text removes it. Returns the text as stored."""
+    """Sets the preamble, or removes it if the text is empty. Returns the text as stored."""
     from backstory.memory.entries import clean_text  # hooks import this module, and never redact
 
     if len(text) > MAX_PREAMBLE_TOKENS * 10 or tokens.count(text) > MAX_PREAMBLE_TOKENS:
@@ -37,5 +39,13 @@ def set_preamble(store: Store, text: str) -> str:
         )
     text = clean_text(text) if text.strip("\ufeff \t\r\n") else ""
     if text != preamble(store):
-        switches.set_preamble(store, text)
+        # Each wording has its own id, so that purging one does not bar the next.
+        _switch(store, new_id("pre"), text=text)
     return text
+
+
+def _switch(store: Store, target: str, **fields: Any) -> None:
+    from backstory.store import journal  # hooks import this module, and only read
+    from backstory.store.records.projects import Switch
+
+    journal.append(store, target, Switch(**fields))

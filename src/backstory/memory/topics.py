@@ -1,6 +1,7 @@
 """Topics: named pieces of work in a project, each with a short spec."""
 
 import os
+from typing import Any
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.store.database import Store, new_id
@@ -24,12 +25,12 @@ def create(store: Store, project: str, name: str, spec: str = "", *, review: boo
     with store.writing():
         if same := [each for each in _named(store, project, name) if not each.closed]:
             raise InvalidInputError(f"The topic {same[0].name!r} is already open here, as {same[0].id}.")
-        topics.change(store, topic, project=project, name=name, spec=spec, review=review, closed=False)
+        _change(store, topic, project=project, name=name, spec=spec, review=review, closed=False)
         return find(store, project, topic)
 
 
 def find(store: Store, project: str, name: str) -> Topic:
-    """By name in this project, an open topic before a closed one, or by id anywhere."""
+    """The topic of this name in the project, an open one before a closed one, or of this id anywhere."""
     name = name.strip()
     if name.lower().startswith("top_"):
         found = topics.starting_with(store, name.lower(), _SHOWN)
@@ -51,13 +52,13 @@ def _named(store: Store, project: str, name: str) -> list[Topic]:
 def set_spec(store: Store, topic: Topic, spec: str) -> Topic:
     spec = _cleaned(spec, "spec", MAX_SPEC_CHARS)
     if spec != topic.spec:
-        topics.change(store, topic.id, spec=spec)
+        _change(store, topic.id, spec=spec)
     return topic._replace(spec=spec)
 
 
 def close(store: Store, topic: Topic) -> Topic:
     if not topic.closed:
-        topics.change(store, topic.id, closed=True)
+        _change(store, topic.id, closed=True)
     return topic._replace(closed=True)
 
 
@@ -67,13 +68,13 @@ def use(store: Store, topic: Topic, bound: Bound) -> Topic:
         if topic.closed:
             if same := [each for each in _named(store, topic.project, topic.name) if not each.closed]:
                 raise InvalidInputError(f"{topic.id} cannot open again while {same[0].id} has its name.")
-            topics.change(store, topic.id, closed=False)
+            _change(store, topic.id, closed=False)
         _bind(store, topic.project, bound, topic.id)
     return topic._replace(closed=False)
 
 
 def leave(store: Store, project: str, bound: Bound) -> None:
-    """A session that leaves has no topic, whatever its branch has."""
+    """Unbinds a session or a branch. A session then has no topic, whatever its branch has."""
     _bind(store, project, bound, None)
 
 
@@ -85,7 +86,14 @@ def _bind(store: Store, project: str, bound: Bound, topic: str | None) -> None:
             f"That {bound.kind}'s name holds what looks like a secret, so it is not stored."
         )
     if topics.binding(store, project, bound) != (topic or ""):
-        topics.bind(store, project, bound, topic)
+        _change(store, new_id("bnd"), project=project, binds=bound.kind, name=bound.name, topic=topic)
+
+
+def _change(store: Store, target: str, **fields: Any) -> None:
+    from backstory.store import journal  # hooks import this module, and only read
+    from backstory.store.records.topics import TopicChange
+
+    journal.append(store, target, TopicChange(**fields))
 
 
 def current(store: Store, project: str, session: str | None, directory: str | None) -> Topic | None:

@@ -12,10 +12,11 @@ from backstory.memory.entries import amend
 from backstory.memory.entry_lines import Line, refusal, written
 from backstory.model import Scope
 from backstory.projects.identity import normal_remote
-from backstory.store import projects, records
+from backstory.store import journal, projects
 from backstory.store.database import Store, new_id
 from backstory.store.erasure import purges
 from backstory.store.memory import entries
+from backstory.store.records.entries import NewEntry
 from backstory.text import times
 
 
@@ -39,7 +40,7 @@ def export(store: Store, project: str | None) -> Iterator[str]:
 
 
 def import_lines(store: Store, lines: Sequence[tuple[int, Line]]) -> Imported:
-    """Near-duplicates are kept. An entry that is already there, by id or by exact text, is not added again."""
+    """Saves the lines' entries, near-duplicates too, except those already there by id or by exact text."""
     with store.writing():
         places = {(line.cwd, line.remote): "" for _, line in lines if line.cwd}
         places = {(cwd, remote): _project(store, _path(cwd), remote) for cwd, remote in places}
@@ -101,27 +102,27 @@ def _already_there(
 
 
 def _write(store: Store, new: Mapping[str, _New]) -> None:
-    """The version that is written last is the current one."""
+    """Saves the new entries, oldest first, since the version that is written last is the current one."""
     replaced = {line.supersedes for _, line, _ in new.values()}
     lineages = _lineages(store, new)
     for entry in _oldest_first(new):
         _, line, scope = new[entry]
         # What was superseded stays out of recall, also when its successor does not come with it.
         is_orphan = line.status == "superseded" and entry not in replaced and line.superseded_by not in new
-        body = {
-            "text": line.text,
-            "kind": line.kind,
+        body = NewEntry(
+            text=line.text,
+            kind=line.kind,
             **scope._asdict(),
-            "cues": line.cues,
-            "sources": line.sources,
-            "pinned": line.pinned,
-            "author": line.author,
-            "imported_from": line.imported_from,
-            "supersedes": line.supersedes,
-            "lineage": lineages.get(entry, entry),
-            **({"forgotten": True} if line.status == "forgotten" or is_orphan else {}),
-        }
-        records.append(store, "entry", entry, body, times.parse(line.created_at) if line.created_at else None)
+            cues=list(line.cues),
+            sources=list(line.sources),
+            pinned=line.pinned,
+            author=line.author,
+            imported_from=line.imported_from,
+            supersedes=line.supersedes,
+            lineage=lineages.get(entry, entry),
+            forgotten=line.status == "forgotten" or is_orphan,
+        )
+        journal.append(store, entry, body, times.parse(line.created_at) if line.created_at else None)
 
 
 def _oldest_first(new: Mapping[str, _New]) -> list[str]:

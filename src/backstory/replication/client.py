@@ -11,7 +11,7 @@ import msgspec
 from backstory.errors import InvalidInputError
 from backstory.replication import protocol
 from backstory.replication.membership import Membership
-from backstory.replication.protocol import HubError, Reply, Request
+from backstory.replication.protocol import ExchangeReply, ExchangeRequest, HubError
 from backstory.store.sync.changes import Change
 from backstory.text.clean import one_line
 
@@ -73,8 +73,11 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self._http.close()
 
-    def exchange(self, request: Request) -> Reply[Change]:
-        return self.post("exchange", request, Reply[Change])
+    def exchange(self, request: ExchangeRequest[Change]) -> ExchangeReply[Change]:
+        sent = protocol.with_changes(request, protocol.encode_changes(request.changes))
+        reply = self.post("exchange", sent, ExchangeReply[msgspec.Raw])
+        decoded: ExchangeReply[Change] = protocol.with_changes(reply, protocol.decode_changes(reply.changes))
+        return decoded
 
     def post(self, route: str, message: object, shape: type[_Answer]) -> _Answer:
         try:

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from backstory.replication.protocol import HubError, Reply, Request, Witness
+from backstory.replication.protocol import ExchangeReply, ExchangeRequest, HubError, Witness
 from backstory.store.archive import sources
 from backstory.store.database import Store
 from backstory.store.erasure import purges
 from backstory.store.sync import outbox, replica
-from backstory.store.sync.changes import Change
+from backstory.store.sync.changes import Change, for_first_release
 from backstory.text import times
 
-Ask = Callable[[Request], Reply[Change]]
+Ask = Callable[[ExchangeRequest[Change]], ExchangeReply[Change]]
 
 
 class Link(msgspec.Struct):
@@ -63,7 +63,11 @@ def run(store: Store, ask: Ask, *, relay: bool = False) -> Counts:
     link = load(store) or start(store, Link())
     parcel, counts = outbox.Parcel(), Counts()
     while True:
-        reply = ask(Request(store.device, relay, link.after, link.witness, link.lost, parcel.changes))
+        reply = ask(
+            ExchangeRequest(
+                store.device, relay, link.after, link.witness, link.lost, parcel.changes, tolerant=True
+            )
+        )
         if reply.restored:
             if not link.witness.head and not link.after:
                 raise HubError("The hub says that it lacks changes which this device never had from it.")
@@ -83,7 +87,7 @@ def run(store: Store, ask: Ask, *, relay: bool = False) -> Counts:
             return counts
 
 
-def _take(store: Store, link: Link, reply: Reply[Change]) -> outbox.Parcel:
+def _take(store: Store, link: Link, reply: ExchangeReply[Change]) -> outbox.Parcel:
     """Stores a reply, and returns what to send next."""
     replica.take(store, reply.changes)
     link.name, link.read_only, link.names = reply.name, reply.read_only, link.names | reply.names
@@ -94,6 +98,8 @@ def _take(store: Store, link: Link, reply: Reply[Change]) -> outbox.Parcel:
     purges.settle(store)
     replica.join_clones(store)  # only now, for nothing can be merged with a purged project
     parcel = outbox.Parcel() if reply.read_only else outbox.gather(store, reply.vouched)
+    if not reply.tolerant:
+        parcel.changes = list(filter(None, map(for_first_release, parcel.changes)))
     if not parcel.changes:
         outbox.delivered(store, parcel.whole)
         link.lost, link.exchanged_at, link.error = None, times.now(), None

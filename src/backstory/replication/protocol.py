@@ -1,10 +1,12 @@
 """What a device and its hub say to each other: JSON, compressed with Zstandard, under /api/v1."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
 from backstory.errors import InvalidInputError, StoreError
+from backstory.store.sync import changes
 from backstory.store.sync.changes import Change, DeviceId, Number
 from backstory.system import compression
 
@@ -42,16 +44,19 @@ class Witness(msgspec.Struct, frozen=True):
     seal: str = ""
 
 
-class Request(msgspec.Struct):
+class ExchangeRequest(msgspec.Struct, Generic[_Change]):
+    """Sends a device's changes, and asks for those of the others."""
+
     device: DeviceId
     relay: bool = False  # a relay reads only purges and redactions
     after: Number = 0  # the number of the last change that the device has read
     witness: Witness = Witness()  # the latest that it was given
     lost: Witness | None = None  # one that a restored log no longer reaches
-    changes: Annotated[list[Change], msgspec.Meta(max_length=MAX_CHANGES)] = []
+    changes: Annotated[list[_Change], msgspec.Meta(max_length=MAX_CHANGES)] = []
+    tolerant: bool = False  # the sender keeps what it does not know; the first release refuses it
 
 
-class Reply(msgspec.Struct, Generic[_Change]):
+class ExchangeReply(msgspec.Struct, Generic[_Change]):
     name: str
     read_only: bool
     names: dict[str, str] = {}  # of the devices that wrote these changes, by id
@@ -62,6 +67,7 @@ class Reply(msgspec.Struct, Generic[_Change]):
     more: bool = False
     witness: Witness = Witness()
     vouched: int = 0  # the device may hand back other devices' changes up to this clock
+    tolerant: bool = False
 
 
 class Greeting(msgspec.Struct):
@@ -98,3 +104,19 @@ def decode(body: bytes, shape: type[_Message]) -> _Message:
         raise TooLargeError(f"A message holds at most {MAX_BODY_BYTES >> 20} MB.") from None
     except (compression.ZstdError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise InvalidInputError(f"That is not a message of Backstory's protocol {VERSION}: {error}") from None
+
+
+def encode_changes(given: Iterable[Change]) -> list[msgspec.Raw]:
+    return [msgspec.Raw(changes.encode(each)) for each in given]
+
+
+def decode_changes(given: Iterable[bytes | msgspec.Raw]) -> list[Change]:
+    try:
+        return [changes.decode(each) for each in given]
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise InvalidInputError(f"That is not a change of Backstory's protocol {VERSION}: {error}") from None
+
+
+def with_changes(message: Any, given: list[Any]) -> Any:
+    """A request or reply with its changes in another shape."""
+    return msgspec.structs.replace(message, changes=given)

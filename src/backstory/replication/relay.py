@@ -24,16 +24,18 @@ def deliveries(store: Store, pendings: Sequence[Pending]) -> Iterator[Delivery]:
     delivery, count, chars = Delivery(store.device, []), 0, 0
     for pending in _shareable(store, pendings):
         piece = Pending(pending.agent, pending.session, pending.at, pending.facts)
+        piece.rereading, piece.after = pending.rereading, pending.after
         delivery.sessions.append(piece)
         for step in pending.steps.values():
             if count >= PARCEL_CHANGES or chars >= PARCEL_CHARS:
                 yield delivery
-                piece = replace(piece, steps={})
+                piece = replace(piece, steps={}, after=next(reversed(piece.steps), piece.after))
                 delivery, count, chars = Delivery(store.device, [piece]), 0, 0
             piece.steps[step.id] = step
             count, chars = count + 1, chars + len(step.text) + len(step.paths or "")
         # These speak of any of the session's steps, so they go with the last.
         piece.failures, piece.rewinds, piece.standing = pending.failures, pending.rewinds, pending.standing
+        piece.disowned = pending.disowned
     if delivery.sessions:
         yield delivery
 

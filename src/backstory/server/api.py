@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+import msgspec
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
@@ -87,7 +88,7 @@ def sync_api(hub: Hub) -> ASGIApp:
     """The application with the routes that devices call, to be mounted at /api."""
     handlers: dict[str, tuple[Callable[[Token, Any], object], type]] = {
         "join": (hub.join, Greeting),
-        "exchange": (hub.exchange, protocol.Request),
+        "exchange": (hub.exchange, protocol.ExchangeRequest[msgspec.Raw]),
         "relay": (hub.relay, Delivery),
         "search": (hub.search, Question),
         "tool": (hub.tool, Question),

@@ -5,24 +5,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from backstory.server.log_database import Connection, Database
-from backstory.store.database import Row
-from backstory.store.erasure import redactions
+from backstory.store.records import blanking
+from backstory.store.records.blanking import Redaction
+from backstory.store.records.erasures import ERASURES
+from backstory.store.rows import Row
 from backstory.store.sync.changes import (
-    ERASURES,
     Change,
     RecallChange,
     RecordChange,
     SessionChange,
     StepChange,
+    decode,
+    encode,
+    subject_of,
 )
 
 PAGE_CHANGES = 4000
 PAGE_BYTES = 4 << 20
 
 _IDS_PER_QUERY = 1000
-_encode = msgspec.json.Encoder().encode
 
 
 class State(NamedTuple):
@@ -123,16 +127,8 @@ def append(
 
 
 def _row(change: Change) -> Row:
-    """A change's subject is what it is erased with."""
-    subject, erases = "", False
-    if isinstance(change, StepChange):
-        subject = change.session
-    elif isinstance(change, SessionChange):
-        subject = change.id
-    elif isinstance(change, RecordChange):
-        erases = change.kind in ERASURES
-        subject = "" if erases else change.target
-    return change.id, subject, change.device, change.clock, int(erases), _encode(change)
+    erases = isinstance(change, RecordChange) and change.kind in ERASURES
+    return change.id, subject_of(change), change.device, change.clock, int(erases), encode(change)
 
 
 def _is_overtaken(change: Change, vouched: int, device: str, clock: int) -> bool:
@@ -153,20 +149,21 @@ def _purge(connection: Connection, purge: RecordChange) -> None:
         _by_id(
             connection,
             "DELETE FROM hub_changes",
-            (n for n in named if n.startswith(("trn_", "act_", "arr_"))),
+            (name for name in named if not name.startswith(("rec_", "rcl_"))),
         )
     )
 
 
 def _redact(connection: Connection, redaction: RecordChange) -> None:
-    target = redaction.target
+    target, spans = redaction.target, [msgspec.convert(redaction.body, Redaction)]
     for (body,) in connection.rows("SELECT body FROM hub_changes WHERE id = ?", (target,)):
-        change = msgspec.json.decode(body)
-        if change["type"] == "record":
-            change["body"] = redactions.blanked(target, change["body"], [redaction.body])
-        else:
-            change = redactions.blanked(target, change, [redaction.body])
-        connection.rows("UPDATE hub_changes SET body = ? WHERE id = ?", (_encode(change), target))
+        change = decode(body)
+        if isinstance(change, RecordChange):
+            change.body = blanking.blanked(target, change.body, spans)
+        elif isinstance(change, StepChange | SessionChange):
+            change = replace(change, **blanking.blanked(target, asdict(change), spans))
+        change.unknown = blanking.blanked_unknown(change.unknown or {}, spans) or None
+        connection.rows("UPDATE hub_changes SET body = ? WHERE id = ?", (encode(change), target))
 
 
 def wipe(database: Database) -> None:

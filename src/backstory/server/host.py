@@ -15,16 +15,17 @@ from backstory.app.views.json_forms import Json
 from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError
 from backstory.model import Env, Scope
-from backstory.replication import relay
-from backstory.replication.protocol import Greeting, Question, Reply, Request, Welcome
+from backstory.replication import protocol, relay
+from backstory.replication.protocol import ExchangeReply, ExchangeRequest, Greeting, Question, Welcome
 from backstory.server import change_log, service
 from backstory.server.index import Index
 from backstory.server.log_database import Database
 from backstory.server.tokens import Token
 from backstory.store.database import Store
 from backstory.store.projects import UNSEEN
+from backstory.store.records.erasures import ERASURES
 from backstory.store.sync import remote_callers, replica
-from backstory.store.sync.changes import ERASURES, RecordChange
+from backstory.store.sync.changes import RecordChange
 
 # How soon a purge that came through another hub process is carried out in this one's index.
 _FOLLOW_SECONDS = 2
@@ -49,6 +50,7 @@ class Hub:
             while True:
                 try:
                     self.index.follow()
+                    self.index.upgrade(stopped.is_set)
                 except Exception as error:  # the database may come back
                     log.write(self.home, "error", "hub", log.cause(error))
                 if stopped.wait(_FOLLOW_SECONDS):
@@ -66,7 +68,8 @@ class Hub:
         service.identify(self.database, token, greeting.device, relay=greeting.relay)
         return Welcome(change_log.state(self.database).id, token.name, token.read_only)
 
-    def exchange(self, token: Token, request: Request) -> Reply[msgspec.Raw]:
+    def exchange(self, token: Token, sent: ExchangeRequest[msgspec.Raw]) -> ExchangeReply[msgspec.Raw]:
+        request = protocol.with_changes(sent, protocol.decode_changes(sent.changes))
         reply = service.exchange(self.database, token, request)
         if reply.accepted and any(
             isinstance(c, RecordChange) and c.kind in ERASURES for c in request.changes

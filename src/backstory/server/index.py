@@ -3,21 +3,19 @@
 import os
 import shutil
 import threading
+from collections.abc import Callable
 from typing import cast
 
-import msgspec
-
+from backstory.app import upgrade
 from backstory.memory.noticing import notice
-from backstory.replication import exchange
-from backstory.replication.protocol import Reply, Request
+from backstory.replication import exchange, protocol
+from backstory.replication.protocol import ExchangeReply, ExchangeRequest
 from backstory.server import change_log, log_database, service
 from backstory.server.log_database import Database
 from backstory.store.database import Store, backups, open_store
 from backstory.store.erasure import purges
 from backstory.store.sync.changes import Change
 from backstory.system.locks import holding
-
-_decode = msgspec.json.Decoder(Change).decode
 
 
 class Index:
@@ -54,6 +52,20 @@ class Index:
             link = exchange.load(store)
             self._followed = (link.witness.head, link.witness.mark) if link else None
 
-    def _ask(self, request: Request) -> Reply[Change]:
+    def upgrade(self, is_stopped: Callable[[], bool]) -> None:
+        """Redoes what an older version derived, and follows the log between the steps."""
+        with self.open() as store:
+            stepped = False
+            for _ in upgrade.steps(store, None):
+                if is_stopped():
+                    return
+                stepped = True
+                self.follow()
+        if stepped:
+            self.publish()
+
+    def _ask(self, request: ExchangeRequest[Change]) -> ExchangeReply[Change]:
         reply = service.exchange(self._database, service.OWNER, request)
-        return cast(Reply[Change], msgspec.structs.replace(reply, changes=list(map(_decode, reply.changes))))
+        return cast(
+            ExchangeReply[Change], protocol.with_changes(reply, protocol.decode_changes(reply.changes))
+        )

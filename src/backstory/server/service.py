@@ -6,11 +6,21 @@ from collections.abc import Sequence
 import msgspec
 
 from backstory.errors import InvalidInputError
-from backstory.replication.protocol import ALWAYS, ForbiddenError, Reply, Request, Witness
+from backstory.replication.protocol import (
+    ALWAYS,
+    ExchangeReply,
+    ExchangeRequest,
+    ForbiddenError,
+    Witness,
+    decode_changes,
+    encode_changes,
+)
 from backstory.server import change_log, tokens
 from backstory.server.log_database import Database
 from backstory.server.tokens import Token
-from backstory.store.sync.changes import Change, Purge, RecordChange, Redaction, SessionChange, StepChange
+from backstory.store.records.blanking import Redaction
+from backstory.store.records.erasures import Purge
+from backstory.store.sync.changes import Change, RecordChange, SessionChange, StepChange, for_first_release
 
 # The hub's own index, which writes for relays and for agents that call over MCP.
 OWNER = Token(tokens.HUB, False, None, 0, None, None)
@@ -48,9 +58,11 @@ def require_writing(token: Token) -> None:
         raise ForbiddenError(f"The token of {token.name!r} is read-only.")
 
 
-def exchange(database: Database, token: Token, request: Request) -> Reply[msgspec.Raw]:
+def exchange(
+    database: Database, token: Token, request: ExchangeRequest[Change]
+) -> ExchangeReply[msgspec.Raw]:
     identify(database, token, request.device, relay=request.relay)
-    reply: Reply[msgspec.Raw] = Reply(token.name, token.read_only)
+    reply: ExchangeReply[msgspec.Raw] = ExchangeReply(token.name, token.read_only, tolerant=True)
     state = change_log.state(database)
     if request.after > state.head or not _reaches(database, state, request.witness):
         reply.restored = True
@@ -69,6 +81,8 @@ def exchange(database: Database, token: Token, request: Request) -> Reply[msgspe
             others_end = state.head
     page = change_log.read(database, request.after, others_end, erasures_only=request.relay)
     reply.changes, reply.more = list(map(msgspec.Raw, page.changes)), page.more
+    if not request.tolerant:
+        reply.changes = encode_changes(filter(None, map(for_first_release, decode_changes(page.changes))))
     reply.names = page.names | {request.device: token.name}
     # What the device has just sent need not come back.
     reply.after = page.after if page.more else state.head
@@ -88,7 +102,7 @@ def _seal(state: change_log.State, device: str, witness: Witness) -> str:
     return hmac.new(state.secret.encode(), sealed.encode(), "sha256").hexdigest()
 
 
-def _vouched(database: Database, state: change_log.State, request: Request) -> int:
+def _vouched(database: Database, state: change_log.State, request: ExchangeRequest[Change]) -> int:
     """Only a device that proves the log to have lost changes may hand back those of others, and none newer."""
     lost = request.lost
     if lost and hmac.compare_digest(lost.seal.encode(), _seal(state, request.device, lost).encode()):

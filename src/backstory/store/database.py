@@ -8,11 +8,12 @@ from typing import Any, Self
 import apsw
 
 from backstory.errors import InvalidInputError, StoreError
+from backstory.store import rows, versions
+from backstory.store.rows import Decoder, Row, Shape
 from backstory.system.locks import holding
 from backstory.text import times
 
 Values = Sequence[Any] | Mapping[str, Any]
-Row = tuple[Any, ...]
 
 _MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 _WAIT_SECONDS = 30.0
@@ -25,6 +26,10 @@ class CorruptStoreError(StoreError):
 
 class NewerStoreError(StoreError):
     """The store's format is later than any that this version knows."""
+
+
+class OlderStoreError(StoreError):
+    """The store must be migrated before it can be used."""
 
 
 def path(home: str) -> str:
@@ -61,14 +66,26 @@ class Store:
         return self._device
 
     def rows(self, sql: str, values: Values = ()) -> list[Row]:
+        """Plain tuples, for a few columns that are unpacked on the spot. `select` gives named values."""
+        return self._fetch(sql, values)[1]
+
+    run = rows
+
+    def select(self, shape: type[Shape], sql: str, values: Values = (), **decoders: Decoder) -> list[Shape]:
+        """Each row as a named tuple, by the names of its columns. `decoders` convert single fields."""
+        names, found = self._fetch(sql, values, named=True)
+        return rows.decoded(shape, names, found, decoders) if found else []
+
+    def _fetch(self, sql: str, values: Values, named: bool = False) -> tuple[list[str], list[Row]]:
         try:
-            return self.connection.execute(sql, values).fetchall()
+            cursor = self.connection.execute(sql, values)
+            return [name for name, _ in cursor.get_description()] if named else [], cursor.fetchall()
+        except apsw.ExecutionCompleteError:  # a query without rows has no description
+            return [], []
         except apsw.Error as error:
             raise explained(error, self.home) from error
         except UnicodeEncodeError:
             raise InvalidInputError("A name or path is not valid UTF-8.") from None
-
-    run = rows
 
     def column(self, sql: str, values: Values = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, values)]
@@ -97,6 +114,15 @@ class Store:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
 
+    def copy_to(self, target: str, *, checked: bool = True) -> None:
+        """Writes the store, as it is at one moment, to the file `target`."""
+        from backstory.store import copying
+
+        try:
+            copying.to_file(self.connection, target, checked=checked)
+        except apsw.Error as error:
+            raise explained(error, self.home) from error
+
     def leave_checkpoint(self) -> None:
         """Closing will not move the write-ahead log into the database, which waits for the disk."""
         self.connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
@@ -107,8 +133,10 @@ class Store:
         return int(self.value(sql, (times.now() * 1000,)))
 
 
-def open_store(home: str, *, wait: float = _WAIT_SECONDS, durable: bool = True) -> Store:
-    """For writing; creates and migrates it as needed.
+def open_store(
+    home: str, *, wait: float = _WAIT_SECONDS, durable: bool = True, migrating: bool = True
+) -> Store:
+    """Opens the store for writing, and creates it if need be. An older one is migrated, or else refused.
 
     Without `durable`, commits are not flushed to disk: a power cut may undo the last few, but corrupts nothing.
     """
@@ -120,7 +148,10 @@ def open_store(home: str, *, wait: float = _WAIT_SECONDS, durable: bool = True) 
                 if not os.path.exists(path(home)):
                     os.close(os.open(path(home), os.O_CREAT | os.O_WRONLY, 0o600))
         store = _connect(path(home), home, apsw.SQLITE_OPEN_READWRITE, wait)
-        if version(store) < len(_migrations()):
+        if (found := version(store)) < _latest():
+            if found and not migrating:
+                store.connection.close()
+                raise OlderStoreError(f"The store in {home} is being upgraded.")
             _upgrade(store, wait)
     except OSError as error:
         raise StoreError(f"Cannot write to {home}: {error.strerror}.") from error
@@ -132,16 +163,14 @@ def _upgrade(store: Store, wait: float) -> None:
     with holding(store.home, "migration", wait) as held:
         if not held:
             raise StoreError(f"Another process is still preparing the store in {store.home}. Try again.")
-        if 0 < (old := version(store)) < len(_migrations()):
-            from backstory.store.upkeep.snapshots import take
-
-            take(store, path(os.path.join(backups(store.home), f"before-upgrade-from-{old}")))
+        if 0 < (old := version(store)) < _latest():
+            store.copy_to(path(os.path.join(backups(store.home), f"before-upgrade-from-{old}")))
         store.run("PRAGMA journal_mode = WAL")
         migrate(store)
 
 
 def open_for_reading(home: str, *, create: bool = False) -> Store:
-    """Works where nothing can be written, as in an agent's sandbox or on a full disk.
+    """Opens the store also where nothing can be written, as in an agent's sandbox or on a full disk.
 
     A store that is not there reads as empty, unless `create` is set and it can be made.
     """
@@ -157,15 +186,15 @@ def open_for_reading(home: str, *, create: bool = False) -> Store:
         empty.run("PRAGMA query_only = ON")  # or a write would seem to succeed
         return empty
     store = open_unchanged(home)
-    if version(store) < len(_migrations()):
-        raise StoreError(
+    if version(store) < _latest():
+        raise OlderStoreError(
             f"The store in {home} needs an upgrade. Run `backstory sync` where it can be written."
         )
     return store
 
 
 def open_unchanged(home: str) -> Store:
-    """Creates and changes no file. Nothing may be writing to the store meanwhile."""
+    """Opens the store without creating or changing a file. Nothing may be writing to the store meanwhile."""
     from urllib.parse import quote
 
     flags, name = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI, f"file:{quote(path(home))}"
@@ -195,13 +224,18 @@ def _connect(name: str, home: str, flags: int, wait: float) -> Store:
     return Store(connection, home, writable=not connection.readonly("main"))
 
 
-def _migrations() -> list[str]:
-    return sorted(name for name in os.listdir(_MIGRATIONS) if name.endswith(".sql"))
+def _migrations() -> list[tuple[int, str]]:
+    """Each file, in order, with the format that it is part of. Its name begins with that number."""
+    return sorted((int(name[:4]), name) for name in os.listdir(_MIGRATIONS) if name.endswith(".sql"))
+
+
+def _latest() -> int:
+    return _migrations()[-1][0]
 
 
 def version(store: Store) -> int:
     number = int(store.value("PRAGMA user_version"))
-    if number > len(_migrations()):
+    if number > _latest():
         store.leave_checkpoint()  # not a byte of it is to change
         raise NewerStoreError(
             f"The store in {store.home} was written by a newer Backstory. Upgrade to open it."
@@ -210,11 +244,15 @@ def version(store: Store) -> int:
 
 
 def migrate(store: Store) -> None:
-    """All that are due, or none."""
+    """Runs every migration that is due, in one transaction."""
     with store.writing():
-        for number, name in list(enumerate(_migrations(), 1))[version(store) :]:
-            with open(os.path.join(_MIGRATIONS, name), encoding="utf-8") as file:
-                store.run(f"{file.read()}; PRAGMA user_version = {number}")
+        old = version(store)
+        for number, name in _migrations():
+            if number > old:
+                with open(os.path.join(_MIGRATIONS, name), encoding="utf-8") as file:
+                    store.run(f"{file.read()}; PRAGMA user_version = {number}")
+        if not old:  # an empty store has nothing to redo
+            store.run_many("REPLACE INTO versions (name, version) VALUES (?, ?)", versions.DERIVED.items())
 
 
 def explained(error: apsw.Error, home: str) -> StoreError:

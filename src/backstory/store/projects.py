@@ -7,12 +7,11 @@ from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Project
 from backstory.projects import identity
 from backstory.projects.identity import Checkout, Identity, Place
-from backstory.store import records
-from backstory.store.database import Row, Store, new_id
+from backstory.store.database import Store, new_id
+from backstory.store.families import FAMILY, root_of
+from backstory.store.rows import Row
 from backstory.text.clean import printable
 
-# SQL for the ids of the project bound to :project, with those merged into it.
-FAMILY = "(SELECT id FROM projects WHERE root = :project)"
 # The id of a directory's project while nothing is stored about it.
 UNSEEN = "unseen"
 
@@ -23,11 +22,6 @@ class Summary(NamedTuple):
     sessions: int
     entries: int
     last_at: int
-
-
-def root_of(column: str) -> str:
-    """SQL for the current id of the project in a column."""
-    return f"coalesce((SELECT root FROM projects WHERE projects.id = {column}), {column})"
 
 
 def of_directory(
@@ -69,16 +63,18 @@ def _place(store: Store, path: str) -> Row | None:
 
 
 def _record(store: Store, place: Place, seen: Identity | None) -> str:
+    from backstory.store import journal  # slow to import, and a hook seldom meets a new place
+    from backstory.store.records.projects import Sighting
+
     project, *same = _recognise(store, place, seen or Identity()) or [new_id("prj")]
     for other in same:
         merge(store, other, project)
-    body = {"path": place.path, **(seen or Identity())._asdict()}
     latest = (
         "SELECT project, remote, root_commit FROM checkouts WHERE device = ? AND path = ? ORDER BY clock DESC"
     )
     before = next(iter(store.rows(latest, (store.device, place.path))), None)
     if not before or (seen and (get(store, before[0]).id, *before[1:]) != (get(store, project).id, *seen)):
-        records.append(store, "checkout", project, body)
+        journal.append(store, project, Sighting(place.path, *(seen or ())))
     # Git is asked again if it did not answer, or had no commit yet: a first commit does not move the stamp.
     unborn = place.git_dir and seen and not seen.root_commit and not seen.remote
     stamp = "" if seen is None or unborn else place.stamp
@@ -87,18 +83,22 @@ def _record(store: Store, place: Place, seen: Identity | None) -> str:
 
 
 def _recognise(store: Store, place: Place, seen: Identity) -> list[str]:
-    rows = store.rows(
+    known = store.select(
+        Checkout,
         """WITH known AS (SELECT root, c.* FROM checkouts c JOIN projects p ON p.id = c.project)
-           SELECT root, path, remote, root_commit, device = :device FROM known WHERE root IN (
+           SELECT root AS project, path, remote, root_commit, device = :device AS local FROM known WHERE root IN (
                SELECT root FROM known WHERE path = :path OR remote = :remote OR root_commit = :root_commit)
            ORDER BY clock DESC""",
         {"device": store.device, "path": place.path, **seen._asdict()},
     )
-    return identity.recognise(place.path, seen, [Checkout(*row) for row in rows])
+    return identity.recognise(place.path, seen, known)
 
 
 def merge(store: Store, project: str, other: str) -> None:
-    records.append(store, "merge", project, {"with": other})
+    from backstory.store import journal
+    from backstory.store.records.projects import Merge
+
+    journal.append(store, project, Merge(other))
 
 
 def get(store: Store, project: str) -> Project:
@@ -126,7 +126,10 @@ def listed(store: Store) -> list[Summary]:
             GROUP BY root ORDER BY max(at) DESC, root"""
     )
     paths = f"SELECT DISTINCT path FROM checkouts WHERE project IN {FAMILY} ORDER BY clock DESC"
-    return [Summary(get(store, row[0]), store.column(paths, {"project": row[0]}), *row[1:]) for row in rows]
+    return [
+        Summary(get(store, root), store.column(paths, {"project": root}), sessions, entries, at)
+        for root, sessions, entries, at in rows
+    ]
 
 
 def named(store: Store, name: str) -> Project:
@@ -157,20 +160,6 @@ def known_directories(store: Store) -> list[str]:
         "SELECT path FROM places UNION SELECT cwd FROM sessions WHERE device = ? AND cwd IS NOT NULL",
         (store.device,),
     )
-
-
-def derive(store: Store, record: records.Record) -> None:
-    ids = [record.target, *([record.body["with"]] if record.kind == "merge" else [])]
-    store.run_many("INSERT OR IGNORE INTO projects VALUES (?1, ?1)", [(each,) for each in ids])
-    if record.kind == "merge":
-        # The smallest id is the root, whichever order the merges arrive in.
-        roots = sorted(store.column("SELECT root FROM projects WHERE id IN (?, ?)", (ids[0], ids[1])))
-        store.run("UPDATE projects SET root = ? WHERE root = ?", (roots[0], roots[-1]))
-    else:
-        store.run(
-            "INSERT INTO checkouts VALUES (:id, :target, :device, :clock, :path, :remote, :root_commit)",
-            {**record._asdict(), **record.body},
-        )
 
 
 def _name(path: str) -> str:

@@ -4,26 +4,27 @@ import json
 from collections.abc import Iterable
 
 from backstory.model import Item, Recall
+from backstory.store import rows
 from backstory.store.archive import steps
 from backstory.store.database import Store, Values
-from backstory.store.projects import FAMILY, root_of
+from backstory.store.families import FAMILY, root_of
 
-_COLUMNS = f"""r.id, r.at, r.kind, r.via, r.agent, r.session, {root_of("r.project")},
-    (SELECT json_group_array(json_array(item, score, marks) ORDER BY rank) FROM recall_items WHERE recall = r.number),
-    r.tokens, r.budget, r.prompt_hash, r.quiet, r.resets, r.inherits, r.device"""
+_COLUMNS = rows.columns(
+    Recall,
+    "r",
+    project=root_of("r.project"),
+    items="""(SELECT json_group_array(json_array(item, score, marks) ORDER BY rank)
+              FROM recall_items WHERE recall = r.number)""",
+)
 
 
 def select(store: Store, rest: str, values: Values) -> list[Recall]:
     """For the store's own modules: `rest` follows `FROM recalls r`."""
-    found = (Recall(*row) for row in store.rows(f"SELECT {_COLUMNS} FROM recalls r {rest}", values))
-    return [
-        recall._replace(
-            items=tuple(Item(*item) for item in json.loads(str(recall.items))),
-            resets=bool(recall.resets),
-            inherits=tuple(json.loads(str(recall.inherits))),
-        )
-        for recall in found
-    ]
+    return store.select(Recall, f"SELECT {_COLUMNS} FROM recalls r {rest}", values, items=_items)
+
+
+def _items(column: str) -> tuple[Item, ...]:
+    return tuple(Item(item, score, marks) for item, score, marks in json.loads(column))
 
 
 def add(store: Store, recall: Recall) -> None:
@@ -43,7 +44,7 @@ def add(store: Store, recall: Recall) -> None:
 
 
 def claim(store: Store, recalls: Iterable[str], agent: str, session: str) -> None:
-    """An MCP call does not say which session makes it; the log in which its id turns up does."""
+    """Gives MCP recalls their session. A call does not name it, but the log in which its id turns up does."""
     store.run_many(
         "UPDATE recalls SET session = ?, agent = ?, clock = ? WHERE id = ? AND session IS NULL",
         [(session, agent, store.tick(), recall) for recall in recalls],

@@ -15,7 +15,7 @@ from backstory.agents.kit import jsonl
 from backstory.app.search import search
 from backstory.app.sync.reading import sync
 from backstory.archive.search.finding import SearchRequest
-from backstory.store.archive import sessions, sources, steps
+from backstory.store.archive import sessions, sources, steps, summaries
 from backstory.store.database import open_store
 from backstory.text.fence import fence
 
@@ -189,7 +189,7 @@ def test_the_running_summary_equals_a_fresh_one(user):
     with synced(user) as store, store.writing():
         running = store.rows("SELECT * FROM sessions WHERE steps")
         for number, *_ in running:
-            steps.summarise(store, number)
+            summaries.summarise(store, number)
         assert store.rows("SELECT * FROM sessions WHERE steps") == running
 
 

@@ -8,7 +8,8 @@ from support.claude_log import ClaudeLog
 from support.user import REPOSITORY
 
 from backstory.errors import StoreError
-from backstory.store import database, records
+from backstory.store import database, kinds
+from backstory.store.records import history
 
 RELEASED = ["format-1"]
 
@@ -40,7 +41,7 @@ def test_every_released_format_opens_whole(user, thaw, name):
 
 def test_a_frozen_store_has_every_kind_of_record(user, rich):
     with database.open_store(str(user.data)) as store:
-        assert {record.kind for record in records.everything(store)} == set(records._DERIVED_BY)
+        assert {record.kind for record in history.everything(store)} == set(kinds.KINDS)
     assert not any(word.encode() in user.stored_bytes() for word in rich_store.ERASED)
 
 

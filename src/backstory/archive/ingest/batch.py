@@ -7,9 +7,9 @@ from backstory.agents.kit.events import Event
 from backstory.archive.ingest.cleaning import step_id
 from backstory.archive.ingest.pending import Collector, Pending
 from backstory.store import projects, recalls
-from backstory.store.archive import search_index, sessions, sources, steps
+from backstory.store.archive import merging, search_index, sessions, sources, step_writing, summaries
 from backstory.store.database import Store
-from backstory.store.erasure import purges
+from backstory.store.erasure.guard import Guard
 
 __all__ = ["Batch", "Pending", "Save", "save"]
 
@@ -23,29 +23,35 @@ Save = Callable[[Store, Sequence[Pending]], set[int]]
 
 def save(store: Store, batch: Sequence[Pending]) -> set[int]:
     with store.writing(), search_index.deferred(store):
-        clock, erased = store.tick(), purges.Erased(store)
+        clock, guard = store.tick(), Guard(store)
         saved = [
-            (_save(store, pending, erased, clock), pending)
+            (_save(store, pending, guard, clock), pending)
             for pending in batch
-            if not erased.is_purged(f"{pending.agent}/{pending.session}")
+            if not guard.is_purged(f"{pending.agent}/{pending.session}")
         ]
         # This reads a whole session, so it is done once however often the session was rewound.
         for number in {number for number, each in saved if each.rewinds or each.standing is not None}:
-            steps.summarise(store, number)
+            summaries.summarise(store, number)
         return {number for number, _ in saved}
 
 
-def _save(store: Store, pending: Pending, erased: purges.Erased, clock: int) -> int:
+def _save(store: Store, pending: Pending, guard: Guard, clock: int) -> int:
     agent = pending.agent
-    facts = erased.facts(f"{agent}/{pending.session}", pending.facts)
+    facts = guard.fields(f"{agent}/{pending.session}", pending.facts)
     number = sessions.save(store, agent, pending.session, facts, clock)
-    new = erased.steps(pending.steps.values())
-    steps.add(store, number, new, clock)
-    steps.mark_failed(store, pending.failures, clock)
+    read = list(pending.steps.values())
+    new = guard.steps(guard.own_part(number, read) if pending.rereading else read)
+    merging.add(store, number, new, clock, rereading=pending.rereading, after=pending.after)
+    merging.disown(store, pending.disowned, clock)
+    redacted = guard.redactions(step for step, _ in pending.failures)
+    for step, line in pending.failures:
+        step_writing.mark_failed(store, step, line, clock, anew=pending.rereading and step not in redacted)
     for rewound in pending.rewinds:
-        steps.rewind(store, number, _ids(agent, rewound.first), _ids(agent, rewound.last), clock)
+        step_writing.rewind(store, number, _ids(agent, rewound.first), _ids(agent, rewound.last), clock)
     if pending.standing is not None:
-        steps.restate(store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock)
+        step_writing.restate(
+            store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock
+        )
     recalls.claim(store, (step.text for step in new if step.role == "recall"), agent, pending.session)
     return number
 

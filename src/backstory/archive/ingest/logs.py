@@ -10,6 +10,7 @@ from backstory.archive.ingest.batch import Batch, Save, save
 from backstory.archive.ingest.parcels import Job, Parcel, parcels
 from backstory.archive.ingest.sieve import Sieve
 from backstory.settings import Settings
+from backstory.store import versions
 from backstory.store.archive import sources
 from backstory.store.database import Store
 
@@ -43,8 +44,12 @@ def ingest(
 
 
 def _reading(store: Store, agent: Agent, source: Source) -> sources.Reading:
-    name = sources.name(source.path)
-    return sources.get(store, name) or sources.Reading(name, agent.name, "log", "")
+    """How far the log was read. Another version's cursor is of no use, so the log is then read from the top."""
+    name, reader = sources.name(source.path), versions.reader(agent.reader)
+    if (stored := sources.get(store, name)) and stored.reader == reader:
+        return stored
+    # A log that is new here may have been moved, so its session can be stored already.
+    return sources.Reading(name, agent.name, "log", "", reader=reader, rereading=True)
 
 
 def _read(jobs: Sequence[Job], bulk: bool) -> Generator[Parcel, None, None]:

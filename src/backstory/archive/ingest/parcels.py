@@ -31,7 +31,7 @@ def parcels(job: Job) -> Iterator[Parcel]:
     reading = reading._replace(
         stamp="", failed=False, problem=reading.problem if reading.bad_records else None
     )
-    collector, agent = Collector(), reading.agent
+    collector, agent = Collector(reading.rereading), reading.agent
     bad_records, problem = 0, None
     try:
         file_time = os.stat(job.path).st_mtime_ns // 1_000_000
@@ -55,4 +55,8 @@ def parcels(job: Job) -> Iterator[Parcel]:
             return
         reading = reading._replace(failed=True, problem=redact(printable(log.cause(error))))
     # With its stamp stored, a bad file is tried again only when it changes.
-    yield Parcel(collector.drain(), reading._replace(stamp=job.stamp), last=True)
+    yield Parcel(
+        collector.drain(),
+        reading._replace(stamp=job.stamp, rereading=reading.rereading and reading.failed),
+        last=True,
+    )

@@ -5,9 +5,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.agents.kit.events import Did, Event, Failed, Injected, Restated, Rewound, Said, SessionInfo
+from backstory.agents.kit.events import (
+    Did,
+    Disowned,
+    Event,
+    Failed,
+    Injected,
+    Restated,
+    Rewound,
+    Said,
+    SessionInfo,
+)
 from backstory.archive.ingest.cleaning import action_text, failure_line, safe, step_id, turn_text
-from backstory.store.archive.steps import NewStep
+from backstory.store.archive.steps import NewStep, label_of
 from backstory.text.clean import one_line, printable
 from backstory.text.fence import recall_ids
 
@@ -24,10 +34,17 @@ class Pending(Struct):
     rewinds: list[Rewound] = []
     standing: frozenset[str] | None = None
     place: tuple[str, str | None] | None = None  # its directory and remote, until they are made a project
+    rereading: bool = False  # its log is being read from the top, so new steps may belong between stored ones
+    after: str | None = None  # the step that the log has before these
+    disowned: list[str] = []  # ids that an earlier reader may have stored as turns
 
 
 class Collector:
-    def __init__(self) -> None:
+    """Gathers the events of one log by session."""
+
+    def __init__(self, rereading: bool = False) -> None:
+        self._rereading = rereading
+        self._last_steps: dict[tuple[str, str], str] = {}
         self._sessions: dict[tuple[str, str], Pending] = {}
         self._closed: list[Pending] = []
         # Tools and paths repeat. A cache for the whole process would outlive a change of redact_patterns.
@@ -36,20 +53,27 @@ class Collector:
     def drain(self) -> list[Pending]:
         collected = [*self._closed, *self._sessions.values()]
         self._closed, self._sessions = [], {}
+        for pending in collected if self._rereading else ():
+            session = pending.agent, pending.session
+            pending.rereading, pending.after = True, self._last_steps.get(session)
+            if pending.steps:
+                self._last_steps[session] = next(reversed(pending.steps))
         return collected
 
     def add(self, agent: str, event: Event, file_time: int) -> None:
         if isinstance(event, Did):
             pending = self._pending(agent, event.session, file_time)
             paths = self._safe_name("\n".join([path[:1000] for path in event.paths])) if event.paths else None
-            step, tool = step_id("act", agent, event.key), self._safe_name(event.tool[:200])
-            self._add(pending, event.at, step, "action", action_text(event.text), tool, paths)
+            label = label_of(event.form) if event.form else self._safe_name(event.tool[:200])
+            step = step_id("act", agent, event.key)
+            self._add(pending, event.at, step, "action", action_text(event.text), label, paths)
         elif isinstance(event, Said):
-            pending = self._pending(agent, event.session, file_time)
-            if text := turn_text(event.text):
-                self._add(pending, event.at, step_id("trn", agent, event.key), event.role, text)
-            if event.role == "user":
-                self._add_recalls(agent, event, file_time)
+            self._add_turn(agent, event, file_time)
+        elif isinstance(event, Disowned):
+            if self._rereading:
+                self._pending(agent, event.session, file_time).disowned.append(
+                    step_id("trn", agent, event.key)
+                )
         elif isinstance(event, Injected):
             self._add_recalls(agent, event, file_time)
         elif isinstance(event, Failed):
@@ -77,11 +101,19 @@ class Collector:
         step: str,
         role: Any,
         text: str,
-        tool: str | None = None,
+        label: str | None = None,
         paths: str | None = None,
     ) -> None:
         pending.at = at or pending.at
-        pending.steps[step] = NewStep(step, pending.at, role, tool, paths, text)
+        pending.steps[step] = NewStep(step, pending.at, role, label, paths, text)
+
+    def _add_turn(self, agent: str, event: Said, file_time: int) -> None:
+        pending = self._pending(agent, event.session, file_time)
+        if text := turn_text(event.text):
+            label = event.form and label_of(event.form)
+            self._add(pending, event.at, step_id("trn", agent, event.key), event.role, text, label)
+        if event.role == "user":
+            self._add_recalls(agent, event, file_time)
 
     def _add_failure(self, pending: Pending, agent: str, event: Failed) -> None:
         step, line = step_id("act", agent, event.key), failure_line(event.output) or "failed"

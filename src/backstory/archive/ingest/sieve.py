@@ -8,7 +8,7 @@ from backstory.archive.ingest.pending import Pending
 from backstory.settings import Settings
 from backstory.store.archive import left_out, sessions
 from backstory.store.database import Store
-from backstory.store.erasure import purges
+from backstory.store.erasure.guard import Guard
 from backstory.text.secrets import custom_patterns
 
 
@@ -21,7 +21,7 @@ class Sieve:
         self._store = store
         self._excludes = bool(settings.exclude_directories)
         self._rule_for = cache(partial(exclusions.rule_for, settings))
-        self._erased = purges.Erased(store)
+        self._guard = Guard(store)
 
     def kept(self, read: Sequence[Pending], path: str) -> list[Pending]:
         """Of what was read from the source at `path`."""
@@ -33,11 +33,11 @@ class Sieve:
             # A log may name its directory only once, so later lines need to be told.
             left_out.add(self._store, name, path, rule)
             return False
-        if self._erased.is_purged(name):
+        if self._guard.is_purged(name):
             return False  # here already, or its directory would become a project again
         return not (
             pending.facts.get("kind") == "subagent"
-            and self._erased.is_purged(f"{pending.agent}/{pending.facts.get('parent')}")
+            and self._guard.is_purged(f"{pending.agent}/{pending.facts.get('parent')}")
         )
 
     def _rule(self, pending: Pending) -> str | None:

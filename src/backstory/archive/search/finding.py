@@ -12,6 +12,7 @@ from backstory.store.archive import search
 from backstory.store.archive.search import Filters, Tokenizer
 from backstory.store.archive.search_index import SESSION_SHIFT, kind_of
 from backstory.store.database import Store
+from backstory.store.memory import entry_search
 from backstory.text import query as queries
 from backstory.text.query import Term
 
@@ -152,7 +153,7 @@ def _entries(
 ) -> list[tuple[FoundEntry, bool]]:
     """Each with whether it has all the terms. A partial match has half of them, or the rarest."""
     terms: Sequence[Term] = matcher.terms
-    candidates = search.entries_with(store, terms, filters, every=every, limit=wanted + _SPARE_ENTRIES)
+    candidates = entry_search.entries_with(store, terms, filters, every=every, limit=wanted + _SPARE_ENTRIES)
     if not candidates:
         return []
     highlighter = Highlighter(Tokenizer(store), terms)

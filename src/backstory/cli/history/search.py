@@ -8,7 +8,7 @@ import click
 
 from backstory.agents import named
 from backstory.app import search as searching
-from backstory.app.sync.reading import Progress
+from backstory.app.sync.backlog import Progress
 from backstory.app.views.json_forms import Json
 from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
@@ -88,9 +88,9 @@ def search(
     )
     with opened() as store, _bar() as advance:
         if is_relay(store.home):
-            from backstory.app.sync import relaying
+            from backstory.app import relayed
 
-            result = relaying.search(store, os.environ, request)
+            result = relayed.search(store, os.environ, request)
         else:
             result = searching.result_json(searching.search(store, os.environ, request, advance))
     if as_json:

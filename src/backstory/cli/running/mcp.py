@@ -23,7 +23,7 @@ def mcp(agent: str | None) -> None:
     gc.enable()
     call: ToolRunner = partial(calling.call, calling.this_device(os.environ))
     if is_relay(backstory_home(os.environ)):
-        from backstory.app.sync.relaying import call_tool
+        from backstory.app.relayed import call_tool
 
         call = partial(call_tool, os.environ)
     build(calling.outside_exclusions(call, os.environ), agent and named(agent).name).run()

@@ -6,9 +6,9 @@ import sys
 import click
 
 from backstory import settings as configuration
+from backstory.app import refresh
 from backstory.app.health import status
 from backstory.app.hooks.preview import preview
-from backstory.app.sync import refresh
 from backstory.cli import options, places
 from backstory.cli.output import note, progress_bar, say, table
 from backstory.cli.running.agents import connect_agents

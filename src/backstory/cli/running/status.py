@@ -5,6 +5,7 @@ import os
 import click
 
 from backstory import log, settings
+from backstory.app import upgrade
 from backstory.app.background import worker_control
 from backstory.app.health.status import Health, health
 from backstory.app.sync import hub
@@ -27,7 +28,7 @@ def status(as_json: bool) -> None:
     try:
         with places.reading() as store:
             agents, saved = health(store, os.environ), entries.count(store)
-            joined = hub.state(store)
+            joined, outdated = hub.state(store), upgrade.remaining(store)
             paused = switches.is_paused(store, places.project(store, os.getcwd()).id)
     except StoreError:
         _note_errors(errors)
@@ -44,6 +45,7 @@ def status(as_json: bool) -> None:
                 "paused": paused,
                 "hub": joined and joined._asdict(),
                 "worker": worker._asdict(),
+                "upgrade": [part._asdict() for part in outdated],
                 "agents": list(map(_json, agents)),
                 "errors": listed,
                 "more": False,
@@ -57,6 +59,7 @@ def status(as_json: bool) -> None:
             "entries": saved,
             "worker": worker.sentence,
             "hub": joined and hub.describe(joined),
+            "upgrade": upgrade.describe(outdated) if outdated else None,
             "recall": "paused in this project" if paused else None,
         }
     )

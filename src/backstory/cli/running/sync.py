@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from backstory.app.sync import refresh
+from backstory.app import refresh, upgrade
 from backstory.cli import options, places
 from backstory.cli.output import note, print_json, progress_bar
 from backstory.errors import BackstoryError
@@ -19,13 +19,16 @@ _PROBLEMS_SHOWN = 10
 
 @click.command(epilog="Example: backstory sync")
 @click.option("--background", is_flag=True, hidden=True)
+@click.option("--reread", is_flag=True, help="Read every log again, with today's readers.")
 @options.as_json
-def sync(background: bool, as_json: bool) -> None:
+def sync(background: bool, reread: bool, as_json: bool) -> None:
     """Read what is new in the agents' logs and memory files, and exchange with the hub, if any."""
     if background:
         refresh.serve_requests(backstory_home(os.environ), os.environ)
         return
     with places.writing() as store, progress_bar("Reading logs") as advance:
+        if reread:
+            upgrade.reread(store)
         done = refresh.refresh(store, os.environ, advance)
     read, exchanged = done
     if as_json:

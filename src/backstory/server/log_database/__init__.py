@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from backstory.store.database import Row
+from backstory.store.rows import Row
 
 
 class Connection(Protocol):

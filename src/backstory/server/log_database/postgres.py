@@ -12,7 +12,7 @@ from psycopg_pool import ConnectionPool
 
 from backstory.errors import StoreError
 from backstory.server.log_database.schema import SCHEMA, first_state
-from backstory.store.database import Row
+from backstory.store.rows import Row
 from backstory.text.secrets.redact import redact
 
 _CONNECTIONS = 8

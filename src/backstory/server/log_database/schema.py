@@ -2,7 +2,7 @@
 
 import os
 
-from backstory.store.database import Row
+from backstory.store.rows import Row
 
 FORMAT = 1
 

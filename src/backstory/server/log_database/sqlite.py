@@ -10,7 +10,7 @@ import apsw
 
 from backstory.errors import StoreError
 from backstory.server.log_database.schema import SCHEMA, first_state
-from backstory.store.database import Row
+from backstory.store.rows import Row
 from backstory.system.locks import holding
 
 FILE_NAME = "log.db"

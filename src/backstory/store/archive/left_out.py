@@ -1,10 +1,9 @@
-"""What reading passes over: the work done in excluded directories, and notes that were purged."""
+"""The sessions and notes that were not read in, because they belong to an excluded directory."""
 
 import json
 from collections.abc import Sequence
 
 from backstory.store.database import Store
-from backstory.store.memory import entries
 
 _LIFTED = "FROM left_out WHERE directory NOT IN (SELECT value FROM json_each(?))"
 
@@ -29,8 +28,3 @@ def lift(store: Store, excluded: Sequence[str]) -> None:
         with store.writing():
             store.run(f"DELETE FROM sources WHERE path IN (SELECT path {_LIFTED})", (json.dumps(excluded),))
             store.run(f"DELETE {_LIFTED}", (json.dumps(excluded),))
-
-
-def was_purged(store: Store, text: str) -> bool:
-    sql = "SELECT 1 FROM purged_texts WHERE digest = ? AND chars = ?"
-    return bool(store.value(sql, (entries.digest(text), len(text))))

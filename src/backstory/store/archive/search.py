@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, cast
 
-from backstory.model import Entry, Session, Step
+from backstory.model import Session, Step
 from backstory.store.archive import sessions, steps
 from backstory.store.archive.search_index import TAG_BITS, TAG_MASK
 from backstory.store.database import Store
-from backstory.store.memory import entries
-from backstory.store.projects import FAMILY
+from backstory.store.families import FAMILY
 from backstory.text.query import Term
 from backstory.text.terms import terms as entry_terms
 
@@ -24,6 +23,7 @@ class Filters(NamedTuple):
 class Size(NamedTuple):
     """What ranking needs to know of a session."""
 
+    number: int
     steps: int
     chars: int
     turns: int
@@ -50,19 +50,24 @@ class Tokenizer:
 
 
 def totals(store: Store) -> Totals:
-    return Totals(*store.rows("SELECT count(*), total(steps), total(chars) FROM sessions WHERE steps")[0])
+    return store.select(
+        Totals,
+        "SELECT count(*) AS sessions, total(steps) AS steps, total(chars) AS chars FROM sessions WHERE steps",
+    )[0]
 
 
 def sizes(store: Store, filters: Filters) -> dict[int, Size]:
     """The sessions that the filters let through, by number."""
-    rows = store.rows(
-        f"""SELECT number, steps, chars, turns, last_at, kind = 'subagent', started_at < :since OR last_at > :until
+    found = store.select(
+        Size,
+        f"""SELECT number, steps, chars, turns, last_at, kind = 'subagent' AS is_subagent,
+                   started_at < :since OR last_at > :until AS straddles
             FROM sessions s WHERE steps AND {sessions.EXISTS} AND {f"project IN {FAMILY}" if filters.project else 1}
               AND (:agent IS NULL OR agent = :agent) AND (:since IS NULL OR last_at >= :since)
               AND (:until IS NULL OR started_at <= :until)""",
         filters._asdict(),
     )
-    return {row[0]: tuple.__new__(Size, row[1:]) for row in rows}
+    return {size.number: size for size in found}
 
 
 def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
@@ -87,17 +92,17 @@ def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
 
 def _expression(term: Term) -> str:
     star = " *" if term.prefix else ""
-    return " OR ".join(f"({' AND '.join(_quote(each) + star for each in form)})" for form in term.forms)
+    return " OR ".join(f"({' AND '.join(quote(each) + star for each in form)})" for form in term.forms)
 
 
-def _quote(phrase: str) -> str:
+def quote(phrase: str) -> str:
     return '"' + phrase.replace('"', '""') + '"'
 
 
 def frequencies(store: Store, words: Sequence[str], most: int = 200) -> dict[str, int]:
     """Of these plain words, those that any step or entry has, and in how many, up to `most` of each."""
     count = "(SELECT count(*) FROM (SELECT 1 FROM {0} WHERE {0} MATCH j.value ->> {1} LIMIT :most))"
-    asked = [(each, _quote(each), _quote(" ".join(entry_terms(each)))) for each in words]
+    asked = [(each, quote(each), quote(" ".join(entry_terms(each)))) for each in words]
     rows = store.rows(
         f"""SELECT j.value ->> 0, {count.format("step_words", 1)} + {count.format("entry_terms", 2)}
             FROM json_each(:asked) j""",
@@ -123,29 +128,3 @@ def steps_of(store: Store, found: Iterable[int]) -> dict[int, Step]:
 def sessions_of(store: Store, numbers: Sequence[int]) -> dict[int, Session]:
     rows = sessions.select(store, "WHERE number IN (SELECT value FROM json_each(?))", (json.dumps(numbers),))
     return {session.number: session for session in rows}
-
-
-def entries_with(
-    store: Store, terms: Sequence[Term], filters: Filters, *, every: bool, limit: int
-) -> list[Entry]:
-    """Active entries that may have every term, or any, best first: a project's with those of no project."""
-    wanted = [expression for term in terms if (expression := _entry_expression(term))]
-    if not wanted:
-        return []
-    return entries.select(
-        store,
-        f"""JOIN entry_terms t ON t.rowid = e.number
-            WHERE entry_terms MATCH :match AND e.active
-              AND (:project IS NULL OR e.project IS NULL OR e.project IN {FAMILY})
-              AND (:agent IS NULL OR e.author = :agent) AND (:since IS NULL OR e.at >= :since)
-              AND (:until IS NULL OR e.at <= :until)
-            ORDER BY bm25(entry_terms, 2, 1, 1.5), e.at DESC LIMIT :limit""",
-        {"match": (" AND " if every else " OR ").join(wanted), "limit": limit, **filters._asdict()},
-    )
-
-
-def _entry_expression(term: Term) -> str:
-    star = " *" if term.prefix else ""
-    forms = ([_quote(each) + star for each in entry_terms(" ".join(form))] for form in term.forms)
-    either = " OR ".join(f"({' AND '.join(form)})" for form in forms if form)
-    return either and f"({either})"

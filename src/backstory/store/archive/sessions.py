@@ -3,21 +3,44 @@
 from collections.abc import Mapping
 
 from backstory.model import UNKNOWN_ORIGIN, Session
+from backstory.store import rows
 from backstory.store.archive import search_index
 from backstory.store.database import Store, Values
-from backstory.store.projects import FAMILY, root_of
+from backstory.store.families import FAMILY, root_of
 
-_COLUMNS = f"""s.number, s.id, s.agent, s.kind, {root_of("s.project")}, s.cwd, s.branch,
-    coalesce(s.title, s.opening, ''), s.parent, nullif(s.forked_from, '{UNKNOWN_ORIGIN}'),
-    coalesce(s.started_at, s.last_at, 0), coalesce(s.last_at, s.started_at, 0), s.turns, s.device"""
+_COLUMNS = rows.columns(
+    Session,
+    "s",
+    project=root_of("s.project"),
+    title="coalesce(s.title, s.opening, '')",
+    forked_from=f"nullif(s.forked_from, '{UNKNOWN_ORIGIN}')",
+    started_at="coalesce(s.started_at, s.last_at, 0)",
+    last_at="coalesce(s.last_at, s.started_at, 0)",
+)
 # A title alone, or a log in which nothing was said, does not make a session.
 EXISTS = f"(s.turns > 0 OR s.forked_from != '{UNKNOWN_ORIGIN}')"
 ATTENDED = "s.kind IN ('interactive', 'unknown')"
 
 
 def select(store: Store, rest: str, values: Values) -> list[Session]:
-    """For the store's own modules: `rest` follows `FROM sessions s`."""
-    return [Session(*row) for row in store.rows(f"SELECT {_COLUMNS} FROM sessions s {rest}", values)]
+    """For the store's own modules: `rest` follows `FROM sessions s`. Write `s.` before a column in ORDER BY."""
+    return store.select(Session, f"SELECT {_COLUMNS} FROM sessions s {rest}", values)
+
+
+def number_of(store: Store, name: str) -> int | None:
+    """The number of the session named `agent/id`."""
+    agent, _, session = name.partition("/")
+    return next(
+        iter(store.column("SELECT number FROM sessions WHERE id = ? AND agent = ?", (session, agent))), None
+    )
+
+
+def touch(store: Store, number: int, clock: int) -> None:
+    """Notes that some of a session's steps changed at this clock, so that they are sent to the hub."""
+    store.run(
+        "UPDATE sessions SET clock = max(clock, ?), device = ? WHERE number = ?",
+        (clock, store.device, number),
+    )
 
 
 def save(store: Store, agent: str, session: str, facts: Mapping[str, object], clock: int) -> int:
@@ -50,7 +73,7 @@ def save(store: Store, agent: str, session: str, facts: Mapping[str, object], cl
 
 
 def settle_copy(store: Store, newcomer: int, holder: int) -> bool:
-    """Two sessions have the same turn, so one is a fork. Notes which, and returns whether `newcomer` is the origin."""
+    """Notes which of two sessions with the same turn is the fork; returns whether `newcomer` is the origin."""
     sql = "SELECT id, forked_from FROM sessions WHERE number = ?"
     (newcomer_id, its_origin), (_, holders_origin) = (
         store.rows(sql, (each,))[0] for each in (newcomer, holder)
@@ -81,7 +104,9 @@ def starting_with(store: Store, prefix: str, limit: int) -> list[Session]:
 
 def children(store: Store, session: Session) -> list[Session]:
     return select(
-        store, f"WHERE parent = ? AND agent = ? AND {EXISTS} ORDER BY started_at", (session.id, session.agent)
+        store,
+        f"WHERE parent = ? AND agent = ? AND {EXISTS} ORDER BY s.started_at",
+        (session.id, session.agent),
     )
 
 
@@ -96,13 +121,13 @@ def listed(
     limit: int,
     offset: int = 0,
 ) -> list[Session]:
-    """Latest first, in one project or in all."""
+    """The sessions of one project or of all, latest first."""
     return select(
         store,
         f"""WHERE {EXISTS} AND {f"s.project IN {FAMILY}" if project else "1"} AND {"1" if every_kind else ATTENDED}
               AND (:agent IS NULL OR agent = :agent) AND (:since IS NULL OR last_at >= :since)
               AND (:until IS NULL OR started_at <= :until)
-            ORDER BY last_at DESC, number DESC LIMIT :limit OFFSET :offset""",
+            ORDER BY s.last_at DESC, number DESC LIMIT :limit OFFSET :offset""",
         {
             "project": project,
             "agent": agent,

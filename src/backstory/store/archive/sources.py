@@ -1,7 +1,8 @@
 """How far each log and memory file was read on this device, and which entries a memory file gave."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
@@ -27,6 +28,8 @@ class Reading(NamedTuple):
     failed: bool = False
     problem: str | None = None
     cursor: bytes | None = None
+    reader: int = 1  # the version of the reader that wrote the cursor
+    rereading: bool = False  # it is being read from the top, though the store may have some of its steps
 
 
 @contextmanager
@@ -61,15 +64,38 @@ def stamps(store: Store, kind: Kind) -> dict[str, str]:
 
 
 def get(store: Store, path: str) -> Reading | None:
-    return next((Reading(*row) for row in store.rows("SELECT * FROM sources WHERE path = ?", (path,))), None)
+    return next(iter(store.select(Reading, "SELECT * FROM sources WHERE path = ?", (path,))), None)
 
 
 def save(store: Store, reading: Reading) -> None:
-    store.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", reading)
+    names = Reading._fields
+    store.run(f"REPLACE INTO sources ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})", reading)
+
+
+def outdated(store: Store, readers: Mapping[str, int]) -> list[str]:
+    """The logs that another version than their agent's in `readers` read to the end, latest first."""
+    sql = """SELECT s.path FROM json_each(?) j CROSS JOIN sources s INDEXED BY sources_by_reader ON agent = j.key
+             WHERE kind = 'log' AND stamp != '' AND (reader < j.value OR reader > j.value) ORDER BY s.rowid DESC"""
+    return store.column(sql, (json.dumps(readers),))
+
+
+def outdate_logs(store: Store) -> None:
+    store.run("UPDATE sources SET reader = 0 WHERE kind = 'log'")
+
+
+def make_due(store: Store, paths: Sequence[str]) -> None:
+    """Has the next sync that finds these logs read them, though they have not changed."""
+    store.run(
+        "UPDATE sources SET stamp = '' WHERE path IN (SELECT value FROM json_each(?))", (json.dumps(paths),)
+    )
 
 
 def drop(store: Store, path: str) -> None:
     store.run("DELETE FROM sources WHERE path = ?", (path,))
+
+
+def count(store: Store, kind: Kind) -> int:
+    return int(store.value("SELECT count(*) FROM sources WHERE kind = ?", (kind,)))
 
 
 def files_read(store: Store) -> dict[tuple[str, Kind], int]:
@@ -81,7 +107,7 @@ def troubled(store: Store) -> list[Reading]:
     sql = (
         "SELECT path, agent, kind, stamp, bad_records, failed, problem FROM sources WHERE problem IS NOT NULL"
     )
-    return [Reading(*row) for row in store.rows(sql)]
+    return store.select(Reading, sql)
 
 
 def imported(store: Store, path: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What lies in a purge's reach, and where the same text stands outside it."""
+"""Counting what a purge would erase, and finding copies of its text that it would leave."""
 
 import json
 from collections.abc import Sequence

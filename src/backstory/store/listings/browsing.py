@@ -1,17 +1,17 @@
-"""What only the UI's pages ask of the store."""
+"""The filtered lists and session outlines of the admin UI."""
 
 import json
 import posixpath
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from backstory.model import Entry, Recall, Role, Session, Step
 from backstory.store import recalls
 from backstory.store.archive import steps
 from backstory.store.database import Store
+from backstory.store.families import FAMILY
 from backstory.store.memory import entries
-from backstory.store.projects import FAMILY
 
 
 class Mark(NamedTuple):
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
 
 
 class EntryFilter(NamedTuple):
-    """What is empty lets all through."""
+    """Filters for the entry list; an empty field matches every entry."""
 
     forgotten: bool = False
     project: str = ""
@@ -62,15 +62,17 @@ def has_other_devices(store: Store) -> bool:
 
 
 def outline(store: Store, session: int) -> list[Mark]:
-    sql = """SELECT position, role, at, octet_length(text), iif(role = 'recall', text, NULL)
-             FROM steps WHERE number BETWEEN ? AND ? AND NOT rewound ORDER BY number"""
-    return list(map(Mark._make, store.rows(sql, steps.span(session))))
+    sql = f"""SELECT position, role, at, octet_length(text) AS size, iif(role = 'recall', text, NULL) AS recall
+             FROM steps WHERE number BETWEEN ? AND ? AND NOT rewound AND role IN {get_args(Role)} ORDER BY number"""
+    return store.select(Mark, sql, steps.span(session))
 
 
 def steps_between(store: Store, session: int, first: int, last: int) -> list[Step]:
     """The turns and actions that stand, from one position to another."""
     start = steps.span(session)[0]
-    where = "WHERE number BETWEEN ? AND ? AND NOT rewound AND role != 'recall' ORDER BY number"
+    where = (
+        f"WHERE number BETWEEN ? AND ? AND NOT rewound AND role IN {(*steps.TURNS, 'action')} ORDER BY number"
+    )
     return steps.select(store, where, (start + first, start + last))
 
 
@@ -82,7 +84,7 @@ def handovers(store: Store, session: Session) -> list[tuple[str, str, int]]:
 
 
 def recalls_of_entry(store: Store, entry: str, *, limit: int, offset: int) -> list[Recall]:
-    """Those that handed over this version, newest first."""
+    """The recalls that included this version of an entry, newest first."""
     newest = """SELECT recall FROM recall_items JOIN recalls ON number = recall WHERE item = ?
                 ORDER BY at DESC, number DESC LIMIT ? OFFSET ?"""
     return recalls.select(
@@ -93,7 +95,7 @@ def recalls_of_entry(store: Store, entry: str, *, limit: int, offset: int) -> li
 def filtered_recalls(
     store: Store, project: str, agent: str, kind: str, quiet_too: bool, *, limit: int, offset: int
 ) -> list[Recall]:
-    """Newest first. What is empty lets all through."""
+    """The recalls that pass the filters, newest first; an empty filter matches every recall."""
     return recalls.select(
         store,
         f"""WHERE (:project = '' OR r.project IN {FAMILY}) AND :agent IN ('', agent) AND :kind IN ('', kind, via)
@@ -118,7 +120,7 @@ NEVER_RECALLED = "NOT EXISTS (SELECT 1 FROM recall_items WHERE item = e.id)"
 
 
 def filtered_entries(store: Store, wanted: EntryFilter, *, limit: int, offset: int = 0) -> list[Entry]:
-    """Current versions, newest first."""
+    """The current versions of the entries that pass the filters, newest first."""
     # SQLite's own lower() knows only ASCII.
     store.connection.create_scalar_function("casefold", lambda *texts: str(texts[0]).casefold(), 1)
     conditions = {

@@ -24,16 +24,15 @@ class Period(NamedTuple):
 
 def periods(store: Store, bounds: Sequence[int]) -> list[Period]:
     """What happened from each bound up to the next."""
-    recalls = """SELECT count(*) FILTER (WHERE quiet IS NULL), count(quiet), count(*) FILTER (WHERE kind = 'prompt'),
-                        count(*) FILTER (WHERE kind = 'prompt' AND quiet IS NULL), coalesce(sum(tokens), 0)
-                 FROM recalls WHERE at >= ? AND at < ?"""
     sessions = (
-        f"SELECT count(*) FROM sessions s WHERE last_at >= ? AND last_at < ? AND {EXISTS} AND {ATTENDED}"
+        f"SELECT count(*) FROM sessions s WHERE last_at >= ?1 AND last_at < ?2 AND {EXISTS} AND {ATTENDED}"
     )
-    return [
-        Period(span[0], store.value(sessions, span), *store.rows(recalls, span)[0])
-        for span in pairwise(bounds)
-    ]
+    sql = f"""SELECT ?1 AS start, ({sessions}) AS sessions, count(*) FILTER (WHERE quiet IS NULL) AS recalls,
+                     count(quiet) AS quiet, count(*) FILTER (WHERE kind = 'prompt') AS prompts,
+                     count(*) FILTER (WHERE kind = 'prompt' AND quiet IS NULL) AS prompts_answered,
+                     coalesce(sum(tokens), 0) AS tokens
+              FROM recalls WHERE at >= ?1 AND at < ?2"""
+    return [store.select(Period, sql, span)[0] for span in pairwise(bounds)]
 
 
 def latest_local_sessions(store: Store) -> dict[str, int]:
@@ -57,5 +56,5 @@ def most_recalled(store: Store, limit: int) -> list[tuple[Entry, int]]:
 
 
 def never_recalled(store: Store, limit: int) -> list[Entry]:
-    """Oldest first: those had the most chances."""
+    """The active entries that no recall included, oldest first, since those had the most chances."""
     return entries.select(store, f"WHERE active AND {NEVER_RECALLED} ORDER BY at, clock LIMIT ?", (limit,))

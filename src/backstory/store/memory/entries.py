@@ -1,18 +1,16 @@
-"""Entries: deriving them from their records, and reading them."""
+"""Reading entries."""
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from backstory.model import Entry, EntryKind, Scope
-from backstory.store import records
-from backstory.store.database import Row, Store, Values
-from backstory.store.memory import vectors, vocabulary
-from backstory.store.projects import FAMILY, root_of
+from backstory.store import rows
+from backstory.store.database import Store, Values
+from backstory.store.families import FAMILY, decode_scope, scope_in
 
-_COLUMNS = f"""e.id, e.kind, e.text, {root_of("e.project")}, e.domain, e.cues, e.sources, e.author, e.at,
-    e.pinned, e.forgotten, e.supersedes, e.superseded_by, e.imported_from, e.device"""
+_COLUMNS = rows.columns(Entry, "e", scope=scope_in("e"))
 _EVERYWHERE = "(e.project IS NULL AND e.domain IS NULL)"
 _HERE = f"(e.project IN {FAMILY} OR (e.project IS NULL AND e.domain = :domain))"
 _NOT_ITS_OWN = "(:agent IS NULL OR e.imported_from IS NOT :agent)"
@@ -21,14 +19,7 @@ _NEWEST = "e.at DESC, e.clock DESC"
 
 def select(store: Store, rest: str, values: Values) -> list[Entry]:
     """For the store's own modules: `rest` follows `FROM entries e`."""
-    return [_entry(row) for row in store.rows(f"SELECT {_COLUMNS} FROM entries e {rest}", values)]
-
-
-def _entry(row: Row) -> Entry:
-    cues, sources = (tuple(json.loads(each)) for each in row[5:7])
-    return Entry._make(
-        (*row[:3], Scope(*row[3:5]), cues, sources, *row[7:9], *map(bool, row[9:11]), *row[11:])
-    )
+    return store.select(Entry, f"SELECT {_COLUMNS} FROM entries e {rest}", values, scope=decode_scope)
 
 
 def get(store: Store, entry: str) -> Entry | None:
@@ -37,11 +28,12 @@ def get(store: Store, entry: str) -> Entry | None:
 
 def numbered(store: Store, numbers: Iterable[int]) -> dict[int, Entry]:
     """The active ones among the entries with these numbers."""
-    rows = store.rows(
-        f"SELECT {_COLUMNS}, number FROM json_each(?) j CROSS JOIN entries e ON number = j.value WHERE active",
+    where, wanted = (
+        "WHERE number IN (SELECT value FROM json_each(?)) AND +active",
         (json.dumps(list(numbers)),),
     )
-    return {row[-1]: _entry(row[:-1]) for row in rows}
+    number_of: dict[str, int] = dict(store.rows(f"SELECT id, number FROM entries {where}", wanted))
+    return {number_of[entry.id]: entry for entry in select(store, where, wanted) if entry.id in number_of}
 
 
 def starting_with(store: Store, prefix: str, limit: int) -> list[Entry]:
@@ -77,7 +69,7 @@ def listed(
     limit: int,
     offset: int = 0,
 ) -> list[Entry]:
-    """Newest first: a project's entries with those of no project, or all of them."""
+    """A project's entries with those of no project, or all entries, newest first."""
     return select(
         store,
         f"""WHERE (:project IS NULL OR e.project IS NULL OR e.project IN {FAMILY})
@@ -121,74 +113,6 @@ def _section(store: Store, where: str, order: str, values: Mapping[str, Any]) ->
     return select(store, f"WHERE number IN ({first}) ORDER BY {order}", values), total
 
 
-def derive(store: Store, changed: records.Record) -> None:
-    history = records.of_target(store, changed.target)
-    purged = any(record.kind == "purge" for record in history)
-    if purged:
-        store.run(
-            """UPDATE records SET body = json_replace(
-                   body, '$.text', '', '$.cues', json('[]'), '$.add_cues', json('[]'), '$.drop_cues', json('[]'))
-               WHERE target = ?""",
-            (changed.target,),
-        )
-        history = records.of_target(store, changed.target)
-    if not (written := next((record for record in history if record.kind == "entry"), None)):
-        _remove(store, changed.target)  # purged, or else a change that arrived before its entry
-        return
-    state = _fold(written.body, [record.body for record in history if record.kind == "amend"])
-    lists = {name: json.dumps(state[name], ensure_ascii=False) for name in ("cues", "sources")}
-    before = store.rows("SELECT text, cues FROM entries WHERE id = ?", (changed.target,))
-    number = store.value(
-        """INSERT INTO entries (id, device, clock, at, lineage, kind, project, domain, pinned, forgotten, purged,
-                                supersedes, imported_from, author, digest, text, cues, sources)
-           VALUES (:target, :device, :clock, :at, :lineage, :kind, :project, :domain, :pinned, :forgotten, :purged,
-                   :supersedes, :imported_from, :author, :digest, :text, :cues, :sources)
-           ON CONFLICT (id) DO UPDATE SET
-               project = :project, domain = :domain, pinned = :pinned, forgotten = :forgotten, purged = :purged,
-               imported_from = :imported_from, digest = :digest, text = :text, cues = :cues
-           RETURNING number""",
-        {**written._asdict(), **state, **lists, "purged": purged, "digest": digest(state["text"])},
-    )
-    _index(store, number, reworded=before != [(state["text"], lists["cues"])])
-    _settle(store, state["lineage"])
-
-
-def _remove(store: Store, entry: str) -> None:
-    for number, lineage in store.rows("DELETE FROM entries WHERE id = ? RETURNING number, lineage", (entry,)):
-        _index(store, number, reworded=True)
-        _settle(store, lineage)
-
-
-def _settle(store: Store, lineage: str) -> None:
-    """The latest version wins, also where two devices corrected the same entry apart."""
-    current = store.value(
-        "SELECT id FROM entries WHERE lineage = ? ORDER BY clock DESC, device DESC", (lineage,)
-    )
-    for number in store.column(
-        """UPDATE entries SET superseded_by = nullif(?1, id)
-           WHERE lineage = ?2 AND superseded_by IS NOT nullif(?1, id) RETURNING number""",
-        (current, lineage),
-    ):
-        _index(store, number, reworded=False)
-
-
-def _fold(written: Mapping[str, Any], amendments: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    state = {"forgotten": False, **written}
-    for change in amendments:
-        state |= {name: change[name] for name in _AMENDABLE if name in change}
-        kept = [cue for cue in state["cues"] if cue not in change.get("drop_cues", ())]
-        state["cues"] = list(dict.fromkeys([*kept, *change.get("add_cues", ())]))
-    return state
-
-
-_AMENDABLE = ("project", "domain", "pinned", "forgotten", "imported_from")
-
-
-def _index(store: Store, number: int, *, reworded: bool) -> None:
-    vocabulary.follow(store, number, numbered(store, [number]).get(number))
-    vectors.follow(store, number, reworded=reworded)
-
-
 def digest(text: str) -> int:
     return zlib.crc32(" ".join(text.split()).encode())
 
@@ -200,3 +124,9 @@ def every_entry(store: Store, project: str | None) -> list[Entry]:
         f"WHERE text != '' AND (:project IS NULL OR e.project IN {FAMILY}) ORDER BY clock, device",
         {"project": project},
     )
+
+
+def was_purged(store: Store, text: str) -> bool:
+    """Whether this is the text of an entry that was purged."""
+    sql = "SELECT 1 FROM purged_texts WHERE digest = ? AND chars = ?"
+    return bool(store.value(sql, (digest(text), len(text))))

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from backstory.model import EntryKind, Scope
-from backstory.store import records
+from backstory.store import rows
 from backstory.store.archive import steps
 from backstory.store.archive.sessions import ATTENDED
 from backstory.store.database import Store, Values
+from backstory.store.families import FAMILY, decode_scope, root_of, scope_in
 from backstory.store.memory import entries
-from backstory.store.projects import FAMILY, root_of
 
 # The user stated a "rule" or repeated a "correction"; an agent asked to "remember", "supersede" or "forget".
 Reason = Literal["rule", "correction", "remember", "supersede", "forget"]
@@ -95,57 +95,31 @@ def noticed_in(store: Store, step: int) -> list[Suggestion]:
 
 def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
     """The suggestions to which these rows belong, each in its strongest and then earliest wording."""
+    columns = rows.columns(
+        Suggestion,
+        "g",
+        scope=scope_in("g"),
+        turns="(SELECT json_group_array(id) FROM steps WHERE number = g.step)",
+        status=f"coalesce({_VERDICT}, 'waiting')",
+    )
+    sql = f"""SELECT {columns} FROM suggestions m JOIN suggestions g ON g.gist = m.gist
+              WHERE m.id = ? AND {_PROJECT} IS {root_of("m.project")} AND g.domain IS m.domain
+              ORDER BY g.weight DESC, g.at, g.id"""
     found = []
     for member in store.column(members, values):
-        rows = store.rows(
-            f"""SELECT g.id, g.gist, {_PROJECT}, g.domain, g.reason, g.kind, g.text, g.author, g.cues, g.entry,
-                       g.quotation, {_VERDICT}, g.at, (SELECT id FROM steps WHERE number = g.step)
-                FROM suggestions m JOIN suggestions g ON g.gist = m.gist
-                WHERE m.id = ? AND {_PROJECT} IS {root_of("m.project")} AND g.domain IS m.domain
-                ORDER BY g.weight DESC, g.at, g.id""",
-            (member,),
-        )
-        own, gist, project, domain, reason, kind, text, author, cues, entry, quotation, verdict = rows[0][:12]
-        said = sorted((row[12:] for row in rows), key=lambda each: each[0])
-        turns = tuple(turn for _, turn in said if turn)
-        head = own, gist, Scope(project, domain), reason, kind, text, author, said[-1][0]
+        wordings = store.select(Suggestion, sql, (member,), scope=decode_scope)
+        said = sorted(wordings, key=lambda each: each.at)
         found.append(
-            Suggestion(*head, tuple(json.loads(cues)), entry, quotation, turns, verdict or "waiting")
+            wordings[0]._replace(at=said[-1].at, turns=tuple(t for each in said for t in each.turns))
         )
     return found
 
 
-def propose(store: Store, suggestion: Suggestion) -> None:
-    fields = ("gist", "reason", "kind", "text", "author", "cues", "entry")
-    body = {name: getattr(suggestion, name) for name in fields} | suggestion.scope._asdict()
-    records.append(store, "suggestion", suggestion.id, body)
-
-
-def decide(store: Store, suggestion: Suggestion, verdict: Verdict) -> None:
-    body = {"verdict": verdict, "gist": suggestion.gist, **suggestion.scope._asdict()}
-    records.append(store, "suggestion", suggestion.id, body)
-
-
-def derive(store: Store, changed: records.Record) -> None:
-    target = changed.target
-    store.run("DELETE FROM verdicts WHERE target = ?", (target,))
-    store.run(
-        "DELETE FROM suggestions WHERE id = ? AND (step IS NULL OR ?)", (target, _is_purged(store, target))
-    )
-    for record in records.of_target(store, target):
-        if record.kind == "suggestion" and "verdict" in record.body:
-            sql = "INSERT OR IGNORE INTO verdicts VALUES (:gist, :target, :project, :domain, :verdict)"
-            store.run(sql, {**record.body, "target": target})
-        elif record.kind == "suggestion":
-            # An agent was refused, so its request ranks with the plainest of rules.
-            _insert(store, {**record.body, "id": target, "at": record.at, "weight": 3})
-
-
-def _is_purged(store: Store, target: str) -> bool:
+def is_purged(store: Store, target: str) -> bool:
     return bool(store.value("SELECT 1 FROM records WHERE target = ? AND +kind = 'purge'", (target,)))
 
 
-def _insert(store: Store, values: dict[str, Any]) -> None:
+def insert(store: Store, values: dict[str, Any]) -> None:
     derived = {
         "digest": entries.digest(values["text"]),
         "cues": json.dumps(values["cues"], ensure_ascii=False),
@@ -159,10 +133,10 @@ def _insert(store: Store, values: dict[str, Any]) -> None:
 
 def unread(store: Store) -> list[Unread]:
     """The attended sessions that changed since they were last looked through."""
-    sql = f"""SELECT s.number, {root_of("s.project")}, s.clock, s.turns
+    sql = f"""SELECT s.number AS session, {root_of("s.project")} AS project, s.clock, s.turns
               FROM sessions s LEFT JOIN noticed n ON n.session = s.number
               WHERE {ATTENDED} AND (s.clock IS NOT n.clock OR s.turns IS NOT n.turns)"""
-    return [Unread(*row) for row in store.rows(sql)]
+    return store.select(Unread, sql)
 
 
 def new_prompts(store: Store, session: Unread, most_chars: int) -> list[Prompt]:
@@ -170,20 +144,20 @@ def new_prompts(store: Store, session: Unread, most_chars: int) -> list[Prompt]:
     since = store.value(
         "SELECT clock FROM noticed WHERE session = ? AND clock < ?", (session.session, session.clock)
     )
-    sql = """SELECT number, id, at, text FROM steps WHERE number BETWEEN ? AND ?
+    sql = """SELECT number AS step, id, at, text FROM steps WHERE number BETWEEN ? AND ?
              AND clock >= ? AND role = 'user' AND NOT rewound AND length(text) <= ?"""
-    return [Prompt(*row) for row in store.rows(sql, (*steps.span(session.session), since or 0, most_chars))]
+    return store.select(Prompt, sql, (*steps.span(session.session), since or 0, most_chars))
 
 
 def note(store: Store, read: Sequence[Unread], found: Iterable[tuple[Prompt, Suggestion, int]]) -> None:
-    """Takes each suggestion with the prompt that it was noticed in, and its weight."""
+    """Stores what was noticed in these sessions: each suggestion with its prompt and its weight."""
     with store.writing():
         for prompt, suggestion, weight in found:
             # The turn may have been purged or redacted since it was read.
             sql = "SELECT 1 FROM steps WHERE number = ? AND text = ? AND NOT rewound"
-            if store.value(sql, (prompt.step, prompt.text)) and not _is_purged(store, suggestion.id):
+            if store.value(sql, (prompt.step, prompt.text)) and not is_purged(store, suggestion.id):
                 place = {"step": prompt.step, "weight": weight, **suggestion.scope._asdict()}
-                _insert(store, suggestion._asdict() | place)
+                insert(store, suggestion._asdict() | place)
         store.run_many(
             "INSERT OR REPLACE INTO noticed VALUES (?, ?, ?)",
             [(each.session, each.clock, each.turns) for each in read],
@@ -193,9 +167,15 @@ def note(store: Store, read: Sequence[Unread], found: Iterable[tuple[Prompt, Sug
 def recent_prompts(store: Store, project: str | None, since: int, limit: int) -> list[Prompt]:
     """The user's latest turns in attended sessions of one project, or of all."""
     first, last = steps.span(1)
-    sql = f"""SELECT t.number, t.id, t.at, t.text FROM sessions s
+    sql = f"""SELECT t.number AS step, t.id, t.at, t.text FROM sessions s
               JOIN steps t ON t.number BETWEEN s.number * {first} AND s.number * {first} + {last - first}
               WHERE {f"s.project IN {FAMILY}" if project else ":project IS NULL"} AND s.last_at >= :since
                 AND {ATTENDED} AND t.role = 'user' AND NOT t.rewound AND t.at >= :since
               ORDER BY t.at DESC, t.number DESC LIMIT :limit"""
-    return [Prompt(*row) for row in store.rows(sql, {"project": project, "since": since, "limit": limit})]
+    return store.select(Prompt, sql, {"project": project, "since": since, "limit": limit})
+
+
+def forget_noticed(store: Store, session: int) -> None:
+    """Has a session's turns looked through again."""
+    store.run("DELETE FROM suggestions WHERE step BETWEEN ? AND ?", steps.span(session))
+    store.run("DELETE FROM noticed WHERE session = ?", (session,))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from backstory.model import Entry, Session
-from backstory.store import records
+from backstory.store import rows
 from backstory.store.archive import sessions
-from backstory.store.database import Store, Values, new_id
+from backstory.store.database import Store, Values
+from backstory.store.families import FAMILY, root_of
 from backstory.store.memory import entries
-from backstory.store.projects import FAMILY, root_of
 
 
 class Topic(NamedTuple):
@@ -36,10 +36,8 @@ _CURRENT = f"""(SELECT kind, name, topic FROM (
 
 
 def _select(store: Store, rest: str, values: Values) -> list[Topic]:
-    sql = (
-        f"SELECT t.id, {root_of('t.project')}, t.name, t.spec, t.review, t.closed, t.at FROM topics t {rest}"
-    )
-    return [Topic._make((*row[:4], bool(row[4]), bool(row[5]), row[6])) for row in store.rows(sql, values)]
+    columns = rows.columns(Topic, "t", project=root_of("t.project"))
+    return store.select(Topic, f"SELECT {columns} FROM topics t {rest}", values)
 
 
 def get(store: Store, topic: str) -> Topic | None:
@@ -51,7 +49,7 @@ def starting_with(store: Store, prefix: str, limit: int) -> list[Topic]:
 
 
 def listed(store: Store, project: str | None, *, closed_too: bool = False, limit: int = -1) -> list[Topic]:
-    """Open ones first, then newest first, in one project or in all."""
+    """The topics of one project or of all: open ones first, then newest first."""
     return _select(
         store,
         f"""WHERE (:project IS NULL OR project IN {FAMILY}) AND (:closed_too OR NOT closed)
@@ -75,11 +73,11 @@ def binding(store: Store, project: str, bound: Bound) -> str | None:
 
 def bound_to(store: Store, topic: Topic) -> list[Bound]:
     sql = f"SELECT kind, name FROM {_CURRENT} WHERE topic = :id ORDER BY kind, name"
-    return [Bound(*row) for row in store.rows(sql, topic._asdict())]
+    return store.select(Bound, sql, topic._asdict())
 
 
 def sessions_of(store: Store, topic: Topic, limit: int) -> list[Session]:
-    """Latest first: those bound to it, and those on its branches since it began, unless bound otherwise."""
+    """The sessions bound to a topic, and the unbound ones on its branches since it began, latest first."""
     return sessions.select(
         store,
         f"""WHERE s.project IN {FAMILY} AND {sessions.EXISTS}
@@ -87,7 +85,7 @@ def sessions_of(store: Store, topic: Topic, limit: int) -> list[Session]:
                    OR (s.branch IN (SELECT name FROM {_CURRENT} WHERE kind = 'branch' AND topic = :id)
                        AND s.last_at >= :at AND s.kind != 'subagent'
                        AND s.id NOT IN (SELECT name FROM {_CURRENT} WHERE kind = 'session')))
-            ORDER BY last_at DESC, number DESC LIMIT :limit""",
+            ORDER BY s.last_at DESC, number DESC LIMIT :limit""",
         {**topic._asdict(), "limit": limit},
     )
 
@@ -109,28 +107,3 @@ def entries_for(
     )
     found = entries.numbered(store, (number for number, _ in scores))
     return [(found[number], score) for number, score in scores if number in found]
-
-
-def change(store: Store, topic: str, **fields: object) -> None:
-    """The first change gives every field."""
-    records.append(store, "topic", topic, fields)
-
-
-def bind(store: Store, project: str, bound: Bound, topic: str | None) -> None:
-    body = {"project": project, "binds": bound.kind, "name": bound.name, "topic": topic}
-    records.append(store, "topic", new_id("bnd"), body)
-
-
-def derive(store: Store, changed: records.Record) -> None:
-    history = [record for record in records.of_target(store, changed.target) if record.kind == "topic"]
-    store.run("DELETE FROM topics WHERE id = ?", (changed.target,))
-    store.run("DELETE FROM bindings WHERE id = ?", (changed.target,))
-    if not (first := next((record for record in history if "project" in record.body), None)):
-        return  # purged, or a change that arrived before its topic
-    state = first._asdict() | {name: value for record in history for name, value in record.body.items()}
-    if "binds" in state:
-        store.run(
-            "INSERT INTO bindings VALUES (:target, :device, :clock, :project, :binds, :name, :topic)", state
-        )
-    else:
-        store.run("INSERT INTO topics VALUES (:target, :project, :name, :spec, :review, :closed, :at)", state)

@@ -35,11 +35,9 @@ def follow(store: Store, number: int, *, reworded: bool) -> None:
 
 
 def waiting(store: Store, model: str, limit: int) -> list[Waiting]:
-    rows = store.rows(
-        f"SELECT revision, text, cues FROM entry_vectors JOIN entries USING (number) WHERE {_OF_ANOTHER} LIMIT :limit",
-        {"model": model, "limit": limit},
-    )
-    return [Waiting(revision, text, json.loads(cues)) for revision, text, cues in rows]
+    """Some of the active entries that lack this model's vectors."""
+    sql = f"SELECT revision, text, cues FROM entry_vectors JOIN entries USING (number) WHERE {_OF_ANOTHER} LIMIT :limit"
+    return store.select(Waiting, sql, {"model": model, "limit": limit}, cues=json.loads)
 
 
 def count_waiting(store: Store, model: str) -> int:
@@ -47,7 +45,7 @@ def count_waiting(store: Store, model: str) -> int:
 
 
 def save(store: Store, model: str, by_revision: Iterable[tuple[int, bytes]]) -> None:
-    """Skips an entry that has changed since it was read: that waits for its next turn."""
+    """Stores vectors, except for an entry that has changed since it was read, which stays waiting."""
     with store.writing():
         store.run_many(
             """REPLACE INTO entry_vectors (number, model, vectors)
@@ -61,13 +59,14 @@ def latest_revision(store: Store) -> int:
 
 
 def changes(store: Store, model: str, after: int, size: int, limit: int) -> list[Change]:
-    """In order, each with the first `size` bytes of its vectors."""
-    rows = store.rows(
-        """SELECT revision, number, coalesce(place, ''), imported_from, iif(model = ?, substr(vectors, 1, ?), NULL)
+    """The changes after a revision, in order, each with the first `size` bytes of its vectors."""
+    return store.select(
+        Change,
+        """SELECT revision, number, coalesce(place, '') AS place, imported_from,
+                  iif(model = ?, substr(vectors, 1, ?), NULL) AS start
            FROM entry_vectors LEFT JOIN entries USING (number) WHERE revision > ? ORDER BY revision LIMIT ?""",
         (model, size, after, limit),
     )
-    return [Change(*row) for row in rows]
 
 
 def of_entries(store: Store, model: str, numbers: Iterable[int]) -> dict[int, bytes]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from backstory.model import Entry
 from backstory.store.database import Store
-from backstory.store.projects import FAMILY
+from backstory.store.families import FAMILY
 from backstory.text.terms import terms
 
 
@@ -40,7 +40,7 @@ def _values(within: Reach) -> dict[str, str | None]:
 
 
 def spread(store: Store, wanted: Iterable[str], within: Reach) -> dict[str, Spread]:
-    """For those of the terms that an entry in reach has. The empty term counts all entries."""
+    """How many entries have each term, for the terms that an entry in reach has. The empty term counts all."""
     rows = store.rows(
         f"""SELECT term, sum(entries) FILTER (WHERE {_IN_PLACES}) AS in_reach, sum(entries) FROM entry_vocabulary
             WHERE term IN (SELECT value FROM json_each(:wanted)) GROUP BY term HAVING in_reach""",

@@ -1,8 +1,9 @@
 """Projects that this device keeps off the hub, and telling what belongs to them."""
 
-from backstory.store import records
+from backstory.store import kinds
 from backstory.store.database import Store
-from backstory.store.projects import FAMILY, root_of
+from backstory.store.families import FAMILY, root_of
+from backstory.store.records import history
 
 
 def add(store: Store, name: str) -> None:
@@ -28,6 +29,8 @@ def release_entry(store: Store, entry: str) -> None:
 
 
 class Projects:
+    """The projects that are kept off the hub, with those merged into them."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         sql = """SELECT id FROM kept_off UNION SELECT id FROM projects
@@ -35,23 +38,35 @@ class Projects:
         self.ids = set(store.column(sql))
 
     def cover(self, type_: str, name: str) -> bool:
-        """Whether a record, session or recall belongs to one of them."""
+        """Whether a change in the outbox belongs to one of them."""
         if not self.ids:
             return False
-        project_of = {"record": self._of_record, "session": self._of_session, "recall": self._of_recall}[
-            type_
-        ]
-        return project_of(name) in self.ids
+        project_of = {
+            "record": self._of_record,
+            "session": self._of_session,
+            "recall": self._of_recall,
+            "unknown": self._of_unknown,
+        }
+        return project_of[type_](name) in self.ids
 
     def _of_record(self, record: str) -> str | None:
-        # Erasures hold no text, and must reach what was sent before the project was kept off.
-        sql = "SELECT target FROM records WHERE id = ? AND kind NOT IN ('purge', 'redaction')"
-        target: str | None = self._store.value(sql, (record,))
-        if not target or target.startswith("prj_"):
+        for kind, target in self._store.rows("SELECT kind, target FROM records WHERE id = ?", (record,)):
+            if kinds.named(kind).kept_off is kinds.KeptOff.BY_TARGET:
+                return self._of_target(target)
+        return None
+
+    def _of_unknown(self, change: str) -> str | None:
+        return self._of_target(
+            self._store.value("SELECT subject FROM unknown_parts WHERE id = ?", (change,)) or ""
+        )
+
+    def _of_target(self, target: str) -> str | None:
+        if target.startswith("prj_"):
             return target
         # Whatever the kind, the latest record that names a project says where its target is.
+        records = history.select(self._store, "WHERE target = ? ORDER BY clock, device", (target,))
         named = [
-            each.body["project"] for each in records.of_target(self._store, target) if "project" in each.body
+            each.body["project"] for each in records if isinstance(each.body.get("project", 0), str | None)
         ]
         return named[-1] if named else self._of_session(target)
 

@@ -9,8 +9,9 @@ import msgspec
 
 from backstory.store.archive import steps
 from backstory.store.database import Store
-from backstory.store.sync import kept_off, placement
-from backstory.store.sync.changes import Change, RecallChange, RecordChange, SessionChange
+from backstory.store.records import history
+from backstory.store.sync import kept_off, placement, unknown_parts
+from backstory.store.sync.changes import SESSION_FACTS, Change, RecallChange, RecordChange, SessionChange
 
 # A parcel is closed at either bound, so one long turn may take it past the second.
 PARCEL_CHANGES = 2000
@@ -74,6 +75,7 @@ def fill(store: Store, vouched: int) -> None:
         ("record", "records", "id"),
         ("session", "sessions", "agent || '/' || id"),
         ("recall", "recalls", "id"),
+        ("unknown", "(SELECT * FROM unknown_parts WHERE type IS NOT NULL)", "id"),
     ):
         store.run(
             f"""INSERT INTO outbox (type, id) SELECT ?, {name} FROM {table} WHERE device = ? OR clock <= ?
@@ -90,36 +92,48 @@ def count(store: Store) -> int:
 
 def gather(store: Store, vouched: int) -> Parcel:
     """The next changes to send. Those of other devices go only up to the clock `vouched`."""
-    parcel, private = Parcel(), kept_off.Projects(store)
+    parcel = Parcel()
     with store.writing():
-        # Records go first: they are few, and a purge should not wait behind a long history.
-        for type_, add in (("record", _add_record), ("session", _add_session), ("recall", _add_recall)):
-            for waiting in _ready(store, type_):
-                if parcel.is_full:
-                    return parcel
-                if private.cover(type_, waiting.id):
-                    store.run("UPDATE outbox SET held = 1 WHERE number = ?", (waiting.number,))
-                else:
-                    add(store, parcel, waiting, vouched)
+        _fill_parcel(store, parcel, vouched)
+        unknown_parts.restore(store, parcel.changes)
     return parcel
+
+
+def _fill_parcel(store: Store, parcel: Parcel, vouched: int) -> None:
+    private = kept_off.Projects(store)
+    # Records go first: they are few, and a purge should not wait behind a long history.
+    adders = {"record": _add_record, "session": _add_session, "recall": _add_recall, "unknown": _add_unknown}
+    for type_, add in adders.items():
+        for waiting in _ready(store, type_):
+            if parcel.is_full:
+                return
+            if private.cover(type_, waiting.id):
+                store.run("UPDATE outbox SET held = 1 WHERE number = ?", (waiting.number,))
+            else:
+                add(store, parcel, waiting, vouched)
 
 
 def _ready(store: Store, type_: str) -> Iterator[Waiting]:
     sql = """SELECT number, type, id, edits, since, done FROM outbox
              WHERE type = ? AND NOT held AND number > ? ORDER BY number LIMIT 200"""
-    rows = store.rows(sql, (type_, 0))
-    while rows:
-        yield from map(Waiting._make, rows)
-        rows = store.rows(sql, (type_, rows[-1][0]))
+    last = 0
+    while page := store.select(Waiting, sql, (type_, last)):
+        yield from page
+        last = page[-1].number
 
 
 def _add_record(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) -> None:
-    sql = "SELECT * FROM records WHERE id = ? AND (device = ? OR clock <= ?)"
-    for *head, body in store.rows(sql, (waiting.id, store.device, vouched)):
-        record = RecordChange(*head, json.loads(body))  # type: ignore[call-arg]
-        parcel.add(record, len(body))
+    where = "WHERE id = ? AND (device = ? OR clock <= ?)"
+    for record in history.select(store, where, (waiting.id, store.device, vouched)):
+        parcel.add(RecordChange(**record._asdict()), len(json.dumps(record.body, ensure_ascii=False)))
         if record.kind in ("entry", "amend"):
             kept_off.release_entry(store, record.target)
+    parcel.whole.append(waiting)
+
+
+def _add_unknown(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) -> None:
+    if (change := unknown_parts.whole(store, waiting.id)) and change.clock <= vouched:
+        parcel.add(change, store.value("SELECT length(fields) FROM unknown_parts WHERE id = ?", (change.id,)))
     parcel.whole.append(waiting)
 
 
@@ -133,9 +147,9 @@ def _add_session(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) -
             store.run(
                 f"UPDATE sessions SET device = ?, clock = ? {where}", (store.device, store.tick(), *key)
             )
-    columns = "number, device, clock, kind, project, cwd, branch, title, parent, forked_from, started_at"
-    for number, *facts in store.rows(f"SELECT {columns} FROM sessions {where}", key):
-        session = SessionChange(waiting.id, *facts)
+    facts = ", ".join(f"'{name}', {name}" for name in SESSION_FACTS)
+    for number, text in store.rows(f"SELECT number, json_object({facts}) FROM sessions {where}", key):
+        session = SessionChange(waiting.id, **json.loads(text))
         parcel.add(session)
         first, last = steps.span(number)
         claims = placement.claims(store, number)

@@ -6,8 +6,10 @@ one position. Every replica then orders them by claim, time and id, and remember
 
 import json
 from collections.abc import Sequence
+from typing import cast
 
-from backstory.store.archive import steps
+from backstory.model import Role
+from backstory.store.archive import step_writing, steps
 from backstory.store.archive.steps import PlacedStep
 from backstory.store.database import Store
 from backstory.store.sync.changes import StepChange
@@ -16,13 +18,13 @@ from backstory.store.sync.changes import StepChange
 def as_change(step: PlacedStep, device: str, session: str, claim: int) -> StepChange:
     return StepChange(
         step.id, device, step.clock, session, claim, step.at, step.role, step.text,
-        step.tool, step.paths, step.failure, bool(step.rewound),
+        step.label, step.paths, step.failure, step.rewound,
     )  # fmt: skip
 
 
 def from_change(step: StepChange) -> PlacedStep:
     return PlacedStep(
-        step.position, step.clock, step.id, step.at, step.role, step.tool, step.paths, step.text,
+        step.position, step.clock, step.id, step.at, cast(Role, step.role), step.label, step.paths, step.text,
         step.failure, step.rewound,
     )  # fmt: skip
 
@@ -42,14 +44,14 @@ def take(store: Store, session: int, new: Sequence[PlacedStep]) -> set[int]:
         return set()
     replaced = [stored[step.id][0] for step in new if step.id in stored]
     for number in replaced:
-        steps.remove(store, number, number)
+        step_writing.remove(store, number, number)
         store.run("DELETE FROM displaced_steps WHERE number = ?", (number,))
     numbers = {steps.span(session)[0] + step.position for step in new}
     taken = "SELECT 1 FROM json_each(?) j CROSS JOIN steps ON number = j.value LIMIT 1"
     if len(numbers) < len(new) or claims(store, session) or store.value(taken, (json.dumps(list(numbers)),)):
         _arrange(store, session, new)
     else:
-        steps.place(store, session, sorted(new))
+        step_writing.place(store, session, sorted(new))
     return {session, *map(steps.session_of, replaced)}
 
 
@@ -73,11 +75,11 @@ def _arrange(store: Store, session: int, new: Sequence[PlacedStep]) -> None:
             displaced.append((first + position, step.id, step.position))
     same = next((at for at, old in enumerate(stored) if old != arranged[at]), len(stored))
     if same < len(stored):
-        steps.remove(store, first + stored[same].position, last)
+        step_writing.remove(store, first + stored[same].position, last)
         # How far it was sent is a position too.
         store.run(
             "UPDATE outbox SET done = 0, edits = edits + 1 WHERE type = 'session' AND NOT held AND done > 0"
         )
-    steps.place(store, session, arranged[same:])
+    step_writing.place(store, session, arranged[same:])
     store.run("DELETE FROM displaced_steps WHERE number BETWEEN ? AND ?", (first, last))
     store.run_many("INSERT INTO displaced_steps VALUES (?, ?, ?)", displaced)

@@ -8,7 +8,7 @@ from backstory.store.database import Store
 
 
 def project(store: Store, name: str, *, record: bool = False) -> str:
-    """By id, by git remote, or by a path inside a checkout that devices have reported.
+    """The id of the project named by an id, a git remote, or a path inside a checkout that a device reported.
 
     With `record`, a remote that is not known becomes a project.
     """

@@ -5,17 +5,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import apsw
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from backstory import log
-from backstory.errors import StoreError
-from backstory.store import projects, records
-from backstory.store.archive import search_index, steps
-from backstory.store.database import Row, Store
-from backstory.store.erasure import purges, redactions
-from backstory.store.sync import outbox, placement
-from backstory.store.sync.changes import Change, RecallChange, RecordChange, SessionChange, StepChange
+from backstory.store import journal, projects
+from backstory.store.archive import search_index, sessions, summaries
+from backstory.store.database import Store
+from backstory.store.erasure.guard import Guard
+from backstory.store.records import blanking
+from backstory.store.records.history import Record
+from backstory.store.rows import Row
+from backstory.store.sync import outbox, placement, unknown_parts
+from backstory.store.sync.changes import (
+    SESSION_FACTS,
+    Change,
+    RecallChange,
+    RecordChange,
+    SessionChange,
+    StepChange,
+)
 
 
 def take(store: Store, changes: Sequence[Change]) -> None:
@@ -31,64 +39,49 @@ def take(store: Store, changes: Sequence[Change]) -> None:
         )
         for record in by_type[RecordChange]:
             _take_record(store, record)
-        erased = purges.Erased(store)
-        changed = {_take_session(store, session, erased) for session in by_type[SessionChange]}
-        changed |= _take_steps(store, by_type[StepChange], erased)
+        guard = Guard(store)
+        changed = {_take_session(store, session, guard) for session in by_type[SessionChange]}
+        changed |= _take_steps(store, by_type[StepChange], guard)
         for session in filter(None, changed):
-            steps.summarise(store, session)
+            summaries.summarise(store, session)
         for recall in by_type[RecallChange]:
             _take_recall(store, recall)
+        unknown_parts.keep(store, changes, guard)
 
 
 def _take_record(store: Store, change: RecordChange) -> None:
+    record = Record(**{name: getattr(change, name) for name in Record._fields})
     # The hub does not know every kind's body. One that cannot be derived must not hold up all that follows it.
-    store.run("SAVEPOINT record")
-    try:
-        records.merge(store, [records.Record(*astuple(change))])
-    except (StoreError, LookupError, TypeError, ValueError, AttributeError) as error:
-        if isinstance(error, StoreError) and not _is_refusal(error):
-            raise
-        store.run("ROLLBACK TO record")
+    if not journal.attempt(store, record, journal.take):
         log.write(store.home, "error", "hub", f"Skipped the malformed record {change.id} of {change.device}.")
-    store.run("RELEASE record")
 
 
-def _is_refusal(error: StoreError) -> bool:
-    return isinstance(error.__cause__, apsw.ConstraintError | apsw.MismatchError | apsw.BindingsError)
-
-
-def _take_session(store: Store, change: SessionChange, erased: purges.Erased) -> int | None:
-    if erased.is_purged(change.id):
+def _take_session(store: Store, change: SessionChange, guard: Guard) -> int | None:
+    if guard.is_purged(change.id):
         return None
     agent, session = change.id.split("/", 1)
-    values = {**erased.facts(change.id, asdict(change)), "agent": agent, "id": session}
-    columns = "device, clock, kind, project, cwd, branch, title, parent, forked_from, started_at"
-    given = ", ".join(f":{name}" for name in columns.split(", "))
-    if _number(store, change.id):
+    values = {**guard.fields(change.id, asdict(change)), "agent": agent, "id": session}
+    columns, given = ", ".join(SESSION_FACTS), ", ".join(f":{name}" for name in SESSION_FACTS)
+    if sessions.number_of(store, change.id):
         sql = f"UPDATE sessions SET ({columns}) = ({given}) WHERE id = :id AND agent = :agent AND clock <= :clock"
     else:
         sql = f"INSERT INTO sessions (id, agent, {columns}) VALUES (:id, :agent, {given})"
     return next(iter(store.column(f"{sql} RETURNING number", values)), None)
 
 
-def _number(store: Store, session: str) -> int | None:
-    sql = "SELECT number FROM sessions WHERE agent = ? AND id = ?"
-    return next(iter(store.column(sql, session.split("/", 1))), None)
-
-
-def _take_steps(store: Store, changes: Sequence[StepChange], erased: purges.Erased) -> set[int]:
-    purged = erased.among(change.id for change in changes)
-    redacted = redactions.of_targets(store, (change.id for change in changes)) if erased.any else {}
+def _take_steps(store: Store, changes: Sequence[StepChange], guard: Guard) -> set[int]:
+    purged = guard.purged(change.id for change in changes)
+    redacted = guard.redactions(change.id for change in changes)
     by_session = defaultdict(list)
     for change in changes:
         step = placement.from_change(change)
         if step.id in redacted:
-            step = step._replace(**redactions.blanked(step.id, step._asdict(), redacted[step.id]))
+            step = step._replace(**blanking.blanked(step.id, step._asdict(), redacted[step.id]))
         if step.id not in purged:
             by_session[change.session].append(step)
     changed: set[int] = set()
     for session, new in by_session.items():
-        if number := _number(store, session):
+        if number := sessions.number_of(store, session):
             changed |= placement.take(store, number, new)
     return changed
 

@@ -6,10 +6,12 @@ from contextlib import suppress
 
 import apsw
 
-from backstory.store import records
-from backstory.store.archive import search_index, steps
-from backstory.store.database import Row, Store
+from backstory.store import journal
+from backstory.store.archive import search_index, steps, summaries
+from backstory.store.database import Store
 from backstory.store.erasure import purges
+from backstory.store.records.history import Record
+from backstory.store.rows import Row
 
 # These, and the full-text indexes, follow from records and steps. Every other table is copied.
 _DERIVED = (
@@ -29,7 +31,9 @@ def fill(old: Store, new: Store) -> list[str]:
     reader = _Reader(old, new)
     with new.writing():
         reader.copy("sqlite_sequence")  # so that no number is given out twice
-        records.merge(new, reader.records())
+        for record in reader.records():
+            if not journal.attempt(new, record, journal.take):
+                reader.damaged.add("records")
         new.run("DELETE FROM meta WHERE key = 'traces'")  # nothing erased was ever in this file
         for table in copied:
             reader.copy(table)
@@ -47,8 +51,8 @@ def _index_sessions(store: Store) -> None:
     for session in store.column("SELECT number FROM sessions"):
         with search_index.deferred(store):
             search_index.refresh(store, *steps.span(session))
-            steps.summarise(store, session)
-    steps.recount_prompts(store)
+            summaries.summarise(store, session)
+    summaries.recount_prompts(store)
 
 
 class _Reader:
@@ -65,10 +69,10 @@ class _Reader:
             except (apsw.ConstraintError, apsw.MismatchError):
                 self.damaged.add(table)
 
-    def records(self) -> Iterator[records.Record]:
+    def records(self) -> Iterator[Record]:
         for *head, body in self._rows("records"):
             try:
-                record = records.Record._make((*head, json.loads(body)))
+                record = Record._make((*head, json.loads(body)))
             except (ValueError, TypeError):
                 self.damaged.add("records")
             else:

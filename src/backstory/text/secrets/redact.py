@@ -17,8 +17,6 @@ from backstory.text.secrets.patterns import BY_WORD, CJK, KEYS, Pattern
 
 Span = tuple[int, int]
 
-# Raise it when the built-in patterns find more, and stored text is redacted again.
-VERSION = 1
 
 # One byte for all that keys are made of, so that a plain substring search finds a run as long as a key.
 _RUNS = bytes(120 if chr(byte).isalnum() or byte in b"_-.%+" else 32 for byte in range(256))

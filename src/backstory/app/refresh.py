@@ -1,11 +1,13 @@
-"""A full sync: the logs, then what follows from them, then the hub."""
+"""A full sync: the logs, then what an upgrade left to redo, then suggestions, then the hub."""
 
 import time
 from typing import NamedTuple
 
 from backstory import log
+from backstory.app import upgrade
 from backstory.app.background import jobs, worker_link
 from backstory.app.sync import hub, reading
+from backstory.app.sync.backlog import Progress, Report, unseen
 from backstory.memory.noticing import notice
 from backstory.model import Env
 from backstory.store.database import Store, open_store
@@ -16,12 +18,29 @@ _SECOND_LOOK_SECONDS = 1.0
 
 
 class Refreshed(NamedTuple):
-    read: reading.Report
+    read: Report
     exchanged: hub.Report
 
 
-def refresh(store: Store, env: Env, progress: reading.Progress = lambda done, total: None) -> Refreshed:
+def refresh(store: Store, env: Env, progress: Progress = unseen) -> Refreshed:
+    """Syncs, and finishes an upgrade however long that takes."""
     read = reading.sync(store, env, progress=progress)
+    for part, again in upgrade.steps(store, env):
+        progress(part.done, max(part.total, 1))
+        read = _combined(read, again) if again else read
+    return Refreshed(read, _follow_up(store, env, progress))
+
+
+def _combined(first: Report, second: Report) -> Report:
+    return Report(
+        first.logs + second.logs,
+        first.memory_files + second.memory_files,
+        first.sessions + second.sessions,
+        first.problems + second.problems,
+    )
+
+
+def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.Report:
     notice(store)
     exchanged = hub.exchange(store)
     if exchanged.restored:
@@ -29,7 +48,7 @@ def refresh(store: Store, env: Env, progress: reading.Progress = lambda done, to
     if exchanged.received:
         notice(store)
     worker_link.announce_entries(store.home)
-    return Refreshed(read, exchanged)
+    return exchanged
 
 
 def serve_requests(home: str, env: Env) -> None:
@@ -42,8 +61,16 @@ def serve_requests(home: str, env: Env) -> None:
             while jobs.take_request(home, "sync"):
                 try:
                     with open_store(home, durable=False) as store:
-                        reading.sync(store, env)
-                        time.sleep(_SECOND_LOOK_SECONDS)
-                        refresh(store, env)
+                        _serve(store, env)
                 except Exception as error:  # nobody is there to be told
                     log.write(home, "error", "sync", log.cause(error))
+
+
+def _serve(store: Store, env: Env) -> None:
+    reading.sync(store, env)
+    time.sleep(_SECOND_LOOK_SECONDS)
+    reading.sync(store, env)
+    for _ in upgrade.steps(store, env):
+        if jobs.is_requested(store.home, "sync"):
+            break  # new turns come first, and serving that request carries the upgrade on
+    _follow_up(store, env)

@@ -1,0 +1,98 @@
+"""What is derived from a session's steps: its opening and size, and how often the user types each term."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from backstory.store.archive import search_index, sessions
+from backstory.store.archive.steps import NewStep, span
+from backstory.store.database import Store
+from backstory.text.clean import one_line
+from backstory.text.terms import terms
+
+# Short words come up again and again.
+_known_terms, _KNOWN_CHARS = lru_cache(maxsize=30_000)(terms), 20
+_COUNTED_PROMPT_CHARS = 1200
+
+
+_PLAN = "Implement the following plan:"  # a generated prompt; the plan's own heading follows it
+
+
+def summarise(store: Store, session: int) -> None:
+    """Derives what listings and ranking need of a session, from all its steps."""
+    standing = "FROM steps WHERE number BETWEEN ?1 AND ?2 AND NOT rewound"
+    first = store.value(f"SELECT substr(text, 1, 2000) {standing} AND role = 'user' LIMIT 1", span(session))
+    store.run(
+        f"""UPDATE sessions SET opening = ?4, (turns, steps, chars, started_at, last_at) = (
+                SELECT count(*) FILTER (WHERE role != 'action'), count(*), coalesce(sum(length(text)), 0),
+                       coalesce(min(at), started_at), coalesce(max(at), started_at)
+                {standing} AND role IN ('user', 'assistant', 'action'))
+            WHERE number = ?3""",
+        (*span(session), session, _opening(first or "")),
+    )
+    search_index.retitle(store, session)
+
+
+def extend(store: Store, session: int, new: Sequence[NewStep]) -> None:
+    """Gives what `summarise` would after these steps were appended, without reading the earlier ones."""
+    if not (counted := [step for step in new if step.role in ("user", "assistant", "action")]):
+        return
+    times = [step.at for step in counted]
+    store.run(
+        """UPDATE sessions SET opening = coalesce(opening, :opening), turns = turns + :turns,
+               steps = steps + :steps, chars = chars + :chars,
+               started_at = iif(steps, min(started_at, :first), :first),
+               last_at = iif(steps, max(last_at, :last), :last)
+           WHERE number = :session""",
+        {
+            "opening": _opening(next((step.text for step in new if step.role == "user"), "")[:2000]),
+            "turns": sum(step.role != "action" for step in counted),
+            "steps": len(counted),
+            "chars": sum(len(step.text) for step in counted),
+            "first": min(times),
+            "last": max(times),
+            "session": session,
+        },
+    )
+
+
+def _opening(prompt: str) -> str | None:
+    return one_line(prompt.removeprefix(_PLAN).lstrip("# \n").partition("\n\n")[0], 80) or None
+
+
+def recount_prompts(store: Store) -> None:
+    """Counts all prompts afresh, so that no word of an erased one stays behind."""
+    store.run("DELETE FROM prompt_terms")
+    for session in store.column("SELECT number FROM sessions"):
+        count_session(store, session)
+
+
+def count_session(store: Store, session: int) -> None:
+    sql = f"SELECT substr(text, 1, {_COUNTED_PROMPT_CHARS}) FROM steps WHERE number BETWEEN ? AND ? AND role = 'user'"
+    count_prompts(store, session, store.column(sql, span(session)), 1)
+
+
+def count_prompts(store: Store, session: int, prompts: Iterable[str], sign: int) -> None:
+    """Adds a session's prompts to the counts of terms or, with a `sign` of -1, takes them off."""
+    # What a script or another agent typed says nothing about the user's own words. And while the counts
+    # are being redone, a session that has not been reached yet will be counted whole.
+    sql = f"""SELECT NOT {sessions.ATTENDED} OR number >
+                  (SELECT coalesce(place, 0) FROM versions WHERE name = 'prompt counts' AND stage IS NOT NULL)
+              FROM sessions s WHERE number = ?"""
+    if not (prompts := list(prompts)) or store.value(sql, (session,)):
+        return
+    counts: Counter[str] = Counter()
+    for prompt in prompts:
+        words = set(prompt[:_COUNTED_PROMPT_CHARS].split())
+        found = [_known_terms(each) if len(each) <= _KNOWN_CHARS else terms(each) for each in words]
+        counts.update({""}.union(*found))
+    store.run(
+        """INSERT INTO prompt_terms SELECT key, value * ? FROM json_each(?) WHERE true
+           ON CONFLICT DO UPDATE SET prompts = prompts + excluded.prompts""",
+        (sign, json.dumps(counts, sort_keys=True)),
+    )
+    if sign < 0:
+        store.run_many(
+            "DELETE FROM prompt_terms WHERE term = ? AND prompts <= 0", [(term,) for term in counts]
+        )

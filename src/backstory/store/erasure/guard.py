@@ -1,0 +1,71 @@
+"""Keeping erased text out of sessions that are read again, or that come from another device."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from backstory.store.archive.steps import NewStep
+from backstory.store.database import Store
+from backstory.store.records import blanking
+from backstory.store.records.blanking import Redaction
+from backstory.store.records.erasures import ERASURES
+
+
+class Guard:
+    """Answers what was purged or redacted. In a store that has erased nothing, it runs no further query."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._any = bool(store.value(f"SELECT 1 FROM records WHERE kind IN {ERASURES} LIMIT 1"))
+
+    def is_purged(self, target: str) -> bool:
+        return bool(self.purged([target]))
+
+    def purged(self, targets: Iterable[str]) -> set[str]:
+        """Those of the targets that were purged."""
+        sql = "SELECT target FROM json_each(?) j CROSS JOIN purged ON target = j.value"
+        return set(self._store.column(sql, (json.dumps(list(targets)),))) if self._any else set()
+
+    def redactions(self, targets: Iterable[str]) -> dict[str, list[Redaction]]:
+        return blanking.of_targets(self._store, targets) if self._any else {}
+
+    def fields(self, target: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The target's fields, blanked where it was redacted."""
+        found = self.redactions([target])
+        return blanking.blanked(target, fields, found[target]) if found else fields
+
+    def steps(self, new: Iterable[NewStep]) -> list[NewStep]:
+        """The steps that may be stored, as they may be stored."""
+        new = list(new)
+        if not self._any:
+            return new
+        purged, redacted = self.purged(step.id for step in new), self.redactions(step.id for step in new)
+        return [
+            self._redacted(step, redacted[step.id]) if step.id in redacted else step
+            for step in new
+            if step.id not in purged
+        ]
+
+    def own_part(self, session: int, read: Sequence[NewStep]) -> Sequence[NewStep]:
+        """A fork's steps, without those that it copied from an origin which is now purged.
+
+        A later reader may find steps in the copied part that were never stored, and so never purged by id.
+        """
+        sql = (
+            """SELECT 1 FROM sessions JOIN purged ON target = agent || '/' || forked_from WHERE number = ?"""
+        )
+        if not (self._any and self._store.value(sql, (session,))):
+            return read
+        ids = [step.id for step in read]
+        sql = "SELECT min(j.key) FROM json_each(?) j CROSS JOIN steps s ON s.id = j.value WHERE session = ?"
+        if (own := self._store.value(sql, (json.dumps(ids), session))) is not None:
+            return read[own:] if self.purged(ids[:own]) else read
+        purged = self.purged(ids)
+        return read[max((at + 1 for at, each in enumerate(ids) if each in purged), default=0) :]
+
+    def _redacted(self, step: NewStep, found: list[Redaction]) -> NewStep:
+        # Read again under a new pattern, the text has shifted and the spans no longer fit it. So it stays as it is.
+        sql = "SELECT text, paths, failure FROM steps WHERE id = ?"
+        for text, paths, failure in self._store.rows(sql, (step.id,)):
+            return step._replace(text=text, paths=paths, failure=failure or step.failure)
+        return step._replace(**blanking.blanked(step.id, step._asdict(), found))

@@ -1,0 +1,93 @@
+"""Carrying out purge and redaction records. They hold no text, and always win.
+
+Each function returns the records whose own derived rows are out of date afterwards.
+"""
+
+import json
+from typing import Annotated
+
+import msgspec
+
+from backstory.store.archive import sessions, step_writing, summaries
+from backstory.store.database import Store
+from backstory.store.records import blanking, history
+from backstory.store.records.blanking import Redaction
+from backstory.store.records.history import Body, Record
+
+Target = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]{1,600}\Z")]
+
+
+class Purge(Body, omit_defaults=True):
+    """Erases the target wherever it is or later arrives. The target is an id, or `agent/id` for a session."""
+
+    KIND = "purge"
+
+    steps: list[Target] = []  # of a session, since a fork's log repeats them
+
+
+ERASURES = (Purge.KIND, Redaction.KIND)
+
+
+def purge(store: Store, record: Record) -> list[Record]:
+    _note_traces(store, record)
+    target = record.target
+    named = json.dumps([target, *msgspec.convert(record.body, Purge).steps])
+    store.run("INSERT OR IGNORE INTO purged SELECT value FROM json_each(?)", (named,))
+    store.run(
+        "DELETE FROM unknown_parts WHERE subject = ? OR id IN (SELECT value FROM json_each(?))",
+        (target, named),
+    )
+    if session := sessions.number_of(store, target):
+        step_writing.remove_session(store, session)
+    found = store.column("SELECT number FROM json_each(?) j CROSS JOIN steps s ON s.id = j.value", (named,))
+    for changed in {step_writing.remove(store, number, number) for number in found}:
+        summaries.summarise(store, changed)
+    sql = f"DELETE FROM records WHERE target = ? AND +kind NOT IN {ERASURES} RETURNING kind"
+    kinds = set(store.column(sql, (target,)))
+    if target.startswith("prj_"):
+        # Later work in the same folder starts a new project.
+        for table in ("checkouts", "places"):
+            store.run(f"DELETE FROM {table} WHERE project = ?", (target,))
+        return []
+    # A suggestion that was only noticed has no record to tell its kind.
+    kinds |= {"suggestion"} if target.startswith("sug_") else set()
+    return [record._replace(kind=kind, body={}) for kind in kinds]
+
+
+def redact(store: Store, record: Record) -> list[Record]:
+    """The target's clock stays as it is, for every replica does the same."""
+    _note_traces(store, record)
+    target, redactions = record.target, [msgspec.convert(record.body, Redaction)]
+    for fields in store.column("SELECT fields FROM unknown_parts WHERE id = ?", (target,)):
+        kept = blanking.blanked_unknown(json.loads(fields), redactions)
+        store.run("UPDATE unknown_parts SET fields = ? WHERE id = ?", (_json(kept), target))
+    if target.startswith("rec_"):
+        found = history.select(store, f"WHERE id = ? AND kind NOT IN {ERASURES}", (target,))
+        found = [each._replace(body=blanking.blanked(target, each.body, redactions)) for each in found]
+        store.run_many(
+            "UPDATE records SET body = ? WHERE id = ?", [(_json(each.body), target) for each in found]
+        )
+        return found
+    if "/" in target:
+        _redact_session(store, target, redactions)
+    elif number := store.value("SELECT number FROM steps WHERE id = ?", (target,)):
+        step_writing.rewrite(store, number, lambda step: blanking.blanked(target, step, redactions))
+    return []
+
+
+def _redact_session(store: Store, name: str, redactions: list[Redaction]) -> None:
+    if number := sessions.number_of(store, name):
+        columns = ", ".join(blanking.SESSION_TEXTS)
+        (row,) = store.rows(f"SELECT {columns} FROM sessions WHERE number = ?", (number,))
+        facts = blanking.blanked(name, dict(zip(blanking.SESSION_TEXTS, row, strict=True)), redactions)
+        store.run(f"UPDATE sessions SET ({columns}) = (?, ?, ?) WHERE number = ?", (*facts.values(), number))
+        summaries.summarise(store, number)
+
+
+def _note_traces(store: Store, erasure: Record) -> None:
+    """Has `purges.wipe` clear the erased text from the database's files."""
+    store.run("INSERT OR REPLACE INTO meta VALUES ('traces', ?)", (erasure.id,))
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

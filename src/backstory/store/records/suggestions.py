@@ -1,0 +1,47 @@
+"""The records of a suggestion: an agent's proposal, and the user's verdict."""
+
+from msgspec import UNSET, UnsetType
+
+from backstory.store.database import Store
+from backstory.store.memory import suggestions
+from backstory.store.records import history
+from backstory.store.records.history import Body, Record
+
+# An agent was refused, so its request ranks with the plainest of rules.
+_PROPOSAL_WEIGHT = 3
+
+
+class SuggestionChange(Body, kw_only=True):
+    """With a `verdict`, the decision on every wording of a gist in a scope. Without one, a proposal."""
+
+    KIND = "suggestion"
+
+    gist: str
+    project: str | None
+    domain: str | None
+    verdict: str | UnsetType = UNSET
+    reason: str | UnsetType = UNSET
+    kind: str | UnsetType = UNSET
+    text: str | UnsetType = UNSET
+    author: str | UnsetType = UNSET
+    cues: list[str] = []
+    entry: str | None = None  # the one to supersede or forget
+
+    def __post_init__(self) -> None:
+        if self.verdict is UNSET and UNSET in (self.reason, self.kind, self.text, self.author):
+            raise ValueError("a proposal needs a reason, a kind, a text and an author")
+
+
+def derive(store: Store, changed: Record) -> None:
+    target = changed.target
+    store.run("DELETE FROM verdicts WHERE target = ?", (target,))
+    is_purged = suggestions.is_purged(store, target)
+    store.run("DELETE FROM suggestions WHERE id = ? AND (step IS NULL OR ?)", (target, is_purged))
+    for record, change in history.of_target(store, target, SuggestionChange):
+        values = history.given(change) | {"id": target, "at": record.at, "weight": _PROPOSAL_WEIGHT}
+        if change.verdict is UNSET:
+            suggestions.insert(store, values)
+        else:
+            store.run(
+                "INSERT OR IGNORE INTO verdicts VALUES (:gist, :id, :project, :domain, :verdict)", values
+            )

@@ -1,0 +1,22 @@
+"""The versions of all that is derived. Raise one, and every store redoes that part in the background.
+
+They are redone in this order, and `store/upkeep/redoing.py` says how. Embeddings are tagged with their model instead.
+"""
+
+DERIVED = {
+    "redaction": 1,  # raise it when the built-in patterns find more secrets
+    "records": 1,  # when a kind of record is added, or what follows from one changes, such as an entry's terms
+    "word index": 1,  # when steps are split into other words
+    "summaries": 1,  # when a session's opening or counts are derived differently
+    "prompt counts": 1,  # when prompts are split into other terms
+    "suggestions": 1,  # when other things are noticed in the user's turns
+}
+# These are redone before any log is read again. The others follow from what the logs give.
+BEFORE_LOGS = ("redaction", "records", "word index")
+# What the readers of all agents share: cleaning, and cutting tool calls down. Each agent adds its own version.
+READING = 1
+
+
+def reader(of_agent: int) -> int:
+    """The version that a log is stamped with, which rises with the agent's own and with `READING`."""
+    return READING + of_agent - 1
