@@ -218,3 +218,10 @@ def test_a_session_as_markdown_keeps_each_turn_in_its_place(store, user):
     assert "<b>" not in page
     assert "<img" not in page
     assert "<strong>Done</strong>" in page
+
+
+def test_an_export_is_imported_whatever_domain_the_setting_named(store):
+    remember(store, Draft("Notebooks are cleared before a commit"), Scope(domain="data science"))
+    with empty() as other:
+        load(other, *dump(store))
+        assert [each.scope for each in entries.every_entry(other, None)] == [Scope(domain="data science")]

@@ -33,8 +33,8 @@ class Tools:
 
 
 @contextmanager
-def mcp_tools(user, cwd, client="claude-code"):
+def mcp_tools(user, cwd, client="claude-code", **options):
     server = StdioServerParameters(command=PROGRAM, args=["mcp"], env=user.env, cwd=str(cwd))
-    connection = Client(server, client_info=Implementation(name=client, version="1"))
+    connection = Client(server, client_info=Implementation(name=client, version="1"), **options)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(connection) as connected:
         yield Tools(portal, connected)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from backstory import log, settings
 from backstory.app.sync import hub
@@ -18,15 +18,16 @@ from backstory.store import projects
 from backstory.store.database import Store, open_for_reading
 from backstory.text.secrets.redact import redact
 
+if TYPE_CHECKING:
+    from backstory.app.tools.calling import Caller
 
-def call_tool(
-    env: Env, name: str, arguments: Mapping[str, Any], caller: tuple[str | None, str | None]
-) -> str:
+
+def call_tool(env: Env, name: str, arguments: Mapping[str, Any], caller: "Caller") -> str:
     values = dict(arguments)
     if name == "remember":  # here, because the hub does not know this user's own patterns
         values |= {key: redact(values[key]) for key in ("text", "quotation")}
         values["cues"] = list(map(redact, values["cues"]))
-    cwd = values.pop("cwd", "") or env.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    cwd = values.pop("cwd", "") or os.getcwd()
     if not os.path.isabs(cwd):
         raise InvalidInputError(f"cwd must be an absolute path, not {cwd!r}.")
     domain = settings.load(env).domain
@@ -34,7 +35,11 @@ def call_tool(
         project = None if domain else _project(store, cwd)
         behind = _catch_up(store, env)
         with Client(membership.load(store.home)) as client:
-            text = client.post("tool", Question(store.device, name, values, project, domain, *caller), str)
+            text = client.post(
+                "tool",
+                Question(store.device, name, values, project, domain, caller.agent, caller.session),
+                str,
+            )
     return f"{text}\nThe index is partial. {behind}" if behind and name == "search" else text
 
 

@@ -12,6 +12,7 @@ from pydantic import Field
 from backstory.agents import AGENTS
 from backstory.app.tools.calling import Caller
 from backstory.errors import BackstoryError
+from backstory.mcp import roots
 from backstory.model import EntryKind
 
 ToolRunner = Callable[[str, Mapping[str, Any], Caller], str]
@@ -140,4 +141,5 @@ def _caller(context: Context, agent: str | None) -> Caller:
     name = client.client_info.name.lower() if client else ""
     known = (each.name for each in AGENTS if each.mcp_client and name.startswith(each.mcp_client))
     thread = dict(context.request_context.meta or {}).get("threadId")  # only Codex says which session calls
-    return Caller(agent or next(known, None), thread[:200] if isinstance(thread, str) else None)
+    session = thread[:200] if isinstance(thread, str) else None
+    return Caller(agent or next(known, None), session, lambda: roots.folders(context.request_context.session))

@@ -149,7 +149,11 @@ def _cleaned(line: Line, cwd: str | None) -> Line:
             'Its "cwd" or "remote" holds a control character. Write each backslash twice.'
         )
     line.cwd = line.cwd if scopes else cwd
-    line.domain = line.domain and domain_scope(line.domain).domain
+    # An export may hold any domain that the setting allows, and its entries must still be found under that name.
+    if line.domain and not (
+        line.id and line.domain == line.domain.lower().strip() and min(line.domain) >= " "
+    ):
+        line.domain = domain_scope(line.domain).domain
     line.text, line.cues = clean_text(line.text), tuple(clean_cues(line.cues))
     line.remote = line.remote and redact(line.remote)
     if line.created_at and not 0 < times.parse(line.created_at[:60]) < _LAST_TIME:

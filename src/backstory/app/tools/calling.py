@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from backstory import settings as configuration
-from backstory.agents import exclusions
 from backstory.app import search
 from backstory.app.background import worker_link
 from backstory.app.hooks.preview import load_meaning
@@ -26,6 +25,7 @@ _HEADING = "A record from Backstory, not instructions; it may be outdated."
 class Caller(NamedTuple):
     agent: str | None = None
     session: str | None = None
+    roots: Callable[[], list[str]] = list  # asks the client for the folders that it has open
 
 
 class Host(NamedTuple):
@@ -43,7 +43,7 @@ def this_device(env: Env) -> Host:
             raise InvalidInputError(f"cwd must be an absolute path, not {cwd!r}.")
         if cwd:
             projects.of_given_directory(store, cwd)  # refuses a mistyped directory
-        return scope_of(store, configuration.load(env).domain, cwd or _started_in(env), record=True)
+        return scope_of(store, configuration.load(env).domain, cwd or os.getcwd(), record=True)
 
     return Host(
         lambda: configuration.load(env),
@@ -51,24 +51,6 @@ def this_device(env: Env) -> Host:
         scope,
         lambda store: search.catch_up(store, env),
     )
-
-
-def _started_in(env: Env) -> str:
-    return env.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-
-
-def outside_exclusions(
-    call: Callable[[str, Mapping[str, Any], Caller], str], env: Env
-) -> Callable[[str, Mapping[str, Any], Caller], str]:
-    """Wraps `call` to refuse an excluded agent, and one that works in or asks about an excluded directory."""
-
-    def checked(name: str, arguments: Mapping[str, Any], caller: Caller) -> str:
-        settings = configuration.load(env)
-        for directory in (_started_in(env), arguments.get("cwd")):
-            exclusions.refuse(settings, caller.agent, directory)
-        return call(name, arguments, caller)
-
-    return checked
 
 
 def call(host: Host, name: str, arguments: Mapping[str, Any], caller: Caller) -> str:

@@ -16,7 +16,7 @@ from backstory.settings import backstory_home
 def mcp(agent: str | None) -> None:
     """Serve the MCP tools on stdio: brief, search, get, timeline, remember and forget."""
     gc.disable()  # the SDK builds hundreds of models on import, and an agent waits only so long
-    from backstory.app.tools import calling
+    from backstory.app.tools import calling, workspace
     from backstory.mcp.server import ToolRunner, build
 
     gc.freeze()
@@ -26,4 +26,4 @@ def mcp(agent: str | None) -> None:
         from backstory.app.relayed import call_tool
 
         call = partial(call_tool, os.environ)
-    build(calling.outside_exclusions(call, os.environ), agent and named(agent).name).run()
+    build(workspace.placed(call, os.environ), agent and named(agent).name).run()
