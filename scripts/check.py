@@ -16,6 +16,7 @@ if __name__ == "__main__":
     run(program(environment, "ruff"), "format", "--check")
     run(program(environment, "mypy"))
     run(program(environment, "lint-imports"))
+    run(program(environment, "python"), REPOSITORY / "scripts" / "install_release.py")
     if shutil.which("npm") and sys.platform == "linux":  # the agents run in a network namespace
         run(program(environment, "python"), REPOSITORY / "scripts" / "install_agents.py")
     run(program(environment, "pytest"), "--numprocesses=auto", "--dist=loadfile", *sys.argv[1:])

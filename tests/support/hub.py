@@ -32,8 +32,8 @@ from support.user import PROGRAM, User, wait_until
 class HubProcess:
     """`backstory hub serve`, run by a user of its own."""
 
-    def __init__(self, home, database=None, arguments=()):
-        self.user = User(home)
+    def __init__(self, home, database=None, arguments=(), program=PROGRAM):
+        self.user = User(home, program)
         if database:
             self.user.env["BACKSTORY_DATABASE_URL"] = database
         self._arguments = arguments
@@ -45,7 +45,7 @@ class HubProcess:
         port = self.url.rpartition(":")[2] if self.url else "0"
         with self._errors.open("a") as errors:
             self.process = subprocess.Popen(
-                [PROGRAM, "hub", "serve", "--port", port, *map(str, self._arguments)],
+                [self.user.program, "hub", "serve", "--port", port, *map(str, self._arguments)],
                 env=self.user.env,
                 cwd=self.user.home,
                 stdin=subprocess.DEVNULL,
@@ -74,9 +74,9 @@ class HubProcess:
         finally:
             database.close()
 
-    def device(self, home, *arguments, read_only=False, url=None):
+    def device(self, home, *arguments, read_only=False, url=None, program=PROGRAM):
         """A new user who has joined, under the name of their home folder."""
-        user = User(home)
+        user = User(home, program)
         user.token = self.token(user.home.name, read_only)
         user.run("hub", "join", url or self.url, *arguments, stdin=user.token + "\n")
         return user

@@ -7,7 +7,7 @@ import pytest
 from support import postgres as server
 from support.hub import HubProcess, LocalHub
 from support.hub_proxy import Proxy
-from support.user import IN_CI
+from support.user import IN_CI, PROGRAM
 
 
 @pytest.fixture(scope="session")
@@ -24,8 +24,8 @@ def postgres():
 def start_hub(tmp_path):
     started = []
 
-    def start(name="hub", database=None, arguments=()):
-        started.append(HubProcess(tmp_path / name, database, arguments))
+    def start(name="hub", database=None, arguments=(), program=PROGRAM):
+        started.append(HubProcess(tmp_path / name, database, arguments, program))
         return started[-1].start()
 
     yield start

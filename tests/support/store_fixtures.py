@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from scripts.freeze_store import freeze
+from support.user import IN_CI, REPOSITORY
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +29,12 @@ def thaw(user):
 @pytest.fixture
 def rich(thaw, frozen_now):
     return thaw(frozen_now)
+
+
+@pytest.fixture
+def first_release():
+    """The `backstory` program of the first release."""
+    program = REPOSITORY / ".tools" / "first-release" / ".venv" / "bin" / "backstory"
+    if not program.exists():
+        (pytest.fail if IN_CI else pytest.skip)("needs scripts/install_release.py to have run")
+    return str(program)

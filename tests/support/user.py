@@ -35,8 +35,8 @@ def wait_until(condition, seconds=60):
 
 
 class User:
-    def __init__(self, home):
-        self.home = Path(home)
+    def __init__(self, home, program=PROGRAM):
+        self.home, self.program = Path(home), program
         self.home.mkdir(parents=True, exist_ok=True)
         self.data = self.home / ".backstory"
         # Only git is on the PATH, so that no agent installed on this machine is ever found.
@@ -48,7 +48,7 @@ class User:
 
     def run(self, *arguments, cwd=None, stdin="", env=None, check=True):
         result = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             cwd=cwd or self.home,
             env=self.env | (env or {}),
             input=stdin,
