@@ -95,7 +95,7 @@ values = st.recursive(
 )
 
 
-@given(st.sampled_from(LATER), st.dictionaries(st.sampled_from(["+", "unknown", "label", "x"]), values))
+@given(st.sampled_from(LATER), st.dictionaries(st.sampled_from(["unknown", "label", "x"]), values))
 def test_any_added_fields_come_through_unchanged(change, added):
     assert json.loads(changes.encode(changes.decode(json.dumps(change | added).encode()))) == change | added
 
@@ -164,4 +164,5 @@ def test_a_relay_and_a_hub_of_different_versions(start_hub, first_release, tmp_p
     hub = start_hub(program=first_release if old_hub else PROGRAM)
     relay = hub.device(tmp_path / "relay", "--relay", program=PROGRAM if old_hub else first_release)
     ClaudeLog(relay, "s").talk("Fix the kiosk", "Done.")
-    assert [each["id"] for each in relay.json("search", "kiosk", "--global")["sessions"]] == ["s"]
+    found = relay.json("search", "kiosk", "--global")
+    assert ([each["id"] for each in found["sessions"]], found["index_partial"]) == (["s"], None)

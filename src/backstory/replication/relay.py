@@ -10,7 +10,7 @@ from backstory.archive.ingest.batch import Pending
 from backstory.errors import InvalidInputError
 from backstory.store.database import Store
 from backstory.store.sync import kept_off, replica
-from backstory.store.sync.changes import DeviceId, SessionChange, StepId, Time
+from backstory.store.sync.changes import SESSION_FACTS, DeviceId, SessionChange, StepId, Time
 from backstory.store.sync.outbox import PARCEL_CHANGES, PARCEL_CHARS
 
 
@@ -60,7 +60,8 @@ def receive(index: Store, delivery: Delivery) -> None:
 
 def _check(pending: Pending, device: str) -> None:
     """What is stored here goes into the log, so it must be something that every device can read."""
-    session = {"kind": "unknown", **pending.facts, "started_at": pending.facts.get("at")}
+    facts = {name: value for name, value in pending.facts.items() if name in SESSION_FACTS}
+    session = {"kind": "unknown", **facts, "started_at": pending.facts.get("at")}
     try:
         msgspec.convert(
             session | {"id": f"{pending.agent}/{pending.session}", "device": device, "clock": 0},

@@ -85,7 +85,7 @@ _TABLE = (
 )
 KINDS = {kind.body.KIND: kind for kind in _TABLE}
 # A later version's kind is kept and passed on, and is erased, redacted and kept off the hub like any other.
-_UNKNOWN = Kind(Body, None, Erased.WITH_TARGET, "project", KeptOff.BY_TARGET)
+_UNKNOWN = Kind(Body, None, Erased.WITH_PROJECT, "project", KeptOff.BY_TARGET)
 
 
 def named(name: str) -> Kind:
@@ -95,3 +95,8 @@ def named(name: str) -> Kind:
 def listed(erased: Erased) -> str:
     """An SQL list of the kinds that are erased in this way."""
     return f"({', '.join(repr(name) for name, kind in KINDS.items() if kind.erased is erased)})"
+
+
+# An SQL condition on `records`. Entries and sessions go by their own projects, whatever a later kind says of them.
+ERASED_WITH_PROJECT = f"""(kind IN {listed(Erased.WITH_PROJECT)}
+    OR (kind NOT IN {tuple(KINDS)} AND NOT target GLOB 'ent_*' AND NOT instr(target, '/')))"""

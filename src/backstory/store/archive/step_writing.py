@@ -81,8 +81,13 @@ def rewind(store: Store, session: int, first: tuple[str, str], last: tuple[str, 
     if end := store.value(where, (*last, low, high)):
         # A first step that lies in the session's origin takes back all that the fork had added.
         start = store.value(where, (*first, low, high)) or low
-        following = "SELECT number FROM steps WHERE number > ? AND number <= ? AND role != 'recall' LIMIT 1"
-        _set_rewound(store, start, (store.value(following, (end, high)) or end + 1) - 1, True, clock)
+        # Recalls right after it go too, unless this is a second reading: by now those may belong to a later turn.
+        if not store.value("SELECT rewound FROM steps WHERE number = ?", (end,)):
+            following = (
+                "SELECT number FROM steps WHERE number > ? AND number <= ? AND role != 'recall' LIMIT 1"
+            )
+            end = (store.value(following, (end, high)) or end + 1) - 1
+        _set_rewound(store, start, end, True, clock)
 
 
 def restate(store: Store, session: int, standing: Collection[str], clock: int) -> None:

@@ -26,8 +26,7 @@ _BELONGINGS = f"""
           WHERE project IN gone OR (kind = 'subagent' AND agent || '/' || parent IN gone)
     UNION SELECT id FROM suggestions
           WHERE step IS NULL AND (entry IN gone OR text IN (SELECT text FROM entries WHERE id IN gone))
-    UNION SELECT target FROM records WHERE kind IN {kinds.listed(kinds.Erased.WITH_PROJECT)}
-          AND body ->> 'project' IN gone"""
+    UNION SELECT target FROM records WHERE {kinds.ERASED_WITH_PROJECT} AND body ->> 'project' IN gone"""
 
 
 def reach(store: Store, target: str) -> list[str]:
