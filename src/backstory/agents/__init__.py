@@ -56,8 +56,8 @@ class Agent(NamedTuple):
 
 
 AGENTS = (
-    Agent("claude-code", "Claude Code", "claude-code"),
-    Agent("codex", "Codex", "codex"),
+    Agent("claude-code", "Claude Code", "claude-code", reader=2),
+    Agent("codex", "Codex", "codex", reader=2),
     Agent("gemini", "Gemini CLI", "gemini-cli"),
     Agent("copilot", "Copilot CLI", "copilot", runs_hooks_of=("claude-code",)),
     Agent("opencode", "OpenCode", "opencode"),

@@ -18,8 +18,18 @@ MACHINE_PREFIXES = (
     "<bash-stdout>",
     "<bash-stderr>",
     "<task-notification>",
-    "<teammate-message",
+    "<bash-notification>",
+    "<agent-notification>",
     "[Request interrupted by user",
+)
+# Likewise, but written by another agent or a program of the user's, and kept as notes.
+NOTE_PREFIXES = (
+    "Another Claude session sent a message",
+    "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<scheduled-task",
+    "Stop hook feedback:",
 )
 
 
@@ -28,7 +38,7 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     return event._replace(
         # The payload's directory follows the agent's `cd`; a session stays in the project it began in.
         cwd=env.get("CLAUDE_PROJECT_DIR") or event.cwd,
-        machine_made=event.prompt.lstrip().startswith(MACHINE_PREFIXES),
+        machine_made=event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
         headless=env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
     )
 

@@ -1,111 +1,86 @@
 """Claude Code's session logs, from 1.0 on."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from msgspec import Raw, Struct
-
-from backstory.agents.claude_code.hooks import MACHINE_PREFIXES
-from backstory.agents.kit.actions import did, is_own_tool
-from backstory.agents.kit.events import COMPACTED, Event, Failed, Injected, Rewound, Said, SessionInfo, millis
+from backstory.agents.claude_code import prompts, queue, tools
+from backstory.agents.claude_code.records import (
+    IGNORED,
+    Attachment,
+    Block,
+    Call,
+    Message,
+    Record,
+    Session,
+    State,
+    kind_of,
+    text_in,
+)
+from backstory.agents.kit import commits
+from backstory.agents.kit.events import (
+    COMPACTED,
+    Disowned,
+    Event,
+    Injected,
+    Rewound,
+    Said,
+    SessionInfo,
+    Unknown,
+    millis,
+)
 from backstory.agents.kit.jsonl import Format, loose, text_of
+from backstory.agents.kit.thread import HUMAN_PAUSE
 from backstory.model import UNKNOWN_ORIGIN, SessionKind
 
 _MAX_REWIND = 1000
 _OLD_HOOK_TEXT = ("<session-start-hook>", "<user-prompt-submit-hook>")
-_WRAPPERS = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
-_COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
+# Claude Code's own sub-agents, which repeat the conversation in order to summarise it or guess the next prompt.
+_HELPERS = ("acompact-", "aprompt_suggestion-")
+_RECAP_HINT = "(disable recaps in /config)"
+_SHELL = "!"  # stands for the call id of a command that the user ran
 
 
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str = ""
-    id: str = ""
-    name: str = ""
-    input: Raw = Raw()
-    tool_use_id: str = ""
-    is_error: bool | None = None
-    content: Raw = Raw()  # tool output: half of a log, and decoded only for a failure
+def _handle(record: Record, state: State, path: str) -> Iterable[Event]:
+    kind, session = record.type, record.session_id
+    if kind in ("user", "assistant", "attachment", "system"):
+        if record.agent_id and record.agent_id.startswith(_HELPERS):
+            return (Disowned(record.agent_id, record.uuid),)
+        return _conversation(record, state, path) if record.uuid and session else ()
+    if kind in IGNORED:
+        return ()
+    if kind == "queue-operation":
+        text = text_of(loose(record.content))
+        queue.operate(record, text, state)
+        return tools.notified(text, state.threads[session]) if session in state.threads else ()
+    if kind == "custom-title":
+        state.titled.add(session)
+        return (SessionInfo(session, title=record.custom_title),) if session else ()
+    if kind == "ai-title":
+        return (
+            (SessionInfo(session, title=record.ai_title),) if session and session not in state.titled else ()
+        )
+    if kind == "summary":
+        state.resumed |= not state.threads  # 1.0 resumes into a new file, which a summary heads
+        return ()
+    return _pull_request(record, record.pr_url, state) if record.pr_url else (Unknown(kind),)
 
 
-class _Message(Struct, gc=False):
-    content: str | list[_Block] | None = None
+def _pull_request(record: Record, url: str, state: State) -> Iterator[Event]:
+    if (thread := state.threads.get(record.session_id)) and tools.is_new_pull_request(url, thread):
+        key = f"{thread.session}/pull/{url.rstrip('/').rpartition('/')[2]}"
+        yield thread.did(commits.pull_request(thread.session, key, url, millis(record.timestamp)))
 
 
-class _Attachment(Struct, rename="camel", gc=False):
-    type: str = ""
-    command_mode: str | None = None
-    prompt: Raw = Raw()
-    content: Raw = Raw()
-    response: Raw = Raw()
-
-
-class _Reference(Struct, rename="camel", gc=False):
-    kind: str | None = None
-    session_id: str | None = None
-
-
-class _Record(Struct, rename="camel", gc=False):
-    type: str = ""
-    subtype: str | None = None
-    uuid: str = ""
-    parent_uuid: str | None = None
-    timestamp: str | int | None = None
-    session_id: str = ""
-    agent_id: str | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    entrypoint: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
-    is_api_error_message: bool | None = None
-    origin: _Reference | str | None = None
-    forked_from: _Reference | None = None
-    request_session_id: str | None = None
-    custom_title: str | None = None
-    ai_title: str | None = None
-    message: _Message | str | None = None
-    attachment: _Attachment | None = None
-
-
-class _Thread(Struct):
-    """One session's place in the file."""
-
-    last: str = ""  # the key of its latest turn or action
-    prompts: dict[str, str] = {}  # each prompt's key, by its parent
-    forked_from: str | None = None
-
-
-class _State(Struct):
-    threads: dict[str, _Thread] = {}
-    sidechains: dict[str, str] = {}  # 1.0 logs sub-agents inline: the session of each of their records
-    own_calls: set[str] = set()
-    titled: set[str] = set()  # sessions that the user has named
-    resumed: bool = False
-
-
-def _handle(record: _Record, state: _State, path: str) -> Iterable[Event]:
-    if record.type in ("user", "assistant", "attachment", "system"):
-        return _conversation(record, state) if record.uuid and record.session_id else ()
-    if record.type == "custom-title" and record.session_id:
-        state.titled.add(record.session_id)
-        return (SessionInfo(record.session_id, title=record.custom_title),)
-    if record.type == "ai-title" and record.session_id and record.session_id not in state.titled:
-        return (SessionInfo(record.session_id, title=record.ai_title),)
-    if record.type == "summary" and not state.threads:
-        state.resumed = True  # 1.0 resumes into a new file, which a summary heads
-    return ()
-
-
-def _conversation(record: _Record, state: _State) -> Iterator[Event]:
-    session = _session(record, state)
+def _conversation(record: Record, state: State, path: str) -> Iterator[Event]:
+    session = _sidechain(record, state) if record.is_sidechain else record.session_id
     if (thread := state.threads.get(session)) is None:
-        thread = state.threads[session] = _Thread()
+        kind = _kind(record)
+        thread = state.threads[session] = Session(
+            session, host=record.entrypoint if kind == "headless" else None
+        )
         yield SessionInfo(
             session,
             cwd=record.cwd,
-            kind=_kind(record),
+            kind=kind,
             parent=record.session_id if record.is_sidechain else None,
             forked_from=UNKNOWN_ORIGIN if state.resumed and not record.is_sidechain else None,
             branch=record.git_branch or None,
@@ -115,28 +90,29 @@ def _conversation(record: _Record, state: _State) -> Iterator[Event]:
     if origin and origin not in (record.session_id, thread.forked_from):
         thread.forked_from = origin
         yield SessionInfo(session, forked_from=origin)
-    content = record.message.content if isinstance(record.message, _Message) else None
+    content = record.message.content if isinstance(record.message, Message) else None
     if record.type == "assistant":
-        yield from _reply(record, content, session, thread, state)
+        at = millis(record.timestamp)
+        if state.taken and not record.is_sidechain:
+            yield from queue.unlogged(state, thread, path, at)
+        yield from _reply(record, content, thread, at)
     elif record.type == "user":
-        yield from _user(record, content, session, thread, state)
+        events = _user(record, content, thread, state, path)
+        yield from _watched(events, record, thread) if thread.host else events
     elif record.attachment:
-        yield from _attachment(record, record.attachment, session, thread)
-    elif record.subtype == "compact_boundary":
-        thread.last = record.uuid
-        yield Said(session, record.uuid, "marker", COMPACTED, millis(record.timestamp))
+        yield from _attachment(record, record.attachment, thread, state)
+    elif record.type == "system":
+        yield from _system(record, thread)
 
 
-def _session(record: _Record, state: _State) -> str:
-    if not record.is_sidechain:
-        return record.session_id
+def _sidechain(record: Record, state: State) -> str:
     if record.agent_id:
         return record.agent_id
     state.sidechains[record.uuid] = state.sidechains.get(record.parent_uuid or "", record.uuid)
     return state.sidechains[record.uuid]
 
 
-def _kind(record: _Record) -> SessionKind:
+def _kind(record: Record) -> SessionKind:
     if record.is_sidechain:
         return "subagent"
     if not record.entrypoint:
@@ -144,79 +120,104 @@ def _kind(record: _Record) -> SessionKind:
     return "headless" if record.entrypoint.startswith("sdk") else "interactive"
 
 
-def _text(content: str | list[_Block] | None) -> str:
-    if isinstance(content, list):
-        return "\n".join([block.text for block in content if block.type == "text"])
-    return content or ""
+def _watched(events: Iterable[Event], record: Record, thread: Session) -> Iterator[Event]:
+    """Passes on the events of a session that an SDK runs, and says when they show that a person is there."""
+    for event in events:
+        yield event
+        if thread.host and isinstance(event, Said) and event.role == "user":
+            # Scripts go on with `claude -p --resume` after a pause too.
+            paused = thread.host != "sdk-cli" and 0 < thread.replied_at <= (event.at or 0) - HUMAN_PAUSE
+            if paused or event.form in ("answer", "rejection") or kind_of(record.origin) == "human":
+                thread.host = None
+                yield SessionInfo(thread.session, kind="interactive")
 
 
 def _reply(
-    record: _Record, content: str | list[_Block] | None, session: str, thread: _Thread, state: _State
+    record: Record, content: str | list[Block] | None, thread: Session, at: int | None
 ) -> Iterator[Event]:
-    if (text := _text(content)) and not record.is_api_error_message:
-        thread.last = record.uuid
-        yield Said(session, record.uuid, "assistant", text, millis(record.timestamp))
+    thread.replied_at = at or 0
+    if (text := text_in(content)) and not record.is_api_error_message:
+        if isinstance(record.message, Message) and record.message.model == "<synthetic>":
+            yield Disowned(thread.session, record.uuid)
+        else:
+            yield thread.said(record.uuid, "assistant", text, at)
     for block in content if isinstance(content, list) else ():
         if block.type == "tool_use":
-            thread.last = block.id
-            if is_own_tool(block.name):
-                state.own_calls.add(block.id)
-            arguments = loose(block.input)
-            if block.name == "ExitPlanMode" and (plan := text_of(arguments.get("plan"))):
-                # The user reads a plan as a reply, and it is where decisions are written down.
-                yield Said(session, block.id, "assistant", plan, millis(record.timestamp))
-            else:
-                yield did(session, block.id, block.name, arguments, millis(record.timestamp))
+            yield tools.call(record, block, thread, at)
 
 
 def _user(
-    record: _Record, content: str | list[_Block] | None, session: str, thread: _Thread, state: _State
+    record: Record, content: str | list[Block] | None, thread: Session, state: State, path: str
 ) -> Iterator[Event]:
+    is_prompt = True
     for block in content if isinstance(content, list) else ():
-        if block.is_error:
-            yield Failed(session, block.tool_use_id, text_of(loose(block.content)))
-        elif block.tool_use_id in state.own_calls:
-            state.own_calls.remove(block.tool_use_id)
-            yield Injected(session, text_of(loose(block.content)), millis(record.timestamp))
-    if not (text := _text(content).strip()):
+        is_prompt = is_prompt and not block.tool_use_id
+        if block.is_error or block.tool_use_id in thread.calls:
+            yield from tools.result(record, block, thread, millis(record.timestamp))
+    if not (text := text_in(content).strip()):
         return
+    at = millis(record.timestamp)
     if text.startswith(_OLD_HOOK_TEXT):
-        yield Injected(session, text, millis(record.timestamp))
+        yield Injected(thread.session, text, at)
         return
-    origin = record.origin.kind if isinstance(record.origin, _Reference) else record.origin
-    if (
-        record.is_meta
-        or record.is_compact_summary
-        or origin not in (None, "human")
-        or not (text := _typed(text))
-    ):
-        return
-    # Only sibling prompts show a rewind: parallel tool calls branch the chain too.
+    yield from tools.notified(text, thread)
+    if text.startswith("<bash-stdout>") and (command := thread.calls.pop(_SHELL, None)):
+        yield from tools.made(
+            command, text.replace("<bash-stdout>", "").replace("</bash-stdout>", "\n"), thread, at
+        )
+    if is_prompt and not (record.is_meta or record.is_sidechain):
+        yield from queue.unlogged(state, thread, path, at)
+    last = thread.last
+    for turn in prompts.of_record(record, text, thread, at):
+        if turn.key == record.uuid and turn.form in (None, "plan"):
+            yield from _rewound(record, thread, last)
+            if is_prompt and not record.is_sidechain:
+                queue.prompted(state)
+        elif turn.form == "shell":
+            thread.calls[_SHELL] = Call(turn.key, "commits", commits.gist(turn.text))
+        yield turn
+
+
+def _rewound(record: Record, thread: Session, last: str) -> Iterator[Event]:
+    """Only sibling prompts show a rewind: parallel tool calls branch the chain too."""
     parent = record.parent_uuid or ""
     abandoned = thread.prompts.get(parent)
     if abandoned and abandoned != record.uuid and parent:
-        yield Rewound(session, abandoned, thread.last)
-    thread.prompts[parent] = thread.last = record.uuid
+        yield Rewound(thread.session, abandoned, last)
+    thread.prompts[parent] = record.uuid
     if len(thread.prompts) > _MAX_REWIND:  # the cursor is written with every append
         del thread.prompts[next(iter(thread.prompts))]
-    yield Said(session, record.uuid, "user", text, millis(record.timestamp))
 
 
-def _typed(text: str) -> str:
-    if text.startswith("<command-message>"):
-        return " ".join(value.strip() for _, value in _COMMAND_PART.findall(text)).strip()
-    text = _WRAPPERS.sub("", text).strip()
-    return "" if text.startswith(MACHINE_PREFIXES) else text
-
-
-def _attachment(record: _Record, attachment: _Attachment, session: str, thread: _Thread) -> Iterator[Event]:
-    if attachment.type == "queued_command" and attachment.command_mode in ("prompt", None):
-        if text := _typed(text_of(loose(attachment.prompt)).strip()):
-            thread.last = record.uuid
-            yield Said(session, record.uuid, "user", text, millis(record.timestamp))
+def _attachment(record: Record, attachment: Attachment, thread: Session, state: State) -> Iterator[Event]:
+    if attachment.type == "queued_command":
+        state.taken.clear()  # this version logs them itself
+        text = text_of(loose(attachment.prompt))
+        yield from tools.notified(text, thread)
+        by_program = bool(attachment.is_meta) or kind_of(attachment.origin) not in (None, "human")
+        if attachment.command_mode in ("prompt", None) and (
+            turn := prompts.of_text(
+                record.uuid, text, thread, millis(record.timestamp), by_program=by_program
+            )
+        ):
+            yield turn
     elif attachment.type in ("hook_additional_context", "hook_success", "async_hook_response"):
         raw = attachment.response if attachment.type == "async_hook_response" else attachment.content
-        yield Injected(session, bytes(raw).decode("utf-8", "replace"), millis(record.timestamp))
+        yield Injected(thread.session, bytes(raw).decode("utf-8", "replace"), millis(record.timestamp))
 
 
-read = Format(_Record, _State, _handle).read
+def _system(record: Record, thread: Session) -> Iterator[Event]:
+    if not record.subtype or (name := f"system/{record.subtype}") in IGNORED:
+        return
+    text, at = text_of(loose(record.content)).strip(), millis(record.timestamp)
+    if record.subtype == "compact_boundary":
+        yield thread.said(record.uuid, "marker", COMPACTED, at)
+    elif record.subtype == "away_summary":
+        yield thread.said(record.uuid, "assistant", text.removesuffix(_RECAP_HINT), at, "recap")
+    elif record.subtype != "local_command":
+        yield Unknown(name)
+    elif text.startswith("<command-name>") and (turn := prompts.of_text(record.uuid, text, thread, at)):
+        yield turn
+
+
+read = Format(Record, State, _handle).read

@@ -22,6 +22,14 @@ MACHINE_PREFIXES = (
     "<user_shell_command>",
     "<skill>",
 )
+# Likewise, but written by another agent or a schedule, and kept as notes.
+NOTE_PREFIXES = (
+    "<codex_delegation>",
+    "<codex_internal_context",
+    "<goal_context>",
+    "<heartbeat>",
+    "<hook_prompt",
+)
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _MAX_HEADER_BYTES = 1 << 20
 
@@ -59,7 +67,7 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     kind = _logged_kind(event.transcript)
     return event._replace(
         prompt=typed_words(event.prompt),
-        machine_made=kind == "subagent" or event.prompt.lstrip().startswith(MACHINE_PREFIXES),
+        machine_made=kind == "subagent" or event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
         headless=kind == "headless",
     )
 

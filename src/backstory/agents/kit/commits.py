@@ -16,6 +16,9 @@ _BANNER = re.compile(r"^\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (\S.*)", re.MULTILIN
 _LOG_LINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD\b[^)\n]*\) )?(\S.*)", re.MULTILINE)
 _NOT_COMMITTED = re.compile(r"^(?:nothing (?:added )?to commit|no changes added|fatal:|error:)", re.MULTILINE)
 _URL = re.compile(r"^[ \t]*(https?://\S+/(?:pulls?|merge_requests)/\d+)[ \t\r]*$", re.MULTILINE)
+_QUOTED_URL = re.compile(r"https?://[\w.:/-]{1,300}/(?:pull|merge_requests)/\d+")
+_OPENING_TOOLS = ("create_pull_request", "create_merge_request")
+_BY_TOOL = "a tool that opens a pull request"
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -39,6 +42,11 @@ def gist(command: str) -> str:
     return "; ".join(parts)
 
 
+def gist_of(action: Did) -> str:
+    """The `gist` of an action, which may also be a call of a forge's MCP tool."""
+    return _BY_TOOL if action.tool.endswith(_OPENING_TOOLS) else gist(action.text)
+
+
 def made(
     session: str, key: str, command: str, output: str, at: int | None, *, failed: bool = False
 ) -> list[Did]:
@@ -46,6 +54,8 @@ def made(
 
     Their keys extend `key`. A command that `failed` may still have committed, before a push was refused.
     """
+    if command == _BY_TOOL and not failed and (url := _QUOTED_URL.search(output)):
+        return [pull_request(session, f"{key}/pull", url[0], at)]
     if not (kinds := gist(command)):
         return []
     output = _COLOUR.sub("", output)
@@ -54,10 +64,10 @@ def made(
         commits = _LOG_LINE.findall(output)[:1]  # a quiet commit, shown afterwards
     urls = dict.fromkeys(_URL.findall(output)) if "create" in kinds and "already exists" not in output else {}
     actions = [
-        Did(session, f"{key}/commit/{index}", "git", f"{name} {subject.strip()}", (), at, "commit")
-        for index, (name, subject) in enumerate(commits)
+        Did(session, f"{key}/commit/{name[:7]}", "git", f"{name} {subject.strip()}", (), at, "commit")
+        for name, subject in commits
     ]
-    actions += [pull_request(session, f"{key}/pull/{index}", url, at) for index, url in enumerate(urls)]
+    actions += [pull_request(session, f"{key}/pull/{url.rpartition('/')[2]}", url, at) for url in urls]
     return actions[:_MOST]
 
 

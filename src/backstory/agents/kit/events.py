@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 from backstory.model import Form, SessionKind
 
 COMPACTED = "Context compacted"
+REFUSED = "Refused by the user"  # the failure of a call that was never run
 
 
 class SessionInfo(NamedTuple):

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
 
 import msgspec
@@ -112,6 +113,17 @@ def loose(raw: msgspec.Raw | str) -> Any:
         return msgspec.json.decode(raw) if raw else None
     except ValueError:  # unlike msgspec, `json` accepts lone surrogates
         return json.loads(raw if isinstance(raw, str) else bytes(raw).decode("utf-8", "replace"))
+
+
+def records_with(path: str, needle: str) -> Iterator[dict[str, Any]]:
+    """The log's records whose line holds `needle`: for text from an earlier read, which no cursor may keep."""
+    wanted = needle.encode()
+    with _open(path) as file:
+        while line := file.readline(MAX_LINE_BYTES):
+            if wanted in line:
+                with suppress(ValueError, RecursionError):
+                    if isinstance(record := json.loads(line.decode("utf-8-sig", "replace")), dict):
+                        yield record
 
 
 def text_of(content: Any) -> str:
