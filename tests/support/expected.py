@@ -18,9 +18,10 @@ def synced(user, env=None):
 
 
 def dialogue(store, session, *, rewound=False):
-    """A session's turns as (role, text), either those that stand or those taken back."""
+    """A session's prompts, replies and plans as (role, text), either those that stand or those taken back."""
     found = steps.select(store, "WHERE number BETWEEN ? AND ? ORDER BY number", steps.span(session.number))
-    return [(step.role, step.text) for step in found if step.role in _DIALOGUE and step.rewound == rewound]
+    plain = [step for step in found if step.role in _DIALOGUE and step.form in (None, "plan")]
+    return [(step.role, step.text) for step in plain if step.rewound == rewound]
 
 
 def assert_matches_expected(user, agent, file="expected.json"):
