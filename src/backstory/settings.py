@@ -79,10 +79,15 @@ def config_path(home: str) -> str:
     return os.path.join(home, "config.toml")
 
 
+def kept_exclusions_path(home: str) -> str:
+    """The file of the exclusions that the environment once gave, and which hold until they are deleted from it."""
+    return os.path.join(home, "exclusions.toml")
+
+
 def load(env: Env) -> Settings:
     home = backstory_home(env)
-    path = config_path(home)
-    given = [(name, value, f"{name} in {path}") for name, value in _read(path).items()]
+    paths = config_path(home), kept_exclusions_path(home)
+    given = [(name, value, f"{name} in {path}") for path in paths for name, value in read_file(path).items()]
     for name in _PARSERS:
         variables = (
             ["BACKSTORY_DEPTH", "AI_AGENT_DEPTH"] if name == "depth" else ["BACKSTORY_" + name.upper()]
@@ -123,7 +128,8 @@ def _parsed(name: str, value: object, where: str) -> Any:
         raise InvalidInputError(f"{where} must be {error}, not {value!r:.200}.") from None
 
 
-def _read(path: str) -> dict[str, object]:
+def read_file(path: str) -> dict[str, object]:
+    """The settings in one file, unchecked."""
     if not os.path.exists(path):
         return {}
     import tomllib  # costs a bare start, so only where there is a file

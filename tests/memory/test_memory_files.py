@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 from support.claude_log import ClaudeLog
 from support.expected import synced
 
+from backstory.app import backup
 from backstory.memory.entries import forget
 from backstory.store import projects
 from backstory.store.archive import sources
@@ -82,3 +85,29 @@ def test_codex_memories_go_to_the_directory_they_name(user):
             "Invoices round half up",
             projects.of_directory(store, str(repo)).id,
         )
+
+
+@pytest.mark.parametrize("way", ["restored", "copied"])
+@pytest.mark.parametrize("own_notes", [[], ["Tests need Docker"]])
+def test_a_file_that_a_new_machine_never_had_is_no_deletion(user, memory, tmp_path, way, own_notes):
+    file = memory / "MEMORY.md"
+    file.write_text("- The API is on port 8123\n")
+    assert active(user)
+    if way == "restored":
+        backup.take(str(user.data), str(tmp_path / "backup"))
+        backup.restore(str(user.data), str(tmp_path / "backup"))
+    else:
+        shutil.copytree(user.data.rename(tmp_path / "old"), user.data)
+    file.unlink()
+    for text in own_notes:
+        file.write_text(f"- {text}\n")
+    assert {each.text for each in active(user)} == {"The API is on port 8123", *own_notes}
+    file.unlink(missing_ok=True)
+    assert [each.text for each in active(user)] == ["The API is on port 8123"]
+
+
+def test_removing_the_agent_deletes_no_note(user, memory):
+    (memory / "MEMORY.md").write_text("- The API is on port 8123\n")
+    before = active(user)
+    shutil.rmtree(user.home / ".claude")
+    assert active(user) == before != []

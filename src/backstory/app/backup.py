@@ -11,7 +11,7 @@ from backstory.app.background import worker_control
 from backstory.errors import InvalidInputError, NotFoundError, StoreError
 from backstory.memory.noticing import notice
 from backstory.store import copying, database
-from backstory.store.archive import sessions
+from backstory.store.archive import sessions, sources
 from backstory.store.database import CorruptStoreError, Store
 from backstory.store.erasure import purges
 from backstory.store.memory import entries
@@ -44,7 +44,7 @@ def take(home: str, folder: str) -> Contents:
         copying.make_folder(folder)
         with holding(folder, "backup", wait=-1):
             store.copy_to(database.path(folder))
-    _copy_settings(home, folder)
+    _copy_settings(home, folder, replacing=True)
     return contents(folder)
 
 
@@ -59,6 +59,7 @@ def restore(home: str, folder: str) -> str | None:
     _refuse_own(home, folder)
     kept = _keeping_folder(home, "restore") if os.path.exists(database.path(home)) else None
     with snapshots.opened(folder) as backup, _stilled(home):
+        sources.disown_memory_files(backup)
         try:
             _replace(home, backup, kept)
         except CorruptStoreError:
@@ -66,8 +67,7 @@ def restore(home: str, folder: str) -> str | None:
                 raise
             snapshots.set_aside(home, kept)
             _replace(home, backup, None)
-    if not os.path.exists(settings.config_path(home)):
-        _copy_settings(folder, home)
+    _copy_settings(folder, home, replacing=False)
     return kept
 
 
@@ -121,7 +121,8 @@ def _refuse_own(home: str, folder: str) -> None:
         raise InvalidInputError(f"{folder} is Backstory's own folder. Name another.")
 
 
-def _copy_settings(source: str, target: str) -> None:
-    if os.path.exists(settings.config_path(source)):
-        with open(settings.config_path(source), encoding="utf-8", newline="") as file:
-            files.write(settings.config_path(target), file.read(), 0o600)
+def _copy_settings(source: str, target: str, *, replacing: bool) -> None:
+    for path_in in (settings.config_path, settings.kept_exclusions_path):
+        if os.path.exists(path_in(source)) and (replacing or not os.path.exists(path_in(target))):
+            with open(path_in(source), encoding="utf-8", newline="") as file:
+                files.write(path_in(target), file.read(), 0o600)

@@ -6,7 +6,7 @@ from backstory.model import Session, Step
 from backstory.store.archive import sessions, steps
 from backstory.store.database import Store
 
-_SESSIONS_AT_ONCE = 50
+_FIRST_SESSIONS = 50
 
 
 class Work(NamedTuple):
@@ -39,8 +39,15 @@ def of_project(
     """The latest actions of the latest sessions, in one project or in all."""
     work: list[Work] = []
     offset = 0
+    # A page costs as much as all the sessions that it skips, so each is several times as long as those before it.
     while page := sessions.listed(
-        store, project, every_kind=True, agent=agent, since=since, limit=_SESSIONS_AT_ONCE, offset=offset
+        store,
+        project,
+        every_kind=True,
+        agent=agent,
+        since=since,
+        limit=_FIRST_SESSIONS + 8 * offset,
+        offset=offset,
     ):
         for session in page:
             actions = steps.latest_actions(store, session.number, limit + 1, since=since, failed=failed)

@@ -27,7 +27,9 @@ def follow(
 ) -> None:
     known = [*projects.known_directories(store), *settings.exclude_directories]
     for agent, source in changed:
-        reading = sources.Reading(source.path, agent.name, "memory", source.stamp)
+        reading = sources.Reading(
+            source.path, agent.name, "memory", source.stamp, cursor=sources.seen_here(store)
+        )
         try:
             notes = _allowed(store, settings, source.path, agent.read_memory(source.path, known))
             scopes = {cwd: _scope(store, cwd) for cwd in {note.cwd for note in notes if not note.domain}}
@@ -41,10 +43,15 @@ def follow(
             raise
         except Exception as error:  # whatever is wrong with one file, the others are still read
             stamp = (sources.UNPLACED if isinstance(error, UnknownProjectError) else "") + source.stamp
-            sources.save(store, reading._replace(stamp=stamp, failed=True, problem=log.cause(error)))
+            cursor = reading.cursor if sources.was_seen_here(store, source.path) else b""
+            sources.save(
+                store, reading._replace(stamp=stamp, failed=True, problem=log.cause(error), cursor=cursor)
+            )
     for path in gone:
         with store.writing():
-            _keep_only(store, path, {})
+            # Where the folders above it are gone too, the agent was removed or its disk is not there.
+            if sources.was_seen_here(store, path) and os.path.isdir(os.path.dirname(os.path.dirname(path))):
+                _keep_only(store, path, {})
             sources.drop(store, path)
 
 
@@ -95,6 +102,8 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
 def _keep_only(store: Store, path: str, now: dict[str, str]) -> None:
     dropped = set(sources.imported(store, path).values()) - set(now.values())
     sources.set_imported(store, path, now)
+    if not sources.was_seen_here(store, path):
+        return  # another machine's file had those notes, and this one never did
     for entry in filter(None, (entries.get(store, each) for each in dropped)):
         if entry.status == "active" and entry.imported_from and not sources.is_imported(store, entry.id):
             forget(store, entry.id, _IMPORT)

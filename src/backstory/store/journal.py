@@ -8,6 +8,7 @@ import msgspec
 
 from backstory.errors import InvalidInputError, StoreError
 from backstory.store import kinds
+from backstory.store.archive import summaries
 from backstory.store.database import Store, new_id
 from backstory.store.records import blanking, history
 from backstory.store.records.history import Body, Record
@@ -27,7 +28,7 @@ def append(store: Store, target: str, body: Body, at: int | None = None) -> None
 
 def merge(store: Store, records: Iterable[Record]) -> None:
     """Takes in other stores' records. Any order, and any repeat, gives the same state."""
-    with store.writing():
+    with store.writing(), summaries.deferred(store):
         for record in records:
             take(store, record)
 

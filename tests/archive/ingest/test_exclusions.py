@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from support.claude_log import ClaudeLog
@@ -109,3 +110,20 @@ def test_a_mistaken_setting_stops_all_reading_until_it_is_mended(user, setting, 
     assert b"okapi" not in user.stored_bytes()
     configure(user)
     assert user.json("sync")["sessions"] == 1
+
+
+@pytest.mark.parametrize("variable", ["BACKSTORY_EXCLUDE_DIRECTORIES", "BACKSTORY_EXCLUDE_AGENTS"])
+def test_an_exclusion_from_the_environment_holds_until_it_is_deleted(user, variable, tmp_path):
+    client = user.repository("clïent 'one'")
+    ClaudeLog(user, "s1", client).talk("The okapi contract", "Noted")
+    value = str(client) if "DIRECTORIES" in variable else "claude"
+    assert "exclusions.toml" in user.run("sync", env={variable: value}).stderr
+    ClaudeLog(user, "s2", client).talk("More on the okapi", "Noted")
+    user.run("backup", tmp_path / "backup")
+    shutil.rmtree(user.data)
+    user.run("backup", tmp_path / "backup", "--restore", "--yes")
+    user.run("sync", "--reread")
+    assert b"okapi" not in user.stored_bytes()
+    (user.data / "exclusions.toml").unlink()
+    user.run("sync")
+    assert session_ids(user) == {"s1", "s2"}

@@ -1,6 +1,7 @@
 """Bringing the store up to date with the agents' logs and memory files."""
 
 from backstory import settings as configuration
+from backstory.app.sync import kept_exclusions
 from backstory.app.sync.backlog import Backlog, Progress, Report, backlog, unseen
 from backstory.model import Env
 from backstory.replication import membership
@@ -11,6 +12,7 @@ from backstory.system.locks import holding
 
 def sync(store: Store, env: Env, *, wait: float = -1, progress: Progress = unseen) -> Report:
     """One sync runs at a time. This one waits `wait` seconds for its turn; -1 is as long as it takes."""
+    kept_exclusions.keep(store.home, env)
     if membership.is_relay(store.home):
         from backstory.app.sync import relaying
 

@@ -10,7 +10,7 @@ from backstory.cli import options, places
 from backstory.cli.output import note, print_json, progress_bar
 from backstory.errors import BackstoryError
 from backstory.replication.membership import is_joined, is_relay
-from backstory.settings import backstory_home
+from backstory.settings import backstory_home, kept_exclusions_path
 from backstory.store.archive.sources import Reading
 from backstory.text.clean import counted
 
@@ -46,6 +46,8 @@ def sync(background: bool, reread: bool, as_json: bool) -> None:
         note(f"Read {files}; {counted(read.sessions, 'session')} changed.")
     else:
         note("Nothing new in the logs.")
+    if not as_json and os.path.exists(kept := kept_exclusions_path(store.home)):
+        note(f"The exclusions in {kept} hold until you delete them there.")
     note_problems(read.problems)
     if exchanged.error:
         raise BackstoryError(exchanged.error)

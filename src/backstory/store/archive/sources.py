@@ -90,6 +90,22 @@ def make_due(store: Store, paths: Sequence[str]) -> None:
     )
 
 
+def seen_here(store: Store) -> bytes:
+    """The cursor of a memory file, which tells this home from a copy of it on another machine."""
+    return str(os.stat(store.home).st_ino).encode()
+
+
+def was_seen_here(store: Store, path: str) -> bool:
+    """Whether a memory file was last read on this machine. Format 1 did not say, and is believed."""
+    reading = get(store, path)
+    return reading is not None and reading.cursor in (None, seen_here(store))
+
+
+def disown_memory_files(store: Store) -> None:
+    """For a backup that is restored: its memory files may be those of another machine."""
+    store.run("UPDATE sources SET cursor = x'', stamp = '' WHERE kind = 'memory'")
+
+
 def drop(store: Store, path: str) -> None:
     store.run("DELETE FROM sources WHERE path = ?", (path,))
 

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 
 from backstory.store.archive import search_index, sessions
@@ -19,8 +20,29 @@ _COUNTED_PROMPT_CHARS = 1200
 _PLAN = "Implement the following plan:"  # a generated prompt; the plan's own heading follows it
 
 
+_waiting: dict[Store, set[int]] = {}
+
+
+@contextmanager
+def deferred(store: Store) -> Iterator[None]:
+    """Summarises each session once, at the end, however many of its steps are changed one by one."""
+    if store in _waiting:
+        yield
+        return
+    waiting = _waiting[store] = set()
+    try:
+        yield
+    finally:
+        del _waiting[store]
+    for session in sorted(waiting):
+        summarise(store, session)
+
+
 def summarise(store: Store, session: int) -> None:
     """Derives what listings and ranking need of a session, from all its steps."""
+    if store in _waiting:
+        _waiting[store].add(session)
+        return
     standing = "FROM steps WHERE number BETWEEN ?1 AND ?2 AND NOT rewound"
     first = store.value(f"SELECT substr(text, 1, 2000) {standing} AND role = 'user' LIMIT 1", span(session))
     store.run(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from backstory.store import journal, kinds
+from backstory.store.archive import summaries
 from backstory.store.database import Store
 from backstory.store.records.blanking import (
     BLANK,
@@ -77,7 +78,7 @@ def find_in(store: Store, table: str, rows: Sequence[int], spans_in: Finder) -> 
 
 def redact(store: Store, found: Sequence[Found]) -> None:
     """Blanks what was found, here and on every device. `purges.wipe` then clears the traces."""
-    with store.writing():
+    with store.writing(), summaries.deferred(store):
         for each in found:
             journal.append(store, each.target, Redaction(each.field, each.length, each.spans))
 

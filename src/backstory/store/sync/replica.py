@@ -33,7 +33,7 @@ def take(store: Store, changes: Sequence[Change]) -> None:
     by_type: dict[type, list[Any]] = defaultdict(list)
     for change in changes:
         by_type[type(change)].append(change)
-    with outbox.bypassed(store), search_index.deferred(store):
+    with outbox.bypassed(store), search_index.deferred(store), summaries.deferred(store):
         store.run(
             "UPDATE meta SET value = max(value, ?) WHERE key = 'clock'", (max(c.clock for c in changes),)
         )
