@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.history import engine, installed, labels, report
+from benchmarks.history import engine, installed, labels, questions, report
 from benchmarks.history.labels import History
 from benchmarks.history.measures import JUDGES, Judged
 from benchmarks.history.replay import Measure, Options, replay
@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("names", nargs="*", metavar="HISTORY", help="by default all")
     add("--data", type=Path, default=DATA, help="the folder of the histories (default ../shared/history)")
-    add("--measure", choices=JUDGES, help="by default both")
+    add("--measure", choices=[*JUDGES, "questions"], help="by default all")
     add("--model", help="a folder with the embedding model; by default it is fetched into .tools")
     add("--no-model", action="store_true", help="match on words alone")
     add("--sync-by-turn", action="store_true", help="do not sync before tool calls")
@@ -39,21 +39,37 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if unknown := [name for name in given.names if name not in folders]:
         parser.error(f"There is no history {unknown[0]}. There are: {', '.join(folders)}.")
     histories = [History(folders[name]) for name in dict.fromkeys(given.names or folders)]
-    measures = [given.measure] if given.measure else list(JUDGES)
-    options = Options(None if given.no_model else engine.model_folder(given.model), given.sync_by_turn)
-    if given.installed:
+    measures = [each for each in JUDGES if given.measure in (each, None)]
+    model = engine.model_folder(given.model) if measures and not given.no_model else None
+    options = Options(model, given.sync_by_turn, explain=given.misses)
+    if not given.installed:
+        _report(histories, measures, options, given)
+    elif not measures:
+        parser.error("The questions send no hooks, so --installed has nothing to compare.")
+    else:
         agreed = [_agrees(history, measure, options) for history in histories for measure in measures]
         sys.exit(not all(agreed))
+
+
+def _report(
+    histories: Sequence[History], measures: Sequence[Measure], options: Options, given: argparse.Namespace
+) -> None:
     judged: dict[str, list[Judged]] = {measure: [] for measure in measures}
+    asked: list[questions.Asked] = []
     details = [(given.texts, report.texts), (given.misses, report.misses), (given.wrong, report.wrong)]
     for history in histories:
         for measure in measures:
-            replies = replay(history, measure, options._replace(explain=given.misses))
-            judged[measure].append(JUDGES[measure](history, replies))
+            judged[measure].append(JUDGES[measure](history, replay(history, measure, options)))
             for show in (show for is_asked, show in details if is_asked):
                 show(judged[measure][-1])
+        if given.measure in ("questions", None):
+            asked += questions.ask(history)
+    if given.misses:
+        questions.misses(asked)
     for measure in measures:
         report.figures(measure, judged[measure])
+    if asked or not measures:
+        questions.figures(asked)
     print(f"{time.process_time():.0f} seconds of CPU")
 
 

@@ -1,9 +1,10 @@
 """Backstory as the replay uses it, in this process. The replay's other files import nothing of Backstory's."""
 
+import asyncio
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from backstory.app.connect import launcher
 from backstory.app.hooks import answering
 from backstory.app.hooks.preview import preview
 from backstory.app.refresh import refresh
+from backstory.app.tools import calling
 from backstory.memory.entries import Draft, remember
 from backstory.recall import ledger
 from backstory.recall.ask import scope_of
@@ -115,6 +117,21 @@ class Engine:
         return Quotable(
             sessions.numbered(self.store, step.session).id, [step.text, step.failure or "", *step.paths]
         )
+
+    def search(self, queries: Sequence[str]) -> list[str]:
+        """What the MCP search tool returns for each query, with its other arguments left to their defaults."""
+        from mcp import Client  # slow to import, and only the questions need it
+
+        from backstory.mcp.server import build
+
+        async def results() -> list[str]:
+            async with Client(build(partial(calling.call, calling.this_device(self.env)))) as client:
+                found = [await client.call_tool("search", {"query": each}) for each in queries]
+            if failed := [each for each in found if each.is_error]:
+                raise RuntimeError(f"The search tool failed: {failed[0].content}")
+            return [each.content[0].text for each in found]
+
+        return asyncio.run(results())
 
     def install_launcher(self) -> Path:
         launcher.install(self.env)

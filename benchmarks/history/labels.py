@@ -1,5 +1,6 @@
 """A history's folder: its logs, and the labels that say when memory would have helped."""
 
+import re
 import tarfile
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,6 +13,7 @@ from msgspec import Struct, field
 # Where every history's logs say that the repository is.
 LOGGED_PROJECT = "/home/dev/project"
 
+_SHORT_ID = re.compile(r"[0-9a-f][0-9a-f-]{7,}")
 _Line = TypeVar("_Line")
 
 
@@ -54,6 +56,16 @@ class Note(Struct, frozen=True):
     sources: tuple[str, ...]
 
 
+class Question(Struct, frozen=True):
+    """A question that is asked weeks after the history's end."""
+
+    id: str
+    kind: str
+    text: str = field(name="question")
+    sessions: tuple[str, ...]  # those that answer it, by the agents' own ids
+    marks: tuple[str, ...]  # verbatim pieces of the answer
+
+
 class _Related(Struct):
     session: str
     related: list[str]
@@ -78,9 +90,23 @@ class History:
         """The prompts that are labelled with entries."""
         return [each for each in self.prompts.values() if each.relevant is not None]
 
+    @cached_property
+    def questions(self) -> list[Question]:
+        """Empty for a history that has none."""
+        return self._read("questions", Question) if (self.folder / "questions.jsonl").exists() else []
+
     def are_related(self, one: str, other: str) -> bool:
         """Whether two sessions are on the same piece of work, or either needed the other."""
         return frozenset((one, other)) in self._related
+
+    def sessions_named(self, text: str) -> list[str]:
+        """The sessions whose ids a text gives, whole or shortened, in the text's order."""
+        return [
+            session
+            for word in _SHORT_ID.findall(text)
+            for session_id, session in self.sessions.items()
+            if session_id.startswith(word)
+        ]
 
     def logs(self) -> Iterator[tuple[str, bytes]]:
         """Each log's path below HOME, and its content."""

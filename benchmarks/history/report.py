@@ -51,13 +51,27 @@ def misses(judged: Judged) -> None:
 
 
 def _cause(judged: Judged, need: Wanted) -> str:
+    """Why a need was not met, as far as the replies, the ledger and the gates tell."""
     turn = [each for each in judged.replies if each.hook.prompt == need.prompt]
-    causes = [each.gates[item] for each in turn for item in need.items if item in each.gates]
+    causes = [
+        each.gates.get(item, "not among the candidates") for each in turn if each.gates for item in need.items
+    ]
+    so_far = (
+        each.text
+        for each in judged.replies
+        if each.hook.prompt.session == need.prompt.session and each.hook.prompt.number <= need.prompt.number
+    )
+    if named := set(judged.history.sessions_named("\n".join(so_far))).intersection(need.items):
+        causes.append(f"{', '.join(sorted(named))} named, but no turn quoted with its id")
     if others := [each.item for each in judged.handed if each.reply.hook.prompt == need.prompt]:
         causes.append(f"handed {', '.join(others)} instead")
     if need.handed_at:
         causes.append(f"handed too late, at {need.handed_at.id}")
-    causes += [each.quiet for each in turn if each.quiet and each.hook.event == PROMPT]
+    causes += [
+        f"the prompt's hook was silent: {each.quiet}"
+        for each in turn
+        if each.quiet and each.hook.event == PROMPT
+    ]
     return "; ".join(causes) or "not handed over"
 
 
@@ -72,6 +86,7 @@ def wrong(judged: Judged) -> None:
 
 
 def _objection(judged: Judged, prompt: Prompt, item: str) -> str:
+    """What the labels would have allowed, and what the entry or session is about."""
     history = judged.history
     if note := history.notes.get(item):
         welcome = ", ".join([*(prompt.relevant or ()), *prompt.acceptable]) or "no entry"

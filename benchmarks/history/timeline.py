@@ -36,7 +36,7 @@ class Hook(NamedTuple):
         return self.event not in (PROMPT, START)
 
 
-@lru_cache(maxsize=1)  # both measures replay a history before the next is read
+@lru_cache(maxsize=1)  # all measures go through a history before the next is read
 def timeline(history: History) -> list[Line | Hook]:
     sessions = []
     for log, data in sorted(history.logs()):

@@ -52,7 +52,7 @@ class World(NamedTuple):
     """A store, and the prompts to ask in it."""
 
     store: Store
-    meaning: Meaning
+    meaning: Meaning | None
     keys: dict[str, str]  # by entry id
     scopes: dict[str, Scope]  # by project
     prompts: list[Prompt]
@@ -119,7 +119,9 @@ class Remembering(Embedder):
 
 
 @contextmanager
-def world(notes: list[Note], prompts: list[Prompt], embedder: Embedder, *, cues: bool) -> Iterator[World]:
+def world(
+    notes: list[Note], prompts: list[Prompt], embedder: Embedder | None, *, cues: bool
+) -> Iterator[World]:
     with TemporaryDirectory() as home, open_store(home, durable=False) as store:
         names = sorted({each.project for each in [*notes, *prompts] if each.project})
         scopes = {name: Scope(projects.of_directory(store, f"{home}/{name}").id) for name in names}
@@ -128,8 +130,8 @@ def world(notes: list[Note], prompts: list[Prompt], embedder: Embedder, *, cues:
             for note in notes:
                 draft = Draft(note.text, note.kind, scopes.get(note.project), note.cues if cues else ())
                 keys[remember(store, draft, Scope(), keep_similar=True).entry.id] = note.key
-        meaning = Meaning(embedder)
-        while meaning.refresh(store):
+        meaning = Meaning(embedder) if embedder else None
+        while meaning and meaning.refresh(store):
             pass
         yield World(store, meaning, keys, scopes, prompts)
 
