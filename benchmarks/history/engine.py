@@ -119,14 +119,16 @@ class Engine:
         )
 
     def search(self, queries: Sequence[str]) -> list[str]:
-        """What the MCP search tool returns for each query, with its other arguments left to their defaults."""
+        """What the MCP search tool returns for each query in the project, with no other argument given."""
         from mcp import Client  # slow to import, and only the questions need it
 
         from backstory.mcp.server import build
 
+        cwd = str(self.scratch.project)
+
         async def results() -> list[str]:
             async with Client(build(partial(calling.call, calling.this_device(self.env)))) as client:
-                found = [await client.call_tool("search", {"query": each}) for each in queries]
+                found = [await client.call_tool("search", {"query": each, "cwd": cwd}) for each in queries]
             if failed := [each for each in found if each.is_error]:
                 raise RuntimeError(f"The search tool failed: {failed[0].content}")
             return [each.content[0].text for each in found]
