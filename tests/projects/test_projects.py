@@ -1,9 +1,10 @@
+import os
 import shutil
 
 import pytest
 from support.claude_log import ClaudeLog
 
-from backstory.projects.identity import normal_remote
+from backstory.projects.remotes import normal_remote, respelled
 from backstory.store import projects
 from backstory.store.database import open_store
 
@@ -76,6 +77,58 @@ def test_another_repository_in_the_same_folder_is_another_project(user, same):
 def test_a_repository_of_dotfiles_does_not_swallow_the_home_folder(user, same):
     user.git(user.home, "init")
     assert not same(user.home / "notes", user.home / "scratch")
+
+
+@pytest.mark.parametrize("bare", ["kiln/.bare", "kiln.git"])
+def test_the_worktrees_of_a_bare_clone_are_one(user, same, bare):
+    bare, first, second = user.home / bare, user.home / "kiln/first", user.home / "second"
+    user.git(user.home, "clone", "--bare", user.repository("seed"), bare)
+    user.git(bare, "remote", "remove", "origin")
+    for folder in (first, second):
+        user.git(bare, "worktree", "add", folder)
+    assert same(second, first)
+
+
+@pytest.mark.parametrize(
+    ("expected", "spellings"),
+    {
+        "dev.azure.com/studio/old pots/kiln": [
+            "https://studio@dev.azure.com/Studio/Old%20Pots/_git/kiln",
+            "git@ssh.dev.azure.com:v3/studio/Old%20Pots/kiln",
+            "studio@vs-ssh.visualstudio.com:v3/studio/old pots/kiln",
+            "https://studio.visualstudio.com/DefaultCollection/Old%20Pots/_git/kiln",
+            "ssh://studio@studio.visualstudio.com:22/Old%20Pots/_ssh/kiln",
+        ],
+        "dev.azure.com/studio/kiln/kiln": ["https://dev.azure.com/studio/_git/kiln"],
+        "gitlab.com/a/b/kiln": [
+            "ssh://git@altssh.gitlab.com:443/a/b/kiln.git",
+            "https://www.gitlab.com/a/b/kiln/",
+        ],
+        "git.example.com/pot/kiln": [
+            "ssh://git@git.example.com:7999/pot/kiln.git",
+            "https://git.example.com:8443/scm/POT/kiln.git",
+        ],
+    }.items(),
+)
+def test_a_remote_has_one_spelling(expected, spellings):
+    assert set(map(normal_remote, spellings)) == {expected} == {respelled(expected)}
+
+
+@pytest.mark.skipif(not shutil.which("ssh", path=os.defpath), reason="needs ssh")
+def test_aliases_are_looked_up_but_tunnels_stay_apart(user, same):
+    (user.home / ".ssh").mkdir()
+    hosts = "Host work github.com-*\n HostName github.com\nHost tunnel-*\n HostName localhost\n"
+    (user.home / ".ssh/config").write_text(hosts)
+    (user.home / ".gitconfig").write_text('[url "git@work:"]\n insteadOf = gh:\n')
+    first = user.repository("first", "https://github.com/org/acme")
+    for number, host in enumerate(("git@work", "github.com-me", "gh")):
+        assert same(user.repository(f"clone{number}", f"{host}:org/acme.git"), first), host
+    assert not same(*(user.repository(name, f"git@tunnel-{name}:org/acme") for name in "ab"))
+
+
+def test_a_windows_path_is_one_place_in_any_letter_case(same):
+    assert same("c:/users/zoë/CODE/kiln/", "C:\\Users\\ZOË\\code\\Kiln")
+    assert not same("/gone/Kiln", "/gone/kiln")
 
 
 def test_a_remote_keeps_no_credentials():

@@ -78,7 +78,7 @@ def test_two_offline_corrections_have_one_winner_and_both_stay(hub):
 
 def test_clones_without_a_remote_are_one_project(hub, user):
     laptop, desktop = hub.replica("laptop"), hub.replica("desktop")
-    origin, namesake, clone = user.repository("shop"), user.repository("other/shop"), user.home / "clone"
+    origin, namesake, clone = user.repository("shop"), user.repository("other/shop"), user.home / "shop"
     user.git(user.home, "clone", origin, clone)
     user.git(clone, "remote", "remove", "origin")
     here = laptop.project(str(origin))

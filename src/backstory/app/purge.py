@@ -1,6 +1,7 @@
 """Planning a purge or a redaction: what it would erase, and which copies it cannot reach."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.app.sync import hub
@@ -10,6 +11,7 @@ from backstory.replication import membership
 from backstory.store import database, ids, projects
 from backstory.store.database import Store
 from backstory.store.erasure import purge_preview, purges, redactions
+from backstory.store.projects import known
 from backstory.text.clean import one_line
 from backstory.text.secrets.redact import secret_spans
 
@@ -22,13 +24,16 @@ class PurgePlan(NamedTuple):
     label: str
     counts: purge_preview.Counts
     copies: list[str]  # other entries, turns and sessions that hold the same text, and stay
+    folders: Sequence[str] = ()  # of a project
+    remotes: Sequence[str] = ()
 
 
 def plan(store: Store, wanted: str, *, project: bool = False) -> PurgePlan:
     """Plans a purge without erasing. `wanted` is an id or, with `project`, a project's folder or name."""
     if project or wanted.strip().lower().startswith("prj_"):
         found = projects.named(store, wanted.strip())
-        return _plan(store, found.id, "project", found.path or found.name)
+        folders, remotes = known.coverage(store, found.id)
+        return _plan(store, found.id, "project", found.name)._replace(folders=folders, remotes=remotes)
     match ids.anything(store, wanted):
         case Entry() as entry:
             return _plan(store, entry.id, "entry", entry.text, entry.first_line)

@@ -96,6 +96,8 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
                 text, note.kind, supersedes=corrects, author=agent.name, imported_from=agent.name, at=modified
             )
             now[key] = same.id if same and not corrects else remember(store, draft, scope).entry.id
+            if note.cwd:
+                projects.note_entry(store, now[key], note.cwd)
     _keep_only(store, path, now)
 
 

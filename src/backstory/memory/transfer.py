@@ -11,7 +11,7 @@ from backstory.errors import InvalidInputError
 from backstory.memory.entries import amend
 from backstory.memory.entry_lines import Line, refusal, written
 from backstory.model import Scope
-from backstory.projects.identity import normal_remote
+from backstory.projects.remotes import normal_remote
 from backstory.store import journal, projects
 from backstory.store.database import Store, new_id
 from backstory.store.erasure import purges

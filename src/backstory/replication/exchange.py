@@ -13,6 +13,7 @@ from backstory.replication.protocol import ExchangeReply, ExchangeRequest, HubEr
 from backstory.store.archive import sources
 from backstory.store.database import Store
 from backstory.store.erasure import purges
+from backstory.store.projects import known, splitting
 from backstory.store.sync import outbox, replica
 from backstory.store.sync.changes import Change, for_first_release
 from backstory.text import times
@@ -95,8 +96,9 @@ def _take(store: Store, link: Link, reply: ExchangeReply[Change]) -> outbox.Parc
     if reply.more:
         return outbox.Parcel()
     # Before anything is sent, so that text which was purged while this device was away never leaves it.
+    splitting.follow(store)
     purges.settle(store)
-    replica.join_clones(store)  # only now, for nothing can be merged with a purged project
+    known.join_clones(store)  # only now, for nothing can be merged with a purged project
     parcel = outbox.Parcel() if reply.read_only else outbox.gather(store, reply.vouched)
     if not reply.tolerant:
         parcel.changes = list(filter(None, map(for_first_release, parcel.changes)))

@@ -10,6 +10,7 @@ import apsw
 from backstory.errors import InvalidInputError, StoreError
 from backstory.store import rows, versions
 from backstory.store.rows import Decoder, Row, Shape
+from backstory.system.folders import close_to_others
 from backstory.system.locks import holding
 from backstory.text import times
 
@@ -147,6 +148,7 @@ def open_store(
                 # Only under the lock: closing a database file drops this process's SQLite locks on it.
                 if not os.path.exists(path(home)):
                     os.close(os.open(path(home), os.O_CREAT | os.O_WRONLY, 0o600))
+        close_to_others(home)
         store = _connect(path(home), home, apsw.SQLITE_OPEN_READWRITE, wait)
         if (found := version(store)) < _latest():
             if found and not migrating:

@@ -78,6 +78,13 @@ _TABLE = (
         "path remote root_commit",
         KeptOff.BY_TARGET,
     ),
+    Kind(
+        projects.Placement,
+        projects.derive_placement,
+        Erased.WITH_TARGET,
+        "on path remote root_commit went_to",
+        KeptOff.BY_TARGET,
+    ),
     Kind(projects.Merge, projects.derive_merge, Erased.WITH_TARGET, "with", KeptOff.BY_TARGET),
     Kind(projects.Switch, None, Erased.WITH_TARGET, "", KeptOff.BY_TARGET),
     Kind(erasures.Purge, erasures.purge, Erased.NEVER, "steps", KeptOff.NEVER),

@@ -12,9 +12,10 @@ from backstory.app.connect import launcher
 from backstory.app.health import agent_checks
 from backstory.app.sync import hub
 from backstory.errors import BackstoryError, StoreError
-from backstory.model import Env
+from backstory.model import Env, Project
 from backstory.settings import Settings
-from backstory.store import database
+from backstory.store import database, projects
+from backstory.store.projects import known
 from backstory.store.upkeep import integrity
 from backstory.system.locks import is_held
 from backstory.text.embedding import model_folder
@@ -51,6 +52,8 @@ def examine(env: Env) -> dict[str, list[Finding]]:
             faults[agent.name] = list(agent_checks.faults(agent, env, can_probe=can_probe))
     if not faults["store"]:
         with database.open_for_reading(home) as store:
+            if mixed := known.mixed(store):
+                faults["projects"] = [_mixed(projects.get(store, each)) for each in mixed]
             if state := hub.state(store):
                 fix = f"Check that {state.url} is up, then run `backstory sync`."
                 faults["hub"] = [(f"The last exchange failed: {state.error}", fix)] if state.error else []
@@ -61,6 +64,14 @@ _STALE_LAUNCHER = (
     "The launcher that agents run is not this installation's, as happens after an upgrade or a move.",
     "Run `backstory agents connect --yes`. The hooks, and the trust you gave them, stay as they are.",
 )
+
+
+def _mixed(project: Project) -> Fault:
+    return (
+        f"The project {project.name} holds repositories whose remotes have parted, so each sees the others' work.",
+        f"Run `backstory projects split {project.id}`, or `backstory projects merge {project.id} {project.id}` "
+        "to keep them together.",
+    )
 
 
 def _store(home: str) -> Iterator[Fault]:

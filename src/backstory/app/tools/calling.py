@@ -97,6 +97,8 @@ def _remember(
     scope = domain_scope(domain) if domain else EVERYWHERE if everywhere else None
     draft = Draft(**entry, scope=scope, supersedes=supersedes or None, author=ask.agent or "agent")
     outcome = agent_writes.remember(ask.store, draft, ask.here, quotation, force=force)
+    if outcome.entry and ask.cwd:
+        projects.note_entry(ask.store, outcome.entry.id, ask.cwd)
     worker_link.announce_entries(ask.store.home)
     if outcome.entry and len(outcome.entry.cues) < 3:
         return f"{outcome.message} With 3 to 5 cues it comes up more reliably: save the same text again with them."

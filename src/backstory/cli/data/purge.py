@@ -34,12 +34,23 @@ def purge(wanted: str, project: bool, yes: bool, as_json: bool) -> None:
         exchanged = erasing.purge(store, plan.target) if yes else hub.Report()
     beyond = erasing.out_of_reach(store.home)
     if as_json:
-        facts = {"id": plan.target, "kind": plan.kind, "purged": yes, "counts": plan.counts._asdict()}
+        facts: dict[str, object] = {
+            "id": plan.target,
+            "kind": plan.kind,
+            "purged": yes,
+            "counts": plan.counts._asdict(),
+        }
+        facts |= {} if yes else {"folders": plan.folders, "remotes": plan.remotes}
         print_json(facts | {"copies": plan.copies, "out_of_reach": beyond, "more": False})
     else:
         say(f"Purged {plan.kind} {plan.target}." if yes else f"Would purge {plan.kind} {plan.target}:")
         if not yes:  # what is to be gone is not printed once more, into a terminal or an agent's log
             say(f"  {plan.label}")
+            for line in (
+                *(f"folder {each}" for each in plan.folders),
+                *(f"remote {each}" for each in plan.remotes),
+            ):
+                say(f"  {line}")
         say(f"  {_amounts(plan)}")
         if plan.copies:
             others = len(plan.copies) - _COPIES_SHOWN

@@ -14,6 +14,7 @@ from backstory.errors import InvalidInputError
 from backstory.memory import entries as memory
 from backstory.model import ENTRY_KINDS, EVERYWHERE, Entry, EntryKind, Scope
 from backstory.recall.ask import scope_of
+from backstory.store import projects
 from backstory.store.database import Store
 from backstory.store.memory import entries as stored
 from backstory.text import times
@@ -78,6 +79,7 @@ def remember(
         )
         here = draft.scope or scope_of(store, settings.load(os.environ).domain, os.getcwd(), record=True)
         saved = memory.remember(store, draft, here, force=force)
+        projects.note_entry(store, saved.entry.id, os.path.abspath(cwd or "."))
         where = descriptions.scope(store, saved.entry.scope)
         worker_link.announce_entries(store.home)
     if as_json:

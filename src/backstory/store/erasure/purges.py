@@ -65,7 +65,7 @@ def settle(store: Store) -> None:
 def carry_over(source: Store, target: Store) -> None:
     """Repeats in `target` the purges and redactions of `source`, and keeps the same projects off the hub."""
     # With the checkouts, a project that `target` never saw gets the same id when its logs are read again.
-    carried = f"kind IN {kinds.listed(kinds.Erased.NEVER)} OR kind IN ('checkout', 'merge')"
+    carried = f"kind IN {kinds.listed(kinds.Erased.NEVER)} OR kind IN ('checkout', 'placement', 'merge')"
     target.run_many("REPLACE INTO kept_off VALUES (?)", source.rows("SELECT * FROM kept_off"))
     target.run_many("REPLACE INTO purged_texts VALUES (?, ?)", source.rows("SELECT * FROM purged_texts"))
     journal.merge(target, history.select(source, f"WHERE {carried} ORDER BY clock, device"))

@@ -1,13 +1,12 @@
 """The filtered lists and session outlines of the admin UI."""
 
 import json
-import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from backstory.model import Entry, Recall, Role, Session, Step
-from backstory.store import recalls
+from backstory.store import projects, recalls
 from backstory.store.archive import steps
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
@@ -39,14 +38,8 @@ class EntryFilter(NamedTuple):
 
 def project_names(store: Store) -> list[tuple[str, str]]:
     """Each project's id and name, in order of name. Projects that share a name go by their paths."""
-    paths: dict[str, str] = dict(
-        store.rows(
-            """SELECT root, path FROM checkouts c JOIN projects p ON p.id = c.project
-               ORDER BY device = ?, root_commit IS NOT NULL, clock""",
-            (store.device,),
-        )
-    )
-    names = {root: posixpath.basename(path.replace("\\", "/").rstrip("/")) for root, path in paths.items()}
+    found = [projects.get(store, each) for each in store.column("SELECT DISTINCT root FROM projects")]
+    names, paths = {each.id: each.name for each in found}, {each.id: each.path or each.id for each in found}
     uses = Counter(names.values())
     ordered = sorted(names.items(), key=lambda pair: pair[1].casefold())
     return [(root, name if uses[name] == 1 and name else f"{name} ({paths[root]})") for root, name in ordered]

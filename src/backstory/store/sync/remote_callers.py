@@ -2,9 +2,12 @@
 
 import ntpath
 
-from backstory.projects.identity import normal_remote
+from backstory.projects import checkouts
+from backstory.projects.identity import is_inside
+from backstory.projects.remotes import normal_remote
 from backstory.store import projects
 from backstory.store.database import Store
+from backstory.store.projects import known
 
 
 def project(store: Store, name: str, *, record: bool = False) -> str:
@@ -15,21 +18,20 @@ def project(store: Store, name: str, *, record: bool = False) -> str:
     if name.startswith("prj_"):
         return str(store.value("SELECT root FROM projects WHERE id = ?", (name,)) or projects.UNSEEN)
     remote = normal_remote(name)
-    known = "FROM checkouts c JOIN projects p ON p.id = c.project"
-    if found := store.value(
-        f"SELECT root {known} WHERE remote IN (?, ?) ORDER BY clock DESC", (name, remote)
-    ):
-        return str(found)
+    seen = known.every_checkout(store)
+    claims = checkouts.claims(seen)
+    if found := claims.get(name) or claims.get(remote):
+        return found[0]
     if name.startswith("/") or ntpath.isabs(name):
         # Only repositories: any folder lies in some device's home. One path may hold different ones on two devices.
-        inside = store.rows(
-            f"""SELECT DISTINCT root, length(path) {known} WHERE coalesce(remote, root_commit) IS NOT NULL
-                AND instr(replace(?, '\\', '/') || '/', replace(path, '\\', '/') || '/') = 1 ORDER BY 2 DESC LIMIT 2""",
-            (name,),
-        )
-        return (
-            str(inside[0][0]) if len({length for _, length in inside}) == len(inside) > 0 else projects.UNSEEN
-        )
+        around = [
+            each
+            for each in checkouts.present(seen)
+            if (each.remote or each.root_commit) and is_inside(name, each.path)
+        ]
+        longest = max((len(each.path) for each in around), default=0)
+        inside = {each.project for each in around if len(each.path) == longest}
+        return inside.pop() if len(inside) == 1 else projects.UNSEEN
     if record and "." in remote.partition("/")[0].strip(".") and "/" in remote:
         return projects.of_directory(store, remote, logged_remote=name).id
     return projects.UNSEEN

@@ -8,13 +8,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from backstory import log
-from backstory.store import journal, projects
+from backstory.store import journal
 from backstory.store.archive import search_index, sessions, summaries
 from backstory.store.database import Store
 from backstory.store.erasure.guard import Guard
 from backstory.store.records import blanking
 from backstory.store.records.history import Record
-from backstory.store.rows import Row
 from backstory.store.sync import outbox, placement, unknown_parts
 from backstory.store.sync.changes import (
     SESSION_FACTS,
@@ -101,29 +100,6 @@ def _take_recall(store: Store, change: RecallChange) -> None:
         "INSERT OR IGNORE INTO recall_items (recall, rank, item, score, marks) VALUES (?, ?, ?, ?, ?)",
         [(number, rank, *item) for rank, item in enumerate(change.items) if number],
     )
-
-
-# Each folder as its device last saw it. An earlier remote may have been a template's.
-_CURRENT_CHECKOUTS = """WITH seen AS (
-    SELECT root, device, root_commit, iif(remote LIKE '..%', NULL, remote) AS remote, max(clock)
-    FROM checkouts c JOIN projects p ON p.id = c.project GROUP BY device, path)"""
-_SAME_REMOTE = """SELECT min(root), max(root) FROM seen WHERE remote IS NOT NULL
-    GROUP BY remote HAVING min(root) != max(root)"""
-# Repositories made from one template share a first commit, so it counts only where nothing tells them apart.
-_SAME_START = """SELECT min(root), max(root) FROM seen WHERE root_commit IS NOT NULL GROUP BY root_commit
-    HAVING min(root) != max(root) AND count(DISTINCT remote) <= 1
-       AND count(DISTINCT device) = count(DISTINCT device || root)"""
-
-
-def join_clones(store: Store) -> None:
-    """Merges the projects that devices made apart for one repository."""
-    tried: set[Row] = set()
-    with store.writing():
-        for same in (_SAME_REMOTE, _SAME_START):
-            while pairs := set(store.rows(f"{_CURRENT_CHECKOUTS} {same}")) - tried:
-                tried |= pairs
-                for project, other in sorted(pairs):
-                    projects.merge(store, other, project)
 
 
 def acting_as(store: Store, device: str) -> Store:

@@ -12,6 +12,7 @@ from backstory.store.archive import search_index, steps, summaries
 from backstory.store.database import Store
 from backstory.store.erasure import redactions
 from backstory.store.memory import suggestions
+from backstory.store.projects import finding
 from backstory.store.records import history
 
 # How long a transaction goes on taking further pages. A hook that has to write waits for it.
@@ -51,6 +52,7 @@ class _Version(NamedTuple):
 _PAGING: dict[str, tuple[str, int | str, int]] = {
     "steps": ("number", 0, 100),
     "sessions": ("number", 0, 2),
+    "places": ("path", "", 1),
     "records": ("id", "", 50),
     "unknown_parts": ("id", "", 50),
 }
@@ -91,6 +93,7 @@ PARTS = {
     "redaction": _Part([_Stage(table, partial(_redact, table)) for table in redactions.TABLES]),
     "word index": _Part([_Stage("steps", _index_steps), _each_session(search_index.retitle)]),
     "records": _Part([_Stage("records", _derive)]),
+    "projects": _Part([_Stage("places", finding.look_again)]),
     "summaries": _Part([_each_session(summaries.summarise)]),
     "prompt counts": _Part([_each_session(summaries.count_session)], first="DELETE FROM prompt_terms"),
     "suggestions": _Part([_each_session(suggestions.forget_noticed)]),

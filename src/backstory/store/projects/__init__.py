@@ -6,10 +6,8 @@ from typing import NamedTuple
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Project
 from backstory.projects import identity
-from backstory.projects.identity import Checkout, Identity, Place
-from backstory.store.database import Store, new_id
+from backstory.store.database import Store
 from backstory.store.families import FAMILY, root_of
-from backstory.store.rows import Row
 from backstory.text.clean import printable
 
 # The id of a directory's project while nothing is stored about it.
@@ -33,21 +31,13 @@ def of_directory(
     """
     place = identity.locate(directory)
     place = place._replace(path=printable(place.path))
-    if not (known := _place(store, place.path)):
-        from backstory.text.secrets.redact import redact  # a path that is stored needed no redacting
+    for stamp, project in store.rows("SELECT stamp, project FROM places WHERE path = ?", (place.path,)):
+        if stamp == place.stamp if place.git_dir else not logged_remote:
+            return get(store, project)
+    from backstory.store.projects import finding  # slow to import, and a hook seldom meets a new place
 
-        place = place._replace(path=redact(place.path))
-        known = _place(store, place.path)
-    hint = identity.normal_remote(logged_remote) if logged_remote and not place.git_dir else None
-    stamp, project = known or ("", "")
-    if project and (stamp == place.stamp if place.git_dir else not hint):
-        return get(store, project)
-    seen = identity.inspect(place.git_dir) if place.git_dir else Identity(hint)
-    if not (record and store.writable):
-        found = _recognise(store, place, seen or Identity())
-        return get(store, found[0]) if found else Project(UNSEEN, _name(place.path), place.path)
-    with store.writing():
-        return get(store, _record(store, place, seen))
+    found = finding.project_of(store, place, logged_remote, record=record)
+    return get(store, found) if found else Project(UNSEEN, identity.name_of(place.path), place.path)
 
 
 def of_given_directory(store: Store, directory: str) -> Project:
@@ -58,60 +48,35 @@ def of_given_directory(store: Store, directory: str) -> Project:
     return found
 
 
-def _place(store: Store, path: str) -> Row | None:
-    return next(iter(store.rows("SELECT stamp, project FROM places WHERE path = ?", (path,))), None)
-
-
-def _record(store: Store, place: Place, seen: Identity | None) -> str:
-    from backstory.store import journal  # slow to import, and a hook seldom meets a new place
-    from backstory.store.records.projects import Sighting
-
-    project, *same = _recognise(store, place, seen or Identity()) or [new_id("prj")]
-    for other in same:
-        merge(store, other, project)
-    latest = (
-        "SELECT project, remote, root_commit FROM checkouts WHERE device = ? AND path = ? ORDER BY clock DESC"
-    )
-    before = next(iter(store.rows(latest, (store.device, place.path))), None)
-    if not before or (seen and (get(store, before[0]).id, *before[1:]) != (get(store, project).id, *seen)):
-        journal.append(store, project, Sighting(place.path, *(seen or ())))
-    # Git is asked again if it did not answer, or had no commit yet: a first commit does not move the stamp.
-    unborn = place.git_dir and seen and not seen.root_commit and not seen.remote
-    stamp = "" if seen is None or unborn else place.stamp
-    store.run("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", (place.path, stamp, project))
-    return project
-
-
-def _recognise(store: Store, place: Place, seen: Identity) -> list[str]:
-    known = store.select(
-        Checkout,
-        """WITH known AS (SELECT root, c.* FROM checkouts c JOIN projects p ON p.id = c.project)
-           SELECT root AS project, path, remote, root_commit, device = :device AS local FROM known WHERE root IN (
-               SELECT root FROM known WHERE path = :path OR remote = :remote OR root_commit = :root_commit)
-           ORDER BY clock DESC""",
-        {"device": store.device, "path": place.path, **seen._asdict()},
-    )
-    return identity.recognise(place.path, seen, known)
+def note_entry(store: Store, entry: str, directory: str) -> None:
+    """Keeps the place in which an entry was saved, so that it can follow if that place leaves its project."""
+    sql = "INSERT OR IGNORE INTO entry_places SELECT ?, path FROM places WHERE path = ?"
+    store.run(sql, (entry, printable(identity.locate(directory).path)))
 
 
 def merge(store: Store, project: str, other: str) -> None:
-    from backstory.store import journal
-    from backstory.store.records.projects import Merge
+    from backstory.store.projects import known
 
-    journal.append(store, project, Merge(other))
+    known.merge(store, project, other)
 
 
 def get(store: Store, project: str) -> Project:
+    """A project, named after its latest repository or, where only logs tell of it, its topmost folder."""
     root = store.value("SELECT root FROM projects WHERE id = ?", (project,)) or project
-    # Named after its latest repository or, where only logs tell of it, its topmost folder.
     seen = store.rows(
-        f"""SELECT path, remote FROM checkouts WHERE project IN {FAMILY}
-            ORDER BY device = :device DESC, iif(root_commit IS NULL, length(path), 0), clock DESC""",
+        f"""SELECT path, remote, went_to, max(clock) AS latest FROM checkouts WHERE project IN {FAMILY}
+            GROUP BY device, path
+            ORDER BY went_to IS NULL DESC, device = :device DESC,
+                     iif(root_commit IS NULL, length(path), 0), latest DESC""",
         {"project": root, "device": store.device},
     )
     if not seen:
         return Project(root, root)
-    return Project(root, _name(seen[0][0]), seen[0][0], next((remote for _, remote in seen if remote), None))
+    path, _, went_to, _ = seen[0]
+    if went_to:  # every folder has left it
+        return Project(root, f"{identity.name_of(path)}-unsorted")
+    remote = next((remote for _, remote, went_to, _ in seen if remote and not went_to), None)
+    return Project(root, identity.name_of(path), path, remote)
 
 
 def listed(store: Store) -> list[Summary]:
@@ -125,7 +90,9 @@ def listed(store: Store) -> list[Summary]:
                 FROM entries e WHERE project IS NOT NULL AND active GROUP BY project)
             GROUP BY root ORDER BY max(at) DESC, root"""
     )
-    paths = f"SELECT DISTINCT path FROM checkouts WHERE project IN {FAMILY} ORDER BY clock DESC"
+    paths = f"""SELECT DISTINCT path FROM (
+        SELECT path, went_to, max(clock) AS latest FROM checkouts WHERE project IN {FAMILY} GROUP BY device, path)
+        WHERE went_to IS NULL OR went_to IN {FAMILY} ORDER BY latest DESC"""
     return [
         Summary(get(store, root), store.column(paths, {"project": root}), sessions, entries, at)
         for root, sessions, entries, at in rows
@@ -160,7 +127,3 @@ def known_directories(store: Store) -> list[str]:
         "SELECT path FROM places UNION SELECT cwd FROM sessions WHERE device = ? AND cwd IS NOT NULL",
         (store.device,),
     )
-
-
-def _name(path: str) -> str:
-    return os.path.basename(path.replace("\\", "/").rstrip("/")) or path
