@@ -15,7 +15,7 @@ from backstory.store.records.entries import Amendment, NewEntry
 from backstory.store.records.erasures import Purge
 from backstory.store.records.feedback import Feedback
 from backstory.store.records.history import Body
-from backstory.store.records.projects import Merge, Sighting, Switch
+from backstory.store.records.projects import Merge, Placement, Sighting, Switch
 from backstory.store.records.suggestions import SuggestionChange
 from backstory.store.records.topics import TopicChange
 from backstory.store.sync import kept_off
@@ -56,6 +56,7 @@ SAMPLES = {
         ("sug_1", SuggestionChange(gist="1", project=PROJECT, domain=None, **PROPOSAL)),
         (PROJECT, Sighting("/elsewhere")),
         (PROJECT, Merge("prj_000000000002")),
+        (PROJECT, Placement("dev_000000000001", "/code/acme")),
         (PROJECT, Switch(text=SECRET)),
         ("codex/gone", Purge(["trn_1"])),
         ("trn_2", Redaction(["text"], 3, [(0, 1)])),
