@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from backstory.text.secrets.patterns import BY_WORD, CJK, KEYS
+from backstory.text.secrets.cues import PATTERNS
 from backstory.text.secrets.redact import redact, secret_spans
 
 COLD = """
@@ -66,18 +66,20 @@ def report_folder(folder: Path, show: bool) -> None:
 def report_pathological() -> None:
     """Each pattern's opening, repeated or followed by a run that never completes it."""
     rows = []
-    for pattern in [*KEYS, CJK, *(pattern for group in BY_WORD.values() for pattern in group)]:
+    for pattern in PATTERNS:
         sample = re.sub("[«»¦]", "", pattern.sample)
         opening = pattern.sample.split("«")[0].replace("¦", "")
-        if pattern.reading in ("key", "whole"):
-            opening = pattern.hints[0]
+        if opening in ("", "use "):
+            opening = f"{pattern.cues.split()[0]}{'' if pattern.reading == 'key' else ' '}"
         for start, unit in (("", opening), ("", opening.split()[0]), (opening, "a"), (opening, " ")):
             small, large = (
-                seconds([f"{sample} {start}{unit * (size // len(unit))}"]) for size in (100_000, 1_000_000)
+                seconds([f"{sample} {start}{unit * (size // len(unit))}"]) for size in (10_000, 100_000)
             )
             rows.append((large, large / small, start + unit))
     growth = max((row[1] for row in rows if row[0] > 0.05), default=0)
-    print(f"{len(rows)} pathological megabytes; ten times the input takes at most {growth:.0f} times as long")
+    print(
+        f"{len(rows)} pathological inputs of 100 kB; ten times the input takes at most {growth:.0f} times as long"
+    )
     for large, ratio, unit in sorted(rows, reverse=True)[:3]:
         print(f"  {large:.2f} s (x{ratio:.0f}) {unit!r}")
 

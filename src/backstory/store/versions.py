@@ -4,7 +4,7 @@ They are redone in this order, and `store/upkeep/redoing.py` says how. Embedding
 """
 
 DERIVED = {
-    "redaction": 1,  # raise it when the built-in patterns find more secrets
+    "redaction": 2,  # raise it when the built-in patterns find more secrets
     "records": 2,  # when a kind of record is added, or what follows from one changes, such as an entry's terms
     "projects": 1,  # when folders are recognised by other rules
     "word index": 1,  # when steps are split into other words

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backstory.text.secrets.patterns import BY_WORD, CJK, KEYS
-from backstory.text.secrets.redact import redact
+from backstory.text.secrets import cues, readings
+from backstory.text.secrets.cues import PATTERNS
+from backstory.text.secrets.redact import built_in_spans, redact
 
-PATTERNS = [*KEYS, CJK, *(pattern for group in BY_WORD.values() for pattern in group)]
+KEYS = [pattern for pattern in PATTERNS if pattern.sample.startswith("use «") and pattern.reading == "key"]
 BODY = "q7Rw2Zk9" + "Lm4Xv8Tb" + "1Nc6Hy3P" + "d5Gf0JsA"
 BEGIN, END = "-----BEGIN PRIVATE" + " KEY-----", "-----END PRIVATE" + " KEY-----"
 
@@ -50,6 +51,14 @@ SECRETS = [
     "DB_PASSWORD=«password123»",
     "password=«pa$$w0rd» token=«" + BODY + "»",
     "密码：«abc12345»。",
+    "if sudo asks, type «Otter$2736».",
+    "the test user is qa1 / «M4pl3647%»",
+    "das Datenbankpasswort ist «otter560»",
+    "pswd: «otter560»",
+    f"ma clé API est «{BODY}»",
+    f"here's the key\n```\n«{BODY}»\n```",
+    f"API_KEY_WEATHER=«{BODY}»",
+    "zip -P «swordfish» a.zip a",
 ]
 ORDINARY = [
     "--- PASS: TestV2Routes (0.01s)",
@@ -76,6 +85,13 @@ ORDINARY = [
     '{"password": "Enter your password", "key": "a1b2c3d4e5", "nextPageToken": "a1b2c3d4e5"}',
     f"a file that starts with {BEGIN} is a key",
     "密码是必填项，密码是bcrypt加密的",
+    'Contains(output, "password="+wanted)',
+    "--- PASS: TestFactor/size_524_MiB_rejected_at_500_MiB (0.00s)",
+    "3f786850e387\trefs/heads/fix-token\n3f786850e387550fdab836ed7e6dc881de23001b\trefs/heads/main",
+    "Auth{Password: pass}https://example.com/a/blob/3f786850e387",
+    "move the password to Vault2024, then ssh deploy@host01 for PR#1234 and the login in React@18",
+    f"the public key is {BODY}, the cache key is {BODY}",
+    f"X-Request-Id: {BODY}\nAPI_KEY_ID={BODY}\nPASSWORD_HASH_ALGORITHM=Argon2id13",
     "",
     "\ud800 password",
 ]
@@ -95,12 +111,19 @@ def test_only_the_secret_is_replaced(sample):
 @pytest.mark.parametrize("pattern", PATTERNS, ids=lambda pattern: pattern.name)
 def test_a_pattern_matches_its_own_sample(pattern):
     sample = unmarked(pattern.sample)
-    assert re.search(pattern.expression, sample) or re.search(pattern.expression, sample.lower())
+    searched = sample if pattern.cased else sample.encode("ascii", "replace").lower().decode()
+    matches = filter(
+        None, (cues.rule(cue, pattern).expression.search(searched) for cue in pattern.cues.split())
+    )
+    found = {
+        sample[slice(*span)] for match in matches for span in readings.spans(pattern.reading, match, sample)
+    }
+    assert found == set(re.findall("(?s)«(.*?)»", pattern.sample.replace("¦", "")))
 
 
-@pytest.mark.parametrize("prefix", [hint for key in KEYS if key.reading == "key" for hint in key.hints])
+@pytest.mark.parametrize("prefix", [prefix for key in KEYS for prefix in key.cues.split()])
 def test_every_provider_prefix_is_found(prefix):
-    key = next(key for key in KEYS if prefix in key.hints)
+    key = next(key for key in KEYS if prefix in key.cues.split())
     assert redact(re.sub("«.*¦", prefix, key.sample).replace("»", "")) == "use [redacted] now"
 
 
@@ -125,9 +148,24 @@ def test_a_key_is_found_in_any_surroundings(before, after):
     assert BODY not in redact(f"{before} ghp_{BODY} {after}")
 
 
-def test_an_ordinary_prompt_compiles_nothing():
-    code = (
-        "import backstory.text.secrets.redact as r; r.redact('tests pass but the token cache key is stale');"
-    )
-    code += "print(r._compiled.cache_info().misses)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "0"
+def test_cues_are_found_alike_with_and_without_re2(monkeypatch):
+    texts = [text + " " * 101 for piece in PIECES for text in (piece, piece.upper())]  # too long to be cached
+    monkeypatch.setattr(cues, "CHARS_BEFORE_RE2", float("inf"))
+    without = list(map(built_in_spans, texts))
+    monkeypatch.setattr(cues, "CHARS_BEFORE_RE2", -1)
+    assert list(map(built_in_spans, texts)) == without
+
+
+def test_an_ordinary_prompt_compiles_nothing_and_loads_no_library():
+    code = """
+import re, sys
+from backstory.text.secrets.redact import built_in_spans
+print("secrets.cues" in str(sys.modules))
+re.compile = None
+print(built_in_spans("tests pass but the token cache key is stale"), "re2" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
+        "False",
+        "[]",
+        "False",
+    ]
