@@ -32,3 +32,11 @@ def test_it_holds_for_like_prompts_in_that_project_until_it_is_undone(user, shop
 def test_only_what_a_recall_handed_over_can_be_marked(user, marked):
     recall, entry = marked
     assert f"It handed over {entry}" in user.fails("feedback", recall, "ent_zz")
+
+
+def test_it_follows_the_entry_through_a_correction(user, shop, marked):
+    user.run("remember", f"{ENTRY}, at most twice", "--supersedes", marked[1], cwd=shop)
+    assert gate(user, shop, PROMPT) == "marked as not relevant"
+    assert gate(user, shop, DIFFERENT) is None
+    user.run("feedback", *marked, "--undo")
+    assert gate(user, shop, PROMPT) is None

@@ -74,9 +74,19 @@ def remember(
             imported_from=draft.imported_from,
             supersedes=old.id if old else None,
             lineage=entries.lineage(store, old.id) if old else entry,
+            forgotten=bool(old and old.forgotten) and draft.author != USER,
         )
         journal.append(store, entry, body, draft.at)
+        if old and draft.author == USER and (chosen := _differences(body, old)):
+            # Other devices cannot always tell a choice in a correction from what it took over.
+            journal.append(store, entry, Amendment(**chosen), draft.at)
         return Saved(ids.entry(store, entry), is_new=True)
+
+
+def _differences(new: NewEntry, old: Entry) -> dict[str, Any]:
+    scope = Scope(new.project, new.domain)
+    flags = {name: getattr(new, name) for name in ("pinned", "forgotten") if getattr(new, name) != getattr(old, name)}
+    return flags | (scope._asdict() if scope != old.scope else {})
 
 
 def _correctable(store: Store, prefix: str) -> Entry:
@@ -138,13 +148,19 @@ def amend(
 
 
 def forget(store: Store, prefix: str, author: str = USER) -> Entry:
-    entry = ids.entry(store, prefix)
+    entry = _current(store, prefix)
     return entry if entry.forgotten else _change(store, entry, author, forgotten=True)
 
 
 def restore(store: Store, prefix: str, author: str = USER) -> Entry:
-    entry = ids.entry(store, prefix)
+    entry = _current(store, prefix)
     return _change(store, entry, author, forgotten=False) if entry.forgotten else entry
+
+
+def _current(store: Store, prefix: str) -> Entry:
+    """The current version of the entry, whichever version is named."""
+    entry = ids.entry(store, prefix)
+    return ids.entry(store, entry.superseded_by) if entry.superseded_by else entry
 
 
 def _change(store: Store, entry: Entry, author: str, **change: Any) -> Entry:

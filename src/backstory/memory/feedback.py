@@ -5,13 +5,15 @@ match rested, and the entry stays away from later prompts that match it on littl
 """
 
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Entry, Item, Recall
 from backstory.store import ids
 from backstory.store.database import Store
 from backstory.store.memory import feedback
+
+Marked = dict[str, set[str]]  # the marks on each version of an entry
 
 _MOST_MARKS = 12
 # A later match is a new one when this share of its weight lies in other words.
@@ -64,18 +66,19 @@ def marks(entry: str, shared: Mapping[str, float]) -> str:
     return " ".join(sorted(_digest(entry, term) for term in _heaviest(shared)))
 
 
-def against(store: Store, entries: Iterable[str], project: str | None) -> dict[str, set[str]]:
-    """For those of the entries that were marked in this project, the marks of all those matches."""
-    found: dict[str, set[str]] = {}
-    for entry, marked in feedback.of_entries(store, entries, project):
-        found.setdefault(entry, set()).update(marked.split())
+def against(store: Store, entries: Iterable[str], project: str | None) -> dict[str, Marked]:
+    """For those of the entries of which a version was marked in this project, the marks of all those matches."""
+    found: dict[str, Marked] = {}
+    for entry, version, marked in feedback.of_entries(store, entries, project):
+        found.setdefault(entry, {}).setdefault(version, set()).update(marked.split())
     return found
 
 
-def rests_on(marked: Collection[str], entry: str, shared: Mapping[str, float]) -> bool:
+def rests_on(marked: Marked, shared: Mapping[str, float]) -> bool:
     """Whether a match has little else than words that were marked."""
     heaviest = _heaviest(shared)
-    new = sum(shared[term] for term in heaviest if _digest(entry, term) not in marked)
+    old = {term for term in heaviest for version in marked if _digest(version, term) in marked[version]}
+    new = sum(shared[term] for term in heaviest if term not in old)
     return new <= _NEW_SHARE * sum(shared[term] for term in heaviest)
 
 

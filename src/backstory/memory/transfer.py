@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PureWindowsPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
 
 from backstory.errors import InvalidInputError
 from backstory.memory.entries import amend
@@ -16,7 +18,7 @@ from backstory.store import journal, projects
 from backstory.store.database import Store, new_id
 from backstory.store.erasure import purges
 from backstory.store.memory import entries
-from backstory.store.records.entries import NewEntry
+from backstory.store.records.entries import NewEntry, decided_by_user
 from backstory.text import times
 
 
@@ -105,6 +107,7 @@ def _write(store: Store, new: Mapping[str, _New]) -> None:
     """Saves the new entries, oldest first, since the version that is written last is the current one."""
     replaced = {line.supersedes for _, line, _ in new.values()}
     lineages = _lineages(store, new)
+    decided = {each: _decided(store, each) for each in set(lineages.values())}
     for entry in _oldest_first(new):
         _, line, scope = new[entry]
         # What was superseded stays out of recall, also when its successor does not come with it.
@@ -122,7 +125,20 @@ def _write(store: Store, new: Mapping[str, _New]) -> None:
             lineage=lineages.get(entry, entry),
             forgotten=line.status == "forgotten" or is_orphan,
         )
+        kept = decided.get(body.lineage, {})
+        # An export may be older than the user's decisions here. A line without an id was written to correct.
+        if not line.id:
+            kept = {"pinned": True} if kept.get("pinned") else {}
+        body = msgspec.structs.replace(body, **kept | ({"forgotten": True} if body.forgotten else {}))
         journal.append(store, entry, body, times.parse(line.created_at) if line.created_at else None)
+
+
+def _decided(store: Store, lineage: str) -> dict[str, Any]:
+    """What the user decided here about an entry that gets further versions."""
+    current = entries.current(store, lineage)
+    if not current:
+        return {}
+    return decided_by_user(store, current.id) | ({"pinned": True} if current.pinned else {})
 
 
 def _oldest_first(new: Mapping[str, _New]) -> list[str]:

@@ -23,7 +23,7 @@ def stops(
     here: Scope,
     settings: Settings,
     held: Collection[str],
-    dismissed: Mapping[str, Collection[str]],
+    dismissed: Mapping[str, feedback.Marked],
 ) -> list[str | None]:
     """The name of the gate that stops each ranked candidate, or None. `dismissed` is feedback's marks, by entry."""
     gates: list[str | None] = []
@@ -43,7 +43,7 @@ def stops(
     return gates
 
 
-def _alone(each: Scored, here: Scope, settings: Settings, marks: Collection[str] | None) -> str | None:
+def _alone(each: Scored, here: Scope, settings: Settings, marks: feedback.Marked | None) -> str | None:
     if each.score < settings.prompt_min_score:
         return "below the floor"
     if not each.shared:
@@ -55,7 +55,7 @@ def _alone(each: Scored, here: Scope, settings: Settings, marks: Collection[str]
         and each.score < settings.prompt_min_score + FOREIGN_BOOST
     ):
         return "below the floor for another project"
-    if marks is not None and feedback.rests_on(marks, each.entry.id, each.shared):
+    if marks is not None and feedback.rests_on(marks, each.shared):
         return "marked as not relevant"
     return None
 

@@ -54,6 +54,10 @@ def lineage(store: Store, entry: str) -> str:
     return str(store.value("SELECT lineage FROM entries WHERE id = ?", (entry,)))
 
 
+def current(store: Store, lineage: str) -> Entry | None:
+    return next(iter(select(store, "WHERE lineage = ? AND superseded_by IS NULL", (lineage,))), None)
+
+
 def versions(store: Store, entry: str) -> list[Entry]:
     """An entry, what it corrected and its corrections, oldest first."""
     return select(store, "WHERE lineage = ? AND NOT purged ORDER BY clock, device", (lineage(store, entry),))

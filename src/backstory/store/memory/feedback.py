@@ -7,11 +7,12 @@ from backstory.store.database import Store
 from backstory.store.families import root_of
 
 
-def of_entries(store: Store, entries: Iterable[str], project: str | None) -> list[tuple[str, str]]:
-    """The entry and the marks of each piece of feedback on these entries in this project."""
+def of_entries(store: Store, entries: Iterable[str], project: str | None) -> list[tuple[str, str, str]]:
+    """The entry, the version that was marked and the marks, for all feedback on these entries in this project."""
     return store.rows(
-        f"""SELECT item, marks FROM feedback
-            WHERE item IN (SELECT value FROM json_each(?)) AND {root_of("feedback.project")} IS ?""",
+        f"""SELECT e.id, item, marks FROM entries e
+            CROSS JOIN entries version ON version.lineage = e.lineage CROSS JOIN feedback ON item = version.id
+            WHERE e.id IN (SELECT value FROM json_each(?)) AND {root_of("feedback.project")} IS ?""",
         (json.dumps(list(entries)), project),
     )
 

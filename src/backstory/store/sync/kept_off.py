@@ -63,6 +63,9 @@ class Projects:
     def _of_target(self, target: str) -> str | None:
         if target.startswith("prj_"):
             return target
+        # An entry may have been moved by a record of another of its versions.
+        if placed := self._store.column("SELECT project FROM entries WHERE id = ?", (target,)):
+            return next(iter(placed))
         # Whatever the kind, the latest record that names a project says where its target is.
         records = history.select(self._store, "WHERE target = ? ORDER BY clock, device", (target,))
         named = [
