@@ -79,6 +79,10 @@ class Entry(NamedTuple):
         return self.text.partition("\n")[2].strip()
 
     @property
+    def is_the_users(self) -> bool:
+        return self.author == USER or self.pinned
+
+    @property
     def status(self) -> str:
         return "forgotten" if self.forgotten else "superseded" if self.superseded_by else "active"
 

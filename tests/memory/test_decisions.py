@@ -63,7 +63,9 @@ def test_the_latest_decision_holds_in_any_order(device):
         expected, decided = state(devices[0], first), []
 
         def records(store, first=first):
-            return history.select(store, "WHERE target IN (SELECT id FROM entries WHERE lineage = ?)", (first,))
+            return history.select(
+                store, "WHERE target IN (SELECT id FROM entries WHERE lineage = ?)", (first,)
+            )
 
         for store in devices[1:]:
             journal.merge(store, records(devices[0]))
@@ -84,7 +86,11 @@ def test_the_latest_decision_holds_in_any_order(device):
 
 def old_correction(store, first, entry, **fields):
     """As the first release wrote one: with no amendment to say what was chosen."""
-    blank = dict.fromkeys(["project", "domain", "imported_from"]) | {"cues": [], "sources": [], "pinned": False}
+    blank = dict.fromkeys(["project", "domain", "imported_from"]) | {
+        "cues": [],
+        "sources": [],
+        "pinned": False,
+    }
     links = {"supersedes": entries.current(store, first).id, "lineage": first}
     journal.append(store, entry, NewEntry(text=entry, kind="fact", author=USER, **links, **blank | fields))
 

@@ -54,6 +54,16 @@ def test_a_renamed_or_resaved_file_keeps_its_entry(user, memory):
     assert active(user) == before
 
 
+def test_a_forgotten_note_stays_forgotten_when_it_is_edited(user, memory):
+    (memory / "deploy.md").write_text(note("Deploy on Tuesdays"))
+    (first,) = active(user)
+    user.run("forget", first.id)
+    (memory / "deploy.md").write_text(note("Deploy on Tuesday mornings"))
+    assert active(user) == []
+    user.run("restore", first.id)
+    assert [each.text for each in active(user)] == ["Deploy on Tuesday mornings"]
+
+
 def test_what_the_user_forgot_stays_forgotten(user, memory):
     (memory / "MEMORY.md").write_text("- The API is on port 8123\n")
     with synced(user) as store:

@@ -88,3 +88,15 @@ def test_any_text_stays_inside_the_fence_and_the_budget(parts, budget):
     assert block.tokens <= budget
     assert recall_ids(block.text) == ["rcl_1a2b3c4d5e6f"]
     assert without_blocks(f"before{block.text}after") == "beforeafter"
+
+
+def test_agents_standing_entries_displace_none_of_the_users(user, shop):
+    own = save(user, shop, "Write commit subjects in the imperative", kind="preference", days_old=9)
+    own += save(
+        user, shop, *(f"Kiln {n} fires stoneware and porcelain, and cools overnight" for n in range(8))
+    )
+    theirs = [f"Never wait for check number {n}, whatever it prints about the download" for n in range(45)]
+    save(user, shop, *theirs, kind="boundary", scope=EVERYWHERE, author="codex")
+    brief = user.hook("SessionStart", shop)
+    assert [entry for entry in own if entry not in brief] == []
+    assert "Never wait" in brief

@@ -13,7 +13,9 @@ from backstory.agents import AGENTS
 from backstory.app.tools.calling import Caller
 from backstory.errors import BackstoryError
 from backstory.mcp import roots
+from backstory.mcp.strict import StrictServer
 from backstory.model import EntryKind
+from backstory.text.invisible import visible
 
 ToolRunner = Callable[[str, Mapping[str, Any], Caller], str]
 
@@ -37,7 +39,7 @@ _Words = Annotated[str, Field(max_length=10_000)]
 
 def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
     """The MCP server, whose tools run through `call`. `agent_name` is for a client that does not name itself."""
-    server = MCPServer(
+    server = StrictServer(
         "backstory", instructions=INSTRUCTIONS, version=version("backstory"), log_level="WARNING"
     )
     reads = server.tool(annotations=_READS, structured_output=False)
@@ -45,9 +47,9 @@ def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
 
     def run(name: str, context: Context, /, **arguments: object) -> str:
         try:
-            return call(name, arguments, _caller(context, agent_name))
+            return visible(call(name, arguments, _caller(context, agent_name)))
         except (BackstoryError, OSError) as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(visible(str(error))) from None
 
     @reads
     def brief(context: Context, cwd: _Cwd = "", about: _Words = "") -> str:
@@ -112,7 +114,9 @@ def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
         quotation: Annotated[
             str,
             Field(
-                description="For a preference or boundary: the user's own words, verbatim.", max_length=10_000
+                description="For a preference, a boundary or anything that holds everywhere: the user's own "
+                "sentence, verbatim. Keep the text close to it, and in its language.",
+                max_length=10_000,
             ),
         ] = "",
         cwd: _Cwd = "",

@@ -85,7 +85,11 @@ def remember(
 
 def _differences(new: NewEntry, old: Entry) -> dict[str, Any]:
     scope = Scope(new.project, new.domain)
-    flags = {name: getattr(new, name) for name in ("pinned", "forgotten") if getattr(new, name) != getattr(old, name)}
+    flags = {
+        name: getattr(new, name)
+        for name in ("pinned", "forgotten")
+        if getattr(new, name) != getattr(old, name)
+    }
     return flags | (scope._asdict() if scope != old.scope else {})
 
 

@@ -91,7 +91,7 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
             if _followed_a_deletion(store, same):
                 restore(store, same.id, _IMPORT)
         else:
-            corrects = old.id if old and old.status == "active" and old.imported_from else None
+            corrects = _to_correct(store, old) if old else None
             draft = Draft(
                 text, note.kind, supersedes=corrects, author=agent.name, imported_from=agent.name, at=modified
             )
@@ -99,6 +99,14 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
             if note.cwd:
                 projects.note_entry(store, now[key], note.cwd)
     _keep_only(store, path, now)
+
+
+def _to_correct(store: Store, old: Entry) -> str | None:
+    """The version that an edited note replaces. It may be one that the user forgot, and then stays forgotten."""
+    current = entries.get(store, old.superseded_by or old.id)
+    return (
+        current.id if current and current.imported_from and not _followed_a_deletion(store, current) else None
+    )
 
 
 def _keep_only(store: Store, path: str, now: dict[str, str]) -> None:

@@ -68,7 +68,7 @@ def _waiting(ask: Ask) -> list[Line]:
 def _memory(ask: Ask, room: int) -> list[Line]:
     topic = topics.current(ask.store, ask.here.project, ask.session, ask.cwd) if ask.here.project else None
     if not topic:
-        return render.share_out([_rules(ask), _notes(ask), _sessions(ask)], room)
+        return _share_out(_rules(ask), _notes(ask), _sessions(ask), room)
     from backstory.recall import warm_start
 
     start, share = warm_start.gather(ask, topic), int(room * _TOPIC_SHARE)
@@ -76,10 +76,20 @@ def _memory(ask: Ask, room: int) -> list[Line]:
     notes = _notes(ask)
     others = [line for line in notes.lines if line.item not in {each.item for each in warm}]
     notes = notes._replace(lines=others, total=notes.total - len(notes.lines) + len(others))
-    usual = render.share_out([_rules(ask), notes, _sessions(ask)], room - _cost(warm))
+    usual = _share_out(_rules(ask), notes, _sessions(ask), room - _cost(warm))
     # A rule keeps its place at the top, and is not said twice.
     unsaid = [line for line in start.entries if line.item not in {each.item for each in usual}]
     return [*usual, *warm_start.lines(start._replace(entries=unsaid), min(share, room - _cost(usual)))]
+
+
+def _share_out(rules: Section, notes: Section, latest: Section, room: int) -> list[Line]:
+    """Fits the sections so that agents' standing entries take no room that one of the user's would have had."""
+    own = rules._replace(lines=[line for line in rules.lines if line.is_the_users])
+    if len(own.lines) < len(rules.lines) and any(line.is_the_users for line in notes.lines):
+        kept = render.share_out([own, notes, latest], room)
+        places = [place for place, line in enumerate(notes.lines, 1) if line.is_the_users and line in kept]
+        notes = notes._replace(least=max(places, default=0))
+    return render.share_out([rules, notes, latest], room)
 
 
 def _cost(lines: Iterable[Line]) -> int:

@@ -16,6 +16,7 @@ _COSTLIEST_ID = "rcl_" + "a1" * 6
 class Line(NamedTuple):
     text: str  # begins with "- ", "# " or "> "
     item: Item | None = None
+    is_the_users: bool = False  # an entry that the user wrote or pinned
 
     @property
     def cost(self) -> int:
@@ -27,6 +28,7 @@ class Section(NamedTuple):
     lines: Sequence[Line]
     total: int  # how many there are, listed or not
     share: float  # of the room, kept for this section however much the others have
+    least: int = 0  # how many of its first lines are kept, even beyond its share
 
 
 def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
@@ -34,7 +36,7 @@ def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
     date = "" if entry.kind in ("preference", "boundary") else times.day(entry.at)
     label = ", ".join(filter(None, (entry.kind, date, origin)))
     text = f"{entry.first_line} — {entry.body}" if entry.body else entry.text
-    return Line(f"- {entry.id} ({label}) {one_line(text, chars)}", Item(entry.id))
+    return Line(f"- {entry.id} ({label}) {one_line(text, chars)}", Item(entry.id), entry.is_the_users)
 
 
 def session_line(session: Session, last_prompt: str) -> Line:
@@ -63,7 +65,10 @@ def share_out(sections: Sequence[Section], room: int) -> list[Line]:
     """Fits sections into `room` tokens: each gets its share, and what is left goes to the earlier ones."""
     sections = [section for section in sections if section.lines]
     room -= sum(_title(section, 0).cost for section in sections)
-    kept = [fitting(section.lines, int(room * section.share)) for section in sections]
+    kept = [
+        max(fitting(section.lines, int(room * section.share)), list(section.lines[: section.least]), key=len)
+        for section in sections
+    ]
     for index, section in enumerate(sections):
         others = sum(line.cost for each, lines in enumerate(kept) if each != index for line in lines)
         kept[index] = fitting(section.lines, room - others)

@@ -2,6 +2,8 @@
 
 import re
 
+from backstory.text.invisible import visible
+
 _NAME = "Backstory recall "
 _OPEN, _CLOSE = "<backstory>", "</backstory>"
 
@@ -23,8 +25,8 @@ def fence(recall_id: str, heading: str, lines: list[str]) -> str:
 
 
 def neutralise(text: str) -> str:
-    """Stored text that can neither close a fence nor pass for the start of another."""
-    return _DELIMITER.sub("‹", text).replace(_NAME + "rcl_", _NAME + "(id) rcl_")
+    """Stored text that hides nothing, and can neither close a fence nor pass for the start of another."""
+    return _DELIMITER.sub("‹", visible(text)).replace(_NAME + "rcl_", _NAME + "(id) rcl_")
 
 
 def recall_ids(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from backstory.model import Entry, EntryKind, Scope
+from backstory.model import USER, Entry, EntryKind, Scope
 from backstory.store import rows
 from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, decode_scope, scope_in
@@ -98,7 +98,9 @@ def count(store: Store) -> int:
 def standing(store: Store, here: Scope, agent: str | None, limit: int) -> tuple[list[Entry], int]:
     """Preferences and boundaries of this scope and all that holds everywhere, and how many there are."""
     where = f"({_EVERYWHERE} OR ({_HERE} AND kind IN ('preference', 'boundary')))"
-    order = f"pinned DESC, kind = 'boundary' DESC, imported_from IS NULL DESC, {_NEWEST}"
+    order = (
+        f"pinned DESC, author = '{USER}' DESC, kind = 'boundary' DESC, imported_from IS NULL DESC, {_NEWEST}"
+    )
     return _section(store, where, order, {**here._asdict(), "agent": agent, "limit": limit})
 
 

@@ -54,7 +54,9 @@ class _History:
         self._newest: dict[str, int] = {}  # the rank of the newest version that each device wrote to
         self._amended: set[tuple[str, int]] = set()  # device and rank
         self._seen: dict[str, int] = {}  # the last decision that a device, or a version's writer, surely saw
-        self._alone: dict[str, dict[str, Any]] = {}  # changes since the last decision that stay with a version
+        self._alone: dict[
+            str, dict[str, Any]
+        ] = {}  # changes since the last decision that stay with a version
         for event in events:
             value = {name: event.fields[name] for name in matter if name in event.fields}
             if not event.is_amendment:

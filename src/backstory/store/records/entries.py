@@ -130,7 +130,9 @@ def _events(store: Store, lineage: str) -> list[decisions.Event]:
                 saved.add(record.target)
             fields = {name: value for name in decisions.FIELDS if (value := getattr(body, name)) is not UNSET}
             head = record.target, record.device, body.author, fields
-            events.append(decisions.Event(*head, isinstance(body, Amendment), getattr(body, "supersedes", None)))
+            events.append(
+                decisions.Event(*head, isinstance(body, Amendment), getattr(body, "supersedes", None))
+            )
     return events
 
 

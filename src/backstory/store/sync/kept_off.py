@@ -64,8 +64,9 @@ class Projects:
         if target.startswith("prj_"):
             return target
         # An entry may have been moved by a record of another of its versions.
-        if placed := self._store.column("SELECT project FROM entries WHERE id = ?", (target,)):
-            return next(iter(placed))
+        placed: list[str | None] = self._store.column("SELECT project FROM entries WHERE id = ?", (target,))
+        if placed:
+            return placed[0]
         # Whatever the kind, the latest record that names a project says where its target is.
         records = history.select(self._store, "WHERE target = ? ORDER BY clock, device", (target,))
         named = [
