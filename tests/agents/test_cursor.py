@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.expected import assert_matches_expected, dialogue, synced
+from support.timeline import disowned, timeline, unknown
 from support.user import SAMPLES
 
 from backstory.agents.cursor import bubbles, editor_roots, hooks, logs
@@ -309,3 +310,69 @@ def test_the_version_stays_for_hooks_that_the_user_added_later(user):
     path.write_text(json.dumps(config))
     user.run("agents", "disconnect", "cursor", "--yes")
     assert json.loads(path.read_text()) == {"version": 1, "hooks": {"afterFileEdit": theirs}}
+
+
+def test_reasoning_is_in_no_turn_and_later_turns_keep_their_keys(user):
+    path = user.home / ".cursor/projects/shop/agent-transcripts/c9.txt"
+    path.parent.mkdir(parents=True)
+    path.write_text(
+        "user:\nWhy?\nassistant:\n<think>\nFirst\n</think>\n[Tool call] Shell\n  command: ls\n"
+        "assistant:\n<think>\nSecond\n</think>\nThe range.\n<think>\nThird\n</think>\nIt is reversed.\n"
+    )
+    assert texts(user, "c9") == ["Why?", "The range.\nIt is reversed."]
+    assert disowned(logs.read, path) == ["c9/None/assistant/2"]
+    assert [each.key for each in logs.read(str(path), None) if isinstance(each, Said)][
+        -1
+    ] == "c9/None/assistant/4"
+
+
+def test_what_cursor_writes_in_the_users_name_is_not_the_users(user):
+    notice = "<system_notification>done</system_notification><user_query>Briefly inform the user about the task result"
+    path = transcript(
+        *(user, "shop", "c9"),
+        (
+            "user",
+            "<user_query>Cache it\n\nImplement the plan as specified, it is attached for your reference.",
+        ),
+        ("user", notice),
+        ("user", "[Previous conversation summary]: v1 is gone"),
+        ("hologram", ""),
+    )
+    assert timeline(user, "cursor", "c9") == [("plan", "Cache it"), ("summary", "v1 is gone")]
+    assert unknown(logs.read, path) == ["hologram"]
+
+
+def test_answers_plans_commits_and_summaries_stand_as_the_chat_grows(user, editor):
+    question = {"id": "q", "prompt": "Which store?", "options": [{"id": "a", "label": "Files"}, {"id": "b"}]}
+    answer = {"questionId": "q", "selectedOptionIds": ["a"], "freeformText": "as Parquet"}
+    calls = {
+        "a1": ("ask_question", {"questions": [question]}, {"answers": [answer]}),
+        "a2": ("create_plan", {"plan": "Rewrite it"}, {}),
+        "a3": ("run_terminal_cmd", {"command": "git commit"}, {"output": "[main 1a2b3c4] Drop v1"}),
+    }
+
+    def turns(names, **fields):
+        editor.chat("c9", {name: name for name in names}, **fields)
+        for name, (tool, params, result) in calls.items():
+            data = {"name": tool, "params": json.dumps(params), "result": json.dumps(result)}
+            editor.put(f"bubbleId:c9:{name}", {"type": 2, "toolFormerData": data})
+        return [each for each in timeline(user, "cursor", "c9") if each[0] != "action"]
+
+    summary = {"summary": {"summary": "v1 is gone", "truncationLastBubbleIdInclusive": "a3"}}
+    first = turns(["u1", *calls, "u2"], latestConversationSummary=summary)
+    assert first == [
+        *(
+            ("user", "u1"),
+            ("question", "Which store?"),
+            ("answer", "Files\nas Parquet"),
+            ("plan", "Rewrite it"),
+        ),
+        *(
+            ("commit", "1a2b3c4 Drop v1"),
+            ("marker", "Context compacted"),
+            ("summary", "v1 is gone"),
+            ("user", "u2"),
+        ),
+    ]
+    assert turns(["u1", *calls, "u2", "u3"]) == [*first, ("user", "u3")]
+    assert ("answer", "Files\nas Parquet") not in turns(["u1"])

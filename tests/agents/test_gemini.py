@@ -40,7 +40,7 @@ def test_each_compaction_in_the_sample_leaves_one_marker(user):
     user.add_sample("gemini")
     for session in ("a580a22e-e94f-40d1-a56b-12005f53eada", "7889bf44-17b9-4b1b-b066-0e31dd6f0426"):
         roles = [step.role for step in stored(user, "gemini", session) if step.role != "recall"]
-        assert (roles.count("marker"), roles[-3:]) == (1, ["marker", "user", "assistant"])
+        assert (roles.count("marker"), roles[-4:]) == (1, ["marker", "assistant", "user", "assistant"])
 
 
 def test_the_public_logs_read(user):
@@ -92,7 +92,7 @@ def test_a_summary_in_any_form_is_not_dialogue(user, summary):
         {"$patch": {"removeIds": ["m1"]}},
         message("m5", "user", "Why does it print <state_snapshot></state_snapshot>?"),
     )
-    assert [step.text[:5] for step in stored(user, "gemini", "s1")] == ["First", "Conte", "Why d"]
+    assert [step.text[:5] for step in stored(user, "gemini", "s1")] == ["First", "Conte", "S", "Why d"]
 
 
 def test_failures_are_noted_and_output_is_not_stored(user):

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.expected import synced
+from support.timeline import disowned, timeline, unknown
 from support.user import SAMPLES
 
 from backstory.agents.hermes import hooks, logs, messages, wiring, words
@@ -352,3 +353,82 @@ def test_disconnecting_the_provider_brings_back_the_one_it_replaced(user):
     assert "provider: backstory" in config.read_text()
     user.run("agents", "disconnect", "hermes", "--yes")
     assert (config.read_text(), os.listdir(config.parent)) == (theirs, ["config.yaml"])
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("[SYSTEM: Background process proc_1 completed (exit code 0).\nOutput:\n[ok]\n\nwrote 12 pages]", ""),
+        (
+            '[SYSTEM: The user has invoked the "tidy" skill.]\nSort.\ninstruction alongside the skill invocation: a',
+            "/tidy a",
+        ),
+        ('[SYSTEM: The user launched this CLI session with the "tidy" skill preloaded.]\n\nAlways sort.', ""),
+        (
+            "[SYSTEM: You are running as a scheduled cron job. Say [SILENT] if idle.]\n\nCheck the disk",
+            "Check the disk",
+        ),
+        ("[Continuing toward your standing goal]\nGoal: pass", ""),
+        (
+            "[The user attached an image. Here's what it contains:\nA chart]\n[If you need more]\n\nWhy?",
+            "Why?",
+        ),
+        ("Explain @file:a.md\n\n--- Attached Context ---\n\nAlways use ink", "Explain @file:a.md"),
+        ("[IMPORTANT: never force-push]", "[IMPORTANT: never force-push]"),
+    ],
+)
+def test_notes_of_any_version_are_not_the_users_words(text, typed):
+    assert words.typed(text) == typed
+
+
+def test_a_disowned_note_keeps_its_number_among_rows_of_one_time(user, hermes):
+    hermes.start("s9")
+    for role, text in (
+        ("user", "[SYSTEM: MCP servers have been reloaded.]"),
+        ("user", "Why?"),
+        ("hologram", ""),
+    ):
+        hermes.insert("messages", session_id="s9", role=role, content=text, timestamp=5.0)
+    path = str(hermes.home / "state.db")
+    assert disowned(logs.read, path) == ["s9/5.0/user/1"]
+    assert [(each.key, each.text) for each in logs.read(path, None) if isinstance(each, Said)] == [
+        ("s9/5.0/user/2", "Why?")
+    ]
+    assert unknown(logs.read, path) == ["message/hologram"]
+
+
+def test_answers_reasons_commits_and_summaries_are_kept(user, hermes):
+    hermes.start("s9")
+    hermes.say("s9", "Can you tidy up?")
+    denied = 'BLOCKED: Command denied by user. Reason given by the user: "Use "trash"". The user has NOT consented.'
+    for said in ("DuckDB", "The user did not provide a response within the time limit."):
+        hermes.call("s9", "clarify", {}, json.dumps({"question": "Which store?", "user_response": said}))
+    hermes.call("s9", "terminal", {"command": "rm -r x"}, json.dumps({"error": denied, "exit_code": -1}))
+    hermes.call("s9", "terminal", {"command": "cat x"}, json.dumps({"output": denied, "exit_code": 1}))
+    hermes.call("s9", "terminal", {"command": "git commit"}, json.dumps({"output": "[main 1a2b3c4] Drop v1"}))
+    hermes.compact(
+        "s9", "[CONTEXT COMPACTION — REFERENCE ONLY] Do not answer:\nv1 is gone\n--- END OF CONTEXT SUMMARY"
+    )
+    assert [each for each in timeline(user, "hermes", "s9") if each[0] != "action"] == [
+        ("user", "Can you tidy up?"),
+        *(("question", "Which store?"), ("answer", "DuckDB"), ("rejection", 'Use "trash"')),
+        *(("commit", "1a2b3c4 Drop v1"), ("marker", COMPACTED), ("summary", "v1 is gone")),
+    ]
+
+
+def test_a_background_process_fails_when_a_poll_or_a_notice_says_so(user, hermes):
+    hermes.start("s9")
+    for name in "abc":
+        launched = {"output": "Background process started", "session_id": f"proc_{name}", "exit_code": 0}
+        hermes.call("s9", "terminal", {"command": f"make {name}"}, json.dumps(launched))
+    timeline(user, "hermes", "s9")
+    hermes.call(
+        "s9", "process", {"session_id": "proc_a"}, json.dumps({"exit_code": 2, "output": "error: no a"})
+    )
+    hermes.call("s9", "process", {"session_id": "proc_b"}, json.dumps({"exit_code": -15, "status": "killed"}))
+    notice = (
+        "[IMPORTANT: Background process proc_c exited (exit code 1).\nCommand: make c\nOutput:\nerror: no c]"
+    )
+    hermes.add("s9", "user", notice)
+    failed = [each[1:] for each in timeline(user, "hermes", "s9") if len(each) == 3]
+    assert failed == [("make a", "error: no a"), ("make c", "error: no c")]

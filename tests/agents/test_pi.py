@@ -63,7 +63,8 @@ def test_real_logs_are_read_whole(user):
     prompts = {entry["id"] for entry in entries if entry.get("message", {}).get("role") == "user"}
     with synced(user) as store:
         assert sources.troubled(store) == []
-        assert len(steps.select(store, "WHERE role = 'user'", ())) == len(prompts) > 50
+        forms = [step.form for step in steps.select(store, "WHERE role = 'user'", ())]
+        assert (len(forms), forms.count("shell")) == (len(prompts) + 1, 1)
         assert steps.select(store, "WHERE failure != ''", ())
 
 
@@ -143,6 +144,7 @@ def test_skills_titles_actions_and_own_results(user):
         ("action", "", None),
         ("recall", "rcl_0123456789ab", None),
         ("marker", "Context compacted", None),
+        ("assistant", "The story so far", None),
     ]
 
 

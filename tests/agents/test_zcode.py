@@ -79,6 +79,7 @@ def test_only_the_person_and_the_model_are_dialogue(user, db):
         ("assistant", "It queries\nonce per row."),
         ("action", "make test"),
         ("marker", "Context compacted"),
+        ("assistant", "The story so far"),
     ]
 
 

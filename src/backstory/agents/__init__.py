@@ -58,14 +58,15 @@ class Agent(NamedTuple):
 AGENTS = (
     Agent("claude-code", "Claude Code", "claude-code", reader=2),
     Agent("codex", "Codex", "codex", reader=2),
-    Agent("gemini", "Gemini CLI", "gemini-cli"),
-    Agent("copilot", "Copilot CLI", "copilot", runs_hooks_of=("claude-code",)),
-    Agent("opencode", "OpenCode", "opencode"),
-    Agent("pi", "Pi", "pi"),
-    Agent("grok", "Grok Build", "grok", runs_hooks_of=("claude-code", "cursor")),
-    Agent("cursor", "Cursor", "cursor", runs_hooks_of=("claude-code",)),
-    Agent("zcode", "ZCode", "zcode"),
-    Agent("hermes", "Hermes", "hermes"),
+    Agent("gemini", "Gemini CLI", "gemini-cli", reader=2),
+    Agent("copilot", "Copilot CLI", "copilot", runs_hooks_of=("claude-code",), reader=2),
+    Agent("opencode", "OpenCode", "opencode", reader=2),
+    Agent("pi", "Pi", "pi", reader=2),
+    Agent("grok", "Grok Build", "grok", runs_hooks_of=("claude-code", "cursor"), reader=2),
+    Agent("cursor", "Cursor", "cursor", runs_hooks_of=("claude-code",), reader=2),
+    Agent("zcode", "ZCode", "zcode", reader=2),
+    Agent("hermes", "Hermes", "hermes", reader=2),
+    Agent("antigravity", "Antigravity CLI"),
 )
 
 

@@ -33,7 +33,9 @@ def test_every_agents_hook_is_run_and_leaves_no_trace(user):
     broken = findings(user)
     assert "launcher: " in broken
     assert {line.split(":")[0] for line in broken.splitlines() if "hands nothing" in line} == {
-        a.name for a in AGENTS
+        a.name
+        for a in AGENTS
+        if a.name != "antigravity"  # it has no hooks
     }
     user.run("agents", "connect", "--yes")
     assert "hands nothing" not in findings(user)

@@ -1,25 +1,25 @@
-"""Copilot's session logs: a stream of events, and before that one JSON object with a timeline."""
+"""Copilot's session logs: a stream of events, in which a session and its sub-agents are mixed."""
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from msgspec import Raw, Struct
+from msgspec import Struct, field
 
-from backstory.agents.copilot import EVENTS
-from backstory.agents.kit import whole
-from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.copilot import EVENTS, timeline, tools
+from backstory.agents.copilot.records import Data, Record, is_ignored
+from backstory.agents.kit import turns
 from backstory.agents.kit.events import (
-    COMPACTED,
     Checkpoint,
     Did,
+    Disowned,
     Event,
-    Failed,
     Injected,
     Restated,
     Said,
     SessionInfo,
+    Unknown,
     millis,
 )
 from backstory.agents.kit.jsonl import Format, loose, text_of
@@ -27,39 +27,10 @@ from backstory.errors import InvalidInputError
 from backstory.model import SessionKind
 from backstory.text.fence import fence, recall_ids
 
-_SHELLS = ("bash", "powershell", "local_shell", "read_bash", "read_powershell")
-_FAILED_COMMAND = re.compile(rb"(?:completed|exited) with exit code -?[1-9]\d*>")
 _FORKED = re.compile(r'Forked from ".*?" \(([0-9a-f-]{36})\) as "', re.DOTALL)
-
-
-class _Data(Struct, rename="camel", gc=False):
-    """Event types use one name for different things, so most fields are decoded late."""
-
-    session_id: str | None = None
-    context: Raw = Raw()
-    content: Raw = Raw()
-    source: Raw = Raw()
-    is_autopilot_continuation: bool | None = None
-    parent_tool_call_id: str | None = None
-    tool_call_id: str | None = None
-    tool_name: str | None = None
-    arguments: Raw = Raw()
-    success: bool | None = None
-    result: Raw = Raw()
-    error: Raw = Raw()
-    output: Raw = Raw()
-    summary: Raw = Raw()
-    hook_type: str | None = None
-    message: Raw = Raw()
-    info_type: str | None = None
-
-
-class _Record(Struct, rename="camel", gc=False):
-    type: str = ""
-    id: str = ""
-    timestamp: str | int | None = None
-    agent_id: str | None = None
-    data: _Data | None = None
+_RANDOM_ID = re.compile(r"[0-9A-Za-z]{20}|[0-9a-f]{8}-[0-9a-f]{4}-")
+# Copilot's own messages, in releases that give them no `source`.
+_MACHINE_PREFIXES = ("<skill-context ", "<system_notification>")
 
 
 class _State(Struct):
@@ -67,39 +38,16 @@ class _State(Struct):
     cwd: str | None = None
     kind: SessionKind = "unknown"
     subagents: set[str] = set()
-    calls: dict[str, tuple[str, str]] = {}  # the key and tool of each call under way
+    tool_calls: tools.Calls = field(default_factory=tools.Calls)
     waiting: dict[str, list[str]] = {}  # by session: the recalls of a prompt that is not logged yet
 
 
-class _Item(Struct, gc=False):
-    type: str = ""
-    text: str | None = None
-    timestamp: str | int | None = None
-
-
-class _History(Struct, rename="camel"):
-    session_id: str
-    start_time: str | int | None = None
-    timeline: list[_Item] = []
-
-
 def read(path: str, cursor: bytes | None) -> Iterator[Event]:
-    return _history(path) if path.endswith(".json") else _events(path, cursor)
-
-
-def _history(path: str) -> Iterator[Event]:
-    history = whole.load(path, _History)
-    session = history.session_id
-    yield SessionInfo(session, at=millis(history.start_time))
-    for number, item in enumerate(history.timeline):
-        if item.text and item.type in ("user", "copilot"):
-            key, at = f"{session}/{number}/{item.timestamp}", millis(item.timestamp)
-            yield Said(session, key, "user" if item.type == "user" else "assistant", item.text, at)
-    yield Checkpoint(b"", restarted=True)
+    return timeline.read(path) if path.endswith(".json") else _events(path, cursor)
 
 
 def _events(path: str, cursor: bytes | None) -> Iterator[Event]:
-    """A rewind cuts events out of the file, so what is left of it is all that stands."""
+    """Reads the events. A rewind cuts some out of the file, so after one only the remaining ones stand."""
     keys, rewound, from_top, last = set(), None, False, Checkpoint(b"")
     for event in _FORMAT.read(path, cursor):
         if isinstance(event, Restated):
@@ -118,7 +66,7 @@ def _events(path: str, cursor: bytes | None) -> Iterator[Event]:
 
 
 def _workspace(path: str) -> Iterator[Event]:
-    """A session's name is in no event."""
+    """The session's title and directory from workspace.yaml; no event has the title."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -131,21 +79,21 @@ def _workspace(path: str) -> Iterator[Event]:
             yield SessionInfo(session, cwd=facts.get("cwd"), title=facts.get("name") or facts.get("summary"))
 
 
-def _handle(record: _Record, state: _State, path: str) -> Iterator[Event]:
-    if not (data := record.data):
-        return
-    at = millis(record.timestamp)
+def _handle(record: Record, state: _State, path: str) -> Iterator[Event]:
+    data, at = record.data or Data(), millis(record.timestamp)
     if record.type == "session.start" and data.session_id:
         state.session, state.kind = data.session_id, "unknown"
     state.session = state.session or _named_by(path)  # where the first line is damaged
-    session = record.agent_id or data.parent_tool_call_id or state.session
+    session = _session_of(record.agent_id or data.parent_tool_call_id, state.session)
     if session != state.session and session not in state.subagents:
         state.subagents.add(session)
         yield SessionInfo(session, cwd=state.cwd, kind="subagent", parent=state.session, at=at)
-    if record.type.startswith("tool."):
-        yield from _tool(record, data, session, state, at)
-    elif record.type in ("session.start", "session.resume", "system.message") and session == state.session:
-        yield from _facts(data, state, at)
+    if handler := tools.HANDLERS.get(record.type):
+        yield from handler(record, data, session, state.tool_calls, at)
+    elif record.type in ("session.start", "session.resume", "system.message"):
+        yield from _facts(data, state, at) if session == state.session else ()
+    elif record.type == "session.context_changed":
+        yield SessionInfo(session, cwd=text_of(loose(data.cwd)) or None)
     elif record.type == "hook.end" and data.output:
         output = bytes(data.output).decode("utf-8", "replace")
         if data.hook_type != "userPromptSubmitted":
@@ -154,24 +102,33 @@ def _handle(record: _Record, state: _State, path: str) -> Iterator[Event]:
             state.waiting.setdefault(session, []).extend(recalls)
     elif record.type == "session.info":
         yield from _notice(data, session)
+    elif record.type == "user.message":
+        yield from _prompt(record.key(session), data, session, session != state.session, at)
     else:
-        yield from _turn(record, data, session, session != state.session, at)
+        yield from _other_turn(record, data, session, at)
     if record.type in ("user.message", "assistant.message") or data.info_type == "rewind":
         yield from (Injected(session, fence(each, "", []), at) for each in state.waiting.pop(session, ()))
+
+
+def _session_of(subagent: str | None, parent: str) -> str:
+    """The session that an event belongs to. A sub-agent's id may be a name or `call_0`, as in other sessions."""
+    if not subagent or subagent == parent:
+        return parent
+    return subagent if _RANDOM_ID.search(subagent) else f"{subagent}@{parent}"
 
 
 def _named_by(path: str) -> str:
     return os.path.basename(os.path.dirname(path) if path.endswith(EVENTS) else path).removesuffix(".jsonl")
 
 
-def _notice(data: _Data, session: str) -> Iterator[Event]:
+def _notice(data: Data, session: str) -> Iterator[Event]:
     if data.info_type == "rewind":
         yield Restated(session, frozenset())  # the keys are known only at the end of the file
     elif data.info_type == "fork" and (origin := _FORKED.match(text_of(loose(data.message)))):
         yield SessionInfo(session, forked_from=origin[1])
 
 
-def _facts(data: _Data, state: _State, at: int | None) -> Iterator[Event]:
+def _facts(data: Data, state: _State, at: int | None) -> Iterator[Event]:
     if context := loose(data.context):
         state.cwd = state.cwd or context.get("cwd")
         yield SessionInfo(state.session, cwd=context.get("cwd"), branch=context.get("branch"), at=at)
@@ -182,34 +139,37 @@ def _facts(data: _Data, state: _State, at: int | None) -> Iterator[Event]:
         yield SessionInfo(state.session, kind=state.kind)
 
 
-def _turn(record: _Record, data: _Data, session: str, subagent: bool, at: int | None) -> Iterator[Event]:
-    key = record.id or f"{session}/{record.type}/{record.timestamp}"
-    if record.type == "user.message":
-        # A source names what wrote the message in the user's place, such as a skill.
-        if subagent or not (loose(data.source) not in (None, "user") or data.is_autopilot_continuation):
-            yield Said(session, key, "user", text_of(loose(data.content)), at)
-    elif record.type in ("assistant.message", "session.task_complete"):
+def _prompt(key: str, data: Data, session: str, subagent: bool, at: int | None) -> Iterator[Event]:
+    # A source names what wrote the message in the user's place, such as a skill or another agent.
+    text, source = text_of(loose(data.content)), str(loose(data.source) or "user")
+    if subagent and source.startswith("agent-"):
+        yield Said(session, key, "user", text, at)  # its task
+    elif source.startswith("agent-"):
+        yield Said(session, key, "marker", text, at, "note")
+    elif source.startswith("skill-") or text.startswith(_MACHINE_PREFIXES):
+        yield Disowned(session, key)
+    elif subagent or (source == "user" and not data.is_autopilot_continuation):
+        yield Said(session, key, "user", text, at)
+
+
+def _other_turn(record: Record, data: Data, session: str, at: int | None) -> Iterator[Event]:
+    key = record.key(session)
+    if record.type in ("assistant.message", "session.task_complete"):
         if text := text_of(loose(data.content or data.summary)):
-            yield Said(session, key, "assistant", text, at)
-    elif record.type == "session.compaction_complete" and data.success is not False:
-        yield Said(session, key, "marker", COMPACTED, at)
+            yield turns.reply(session, key, text, at)
+    elif record.type == "session.compaction_complete":
+        if focus := text_of(loose(data.custom_instructions)):
+            yield Said(session, f"{key}/command", "user", f"/compact {focus}", at, "command")
+        if data.success is not False:
+            yield from turns.compaction(session, key, text_of(loose(data.summary_content)), at)
+    elif record.type == "session.handoff":
+        yield turns.summary(session, key, text_of(loose(data.summary)), at)
+    elif record.type == "session.schedule_created" and loose(data.origin) == "user":
+        yield Said(
+            session, key, "user", text_of(loose(data.display_prompt) or loose(data.prompt)), at, "command"
+        )
+    elif not is_ignored(record.type):
+        yield Unknown(record.type)
 
 
-def _tool(record: _Record, data: _Data, session: str, state: _State, at: int | None) -> Iterator[Event]:
-    # Some providers number their calls afresh in each reply, so a call's own id is no key.
-    call = f"{session}/{data.tool_call_id}"
-    if record.type in ("tool.execution_start", "tool.user_requested") and data.tool_name:
-        state.calls[call] = record.id, data.tool_name
-        yield did(session, record.id, data.tool_name, loose(data.arguments), at)
-    elif record.type == "tool.execution_complete" and call in state.calls:
-        key, tool = state.calls.pop(call)
-        if data.success is False:
-            error = loose(data.error)
-            yield Failed(session, key, text_of(error.get("message") if isinstance(error, dict) else error))
-        elif tool in _SHELLS and _FAILED_COMMAND.search(bytes(data.result)):
-            yield Failed(session, key, text_of(loose(data.result).get("content")))
-        elif is_own_tool(tool):
-            yield Injected(session, bytes(data.result).decode("utf-8", "replace"), at)
-
-
-_FORMAT = Format(_Record, _State, _handle)
+_FORMAT = Format(Record, _State, _handle)

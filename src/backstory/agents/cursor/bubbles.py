@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
+from backstory.agents.cursor import tools, words
 from backstory.agents.cursor.places import directory
-from backstory.agents.cursor.tools import action, decoded
+from backstory.agents.cursor.tools import decoded
+from backstory.agents.kit import calls, turns
 from backstory.agents.kit.actions import is_own_tool
-from backstory.agents.kit.events import Event, Failed, Injected, Said, SessionInfo, millis
-from backstory.agents.kit.jsonl import loose
+from backstory.agents.kit.events import Disowned, Event, Injected, Said, SessionInfo, Unknown, millis
+from backstory.agents.kit.jsonl import loose, text_of
 
 Shape = TypeVar("Shape")
 USER = (1, "user")
@@ -36,6 +38,8 @@ class Bubble(Struct, rename="camel"):
     created_at: Any = None
     timestamp: Any = None
     is_simulated_msg: bool | None = None
+    is_plan_execution: bool | None = None
+    conversation_summary: Any = None
     workspace_project_dir: str | None = None
     workspace_uris: list[Any] | None = None
     tool_former_data: _Tool | None = None
@@ -48,7 +52,7 @@ class Bubble(Struct, rename="camel"):
 
 
 def decode(value: Any, shape: type[Shape]) -> Shape | None:
-    """None for a value that is NULL or broken."""
+    """A row's JSON in the given shape; None if it is NULL or broken."""
     if not value:
         return None
     try:
@@ -65,6 +69,7 @@ def decode(value: Any, shape: type[Shape]) -> Shape | None:
 def events(chat: str, key: str, bubble: Bubble) -> Iterator[Event]:
     at = millis(bubble.created_at) or millis(bubble.timestamp)
     text = bubble.text or bubble.raw_text or ""
+    yield from summary(chat, bubble.conversation_summary, at)
     if bubble.type in USER:
         # Newer versions name Cursor's own folder for the project here.
         named = bubble.workspace_project_dir
@@ -72,17 +77,38 @@ def events(chat: str, key: str, bubble: Bubble) -> Iterator[Event]:
         if cwd := directory(named or next(iter(bubble.workspace_uris or ()), None)):
             yield SessionInfo(chat, cwd=cwd)
         if text and not bubble.is_simulated_msg:
-            yield Said(chat, key, "user", text, at)
+            said = words.prompt(chat, key, text, at)
+            is_typed = isinstance(said, Said) and said.role == "user"
+            yield Disowned(chat, key) if is_typed and bubble.is_plan_execution else said
         return
-    if text and bubble.type in (2, "ai"):
-        yield Said(chat, key, "assistant", text, at)
+    if bubble.type not in (2, "ai", None):
+        yield Unknown(f"bubble/{bubble.type}")
+    elif text and bubble.type:
+        yield turns.reply(chat, key, text, at)
     if (tool := bubble.tool_former_data) and tool.name:
-        call = action(chat, key, tool.name, decoded(tool.raw_args) or tool.params, at)
-        yield call
-        if is_own_tool(call.tool):
-            yield Injected(chat, bytes(tool.result).decode("utf-8", "replace"), at)
-        elif (output := _failure(tool)) is not None:
-            yield Failed(chat, key, output)
+        yield from _call(chat, key, tool.name, tool, at)
+
+
+def summary(chat: str, value: Any, at: int | None) -> Iterator[Said]:
+    """A compaction. Several bubbles and the chat repeat it, so its key is the last bubble that it replaced."""
+    value = decoded(value)
+    if isinstance(value, dict) and (last := value.get("truncationLastBubbleIdInclusive")):
+        yield from turns.compaction(chat, f"{chat}/compaction/{last}", text_of(value.get("summary")), at)
+
+
+def _call(chat: str, key: str, name: str, tool: _Tool, at: int | None) -> Iterator[Event]:
+    arguments = decoded(tool.raw_args) or tool.params
+    yield (call := tools.action(chat, key, name, arguments, at))
+    yield from tools.plan(call, arguments)
+    if is_own_tool(call.tool):
+        yield Injected(chat, bytes(tool.result).decode("utf-8", "replace"), at)
+    elif (failure := _failure(tool)) is not None:
+        yield from calls.ended(chat, calls.started(call), failure, at, failed=True)
+    elif (started := calls.started(call)).gist:
+        yield from calls.ended(chat, started, _outcome(tool).output or "", at, failed=False)
+    elif name == "ask_question":
+        asked, result = decoded(tool.params) or arguments, decoded(loose(tool.result))
+        yield from turns.answered(chat, key, tools.answers(asked, result, tool.additional_data), at)
 
 
 class _Outcome(Struct, rename="camel"):
@@ -91,11 +117,14 @@ class _Outcome(Struct, rename="camel"):
     output: str | None = None
 
 
+def _outcome(tool: _Tool) -> _Outcome:
+    result = bytes(tool.result)
+    return decode(decode(result, str) or result, _Outcome) or _Outcome()
+
+
 def _failure(tool: _Tool) -> str | None:
-    outcome = _Outcome()
-    if b"exitCode" in (result := bytes(tool.result)):
-        inner = decode(result, str)
-        outcome = decode(inner or result, _Outcome) or outcome
+    """The error or output of a call that failed; None if it did not."""
+    outcome = _outcome(tool) if b"exitCode" in bytes(tool.result) else _Outcome()
     status = tool.additional_data.get("status") if isinstance(tool.additional_data, dict) else None
     if "error" not in (tool.status, status) and not (outcome.exit_code_v2 or outcome.exit_code):
         return None

@@ -1,7 +1,7 @@
 """The editor's chats. Their database also holds sign-in secrets, so only rows of chats are ever selected."""
 
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import apsw
@@ -12,7 +12,7 @@ from backstory.agents.cursor import bubbles
 from backstory.agents.cursor.bubbles import USER, Bubble, decode
 from backstory.agents.cursor.places import directory
 from backstory.agents.kit.database import columns, opened
-from backstory.agents.kit.events import BadRecord, Checkpoint, Event, Restated, Said, SessionInfo, millis
+from backstory.agents.kit.events import BadRecord, Checkpoint, Did, Event, Restated, Said, SessionInfo, millis
 
 _CHAT = "composerData:"
 _CHECKPOINT_BUBBLES = 2000
@@ -35,6 +35,7 @@ class _About(Struct, rename="camel"):
 class _Chat(_About):
     full_conversation_headers_only: list[_Header] | None = None
     generating_bubble_ids: list[str] | None = None
+    latest_conversation_summary: Any = None
     # Before bubbles had rows of their own:
     conversation: list[Raw] | None = None
     conversation_map: dict[str, Raw] | None = None
@@ -44,6 +45,7 @@ class _Seen(NamedTuple):
     stamp: str  # empty while a reply is awaited
     settled: int = 0  # how many bubbles lie before the last prompt, and are not read again
     check: int = 0  # of their ids
+    derived: tuple[str, ...] = ()  # the keys of the answers, plans, commits and summaries found so far
 
 
 def read(path: str, cursor: bytes | None) -> Iterator[Event]:
@@ -72,7 +74,7 @@ def holds(path: str, chat: str) -> bool:
 
 
 def _stamps(db: apsw.Connection) -> dict[str, str]:
-    """Cursor replaces a row to change it, which gives it a new rowid. No value is loaded here."""
+    """A stamp for each chat, made without loading it. Cursor replaces a row to change it, so its rowid moves."""
     if not columns(db, "cursorDiskKV"):
         return {}
     sql = """SELECT substr(key, 14), rowid || ' ' || octet_length(value) || ' ' || (
@@ -125,6 +127,11 @@ def _check(keys: list[str]) -> int:
     return zlib.crc32(" ".join(keys).encode())
 
 
+def _extends(key: str, owners: set[str]) -> bool:
+    """Whether a key is one of `owners` followed by a slash and more."""
+    return any(key[:end] in owners for end, letter in enumerate(key) if letter == "/")
+
+
 def _chat(db: apsw.Connection, chat: str, stamp: str, before: _Seen) -> Generator[Event, None, _Seen]:
     if not (data := decode(_value(db, _CHAT + chat), _Chat)):
         yield BadRecord("a chat is not valid JSON, or has an unexpected shape")
@@ -136,6 +143,17 @@ def _chat(db: apsw.Connection, chat: str, stamp: str, before: _Seen) -> Generato
     keys = [h.bubble_id if len(h.bubble_id) >= _UUID_CHARS else f"{chat}/{h.bubble_id}" for h in headers]
     start = before.settled if _check(keys[: before.settled]) == before.check else 0
     standing = {*keys, *(f"{key}/unreadable" for key in keys[:start])}
+    # Cursor keeps only its latest summary for certain, so the earlier ones stand whatever is read now.
+    owners = {f"{chat}/compaction", *keys[:start]}
+    derived = dict.fromkeys(key for key in before.derived if _extends(key, owners))
+    latest = data.latest_conversation_summary if isinstance(data.latest_conversation_summary, dict) else {}
+    compaction = list(bubbles.summary(chat, latest.get("summary"), None))
+
+    def noted(events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if isinstance(event, Said | Did) and event.key not in standing:
+                derived[event.key] = None
+            yield event
 
     def load(header: _Header) -> tuple[Any, Bubble | None]:
         value = _value(db, f"bubbleId:{chat}:{header.bubble_id}") or inline.get(header.bubble_id)
@@ -157,12 +175,15 @@ def _chat(db: apsw.Connection, chat: str, stamp: str, before: _Seen) -> Generato
             stamp = ""
             break
         if bubble:
-            yield from bubbles.events(chat, key, bubble)
+            yield from noted(bubbles.events(chat, key, bubble))
         else:
             standing.add(f"{key}/unreadable")
             yield Said(chat, f"{key}/unreadable", "marker", "A message could not be read")
             if value:
                 yield BadRecord("a message is not valid JSON, or has an unexpected shape")
+        if compaction and compaction[0].key.endswith(f"/{headers[place].bubble_id}"):
+            yield from noted(compaction)
+    yield from noted([each for each in compaction if each.key not in derived])
     # This also takes back the copy of any turn that a transcript brought first.
-    yield Restated(chat, frozenset(standing))
-    return _Seen(stamp, last_prompt, _check(keys[:last_prompt]))
+    yield Restated(chat, frozenset({*standing, *derived}))
+    return _Seen(stamp, last_prompt, _check(keys[:last_prompt]), tuple(derived))

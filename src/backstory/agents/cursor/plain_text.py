@@ -7,6 +7,7 @@ from typing import NamedTuple
 _ROLES = {"user:": "user", "assistant:": "assistant", "A:": "assistant"}
 _MARKER = re.compile(r"\[(Thinking|Tool call|Tool result)\] ?(.*)")
 _ARGUMENT = re.compile(r"^  (\w+): ?(.*)", re.MULTILINE)
+_THINKING = re.compile(r"^<think>$.*?(?:</think>$\n?|\Z)", re.MULTILINE | re.DOTALL)
 _MAX_PART_CHARS = 2 << 20  # twice what a turn keeps
 
 
@@ -24,6 +25,9 @@ def parts(path: str) -> Iterator[Part]:
     def finished() -> Iterator[Part]:
         if marker in ("", "Tool call"):
             text = "".join(lines)
+            # A part that is all reasoning stays whole: it has a key, which the reader then disowns.
+            if role == "assistant" and not tool and (spoken := _THINKING.sub("", text)).strip():
+                text = spoken
             yield Part(role, text, tool, dict(reversed(_ARGUMENT.findall(text))) if tool else {})
 
     with open(path, encoding="utf-8-sig", errors="replace") as file:

@@ -8,9 +8,18 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.agents.cursor import DATABASE, TRANSCRIPTS, editor, editor_roots, places, plain_text
-from backstory.agents.cursor.tools import action
-from backstory.agents.kit.events import Checkpoint, Event, Injected, Said, SessionInfo, millis
+from backstory.agents.cursor import (
+    DATABASE,
+    TRANSCRIPTS,
+    editor,
+    editor_roots,
+    places,
+    plain_text,
+    tools,
+    words,
+)
+from backstory.agents.kit import turns
+from backstory.agents.kit.events import Checkpoint, Event, Injected, SessionInfo, Unknown, millis
 from backstory.agents.kit.jsonl import Format
 from backstory.errors import InvalidInputError
 
@@ -20,6 +29,7 @@ _TIME = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}),? (?:at )?(\d\d?):(\d\d)\s?([AP]M)?"
     r" \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
 )
+_IGNORED = ("turn_ended", "user", "assistant", "system", "tool", "")
 _LEADING_TAG = re.compile(r"\s*<(\w+)[ >]")
 
 
@@ -37,6 +47,7 @@ class _Message(Struct, gc=False):
 class _Record(Struct, gc=False):
     role: str | None = None
     message: _Message | None = None
+    type: str | None = None
 
 
 class _State(Struct):
@@ -61,7 +72,7 @@ def read(path: str, cursor: bytes | None) -> Iterator[Event]:
 
 
 def _is_in_editor(chat: str) -> bool:
-    """An editor chat is in both stores, and the database's copy says more."""
+    """Whether the editor's database has this chat too. Its copy says more, and is the one kept."""
     for folder in editor_roots(os.environ):
         try:
             if editor.holds(os.path.join(folder, "globalStorage", DATABASE), chat):
@@ -82,6 +93,8 @@ def _info(path: str, chat: str) -> SessionInfo:
 
 def _handle(record: _Record, state: _State, path: str) -> Iterator[Event]:
     if record.role not in ("user", "assistant") or not record.message:
+        if (kind := record.type or record.role or "") not in _IGNORED:
+            yield Unknown(kind)
         return
     chat = os.path.splitext(os.path.basename(path))[0]
     content = record.message.content or ""
@@ -97,14 +110,15 @@ def _handle(record: _Record, state: _State, path: str) -> Iterator[Event]:
         if (at := _time(text)) and at > (state.at or 0):
             state.at, state.steps = at, 0
         yield Injected(chat, text, state.at)
-        if words := _typed(text):
-            yield Said(chat, key(), "user", words, state.at)
+        if typed := _typed(text):
+            yield words.prompt(chat, key(), typed, state.at)
         return
     if text := text.strip().removesuffix("[REDACTED]").strip():
-        yield Said(chat, key(), "assistant", text, state.at)
+        yield turns.reply(chat, key(), text, state.at)
     for block in blocks:
         if block.type == "tool_use":
-            yield action(chat, key(), block.name, block.input, state.at)
+            yield (call := tools.action(chat, key(), block.name, block.input, state.at))
+            yield from tools.plan(call, block.input)
 
 
 def _typed(text: str) -> str:
@@ -121,7 +135,7 @@ def _typed(text: str) -> str:
 
 
 def _time(text: str) -> int | None:
-    """Not `strptime`, whose month names follow the locale."""
+    """The time in a prompt's timestamp tag. `strptime` would take its month names from the locale."""
     if not (match := _TIME.search(text.partition("<user_query>")[0])):
         return None
     month, day, year, hour, minute, half, sign, hours, minutes = match.groups()

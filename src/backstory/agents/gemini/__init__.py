@@ -22,13 +22,13 @@ def _project_folders(env: Env) -> list[str]:
 
 def _logs(env: Env) -> Iterator[Source]:
     for project in _project_folders(env):
-        if prompts := source(os.path.join(project, TYPED_PROMPTS)):
-            yield prompts
         chats = {
             each.path: each for each in walk(os.path.join(project, "chats"), (".json", ".jsonl"), depth=1)
         }
         # Resuming a .json copies it into a .jsonl.
         yield from (each for path, each in chats.items() if path + "l" not in chats)
+        if prompts := source(os.path.join(project, TYPED_PROMPTS)):
+            yield prompts
 
 
 def _memory_files(env: Env) -> Iterator[Source]:

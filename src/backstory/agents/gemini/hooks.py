@@ -22,6 +22,10 @@ _MACHINE_PREFIXES = (
     "Here is a summary of changes in the user's editor context",
     "System: Potential loop detected",
     "System: Please continue.",
+    "[System: You previously ",
+    "[Function Response: ",
+    "User has manually exited Plan Mode.",
+    "Background execution update:\n<background_output>",
 )
 _KINDS: dict[str, Any] = {
     "SessionStart": "launch",
@@ -34,19 +38,24 @@ _REWIND = re.compile(r'\{"\$rewindTo":"([^"]+)"')
 _USER_LINE = re.compile(rb'\n\{"id":.{0,120}"type":"user"')
 
 
+def is_machine_made(text: str) -> bool:
+    return text.lstrip().startswith(_MACHINE_PREFIXES)
+
+
 def typed_words(prompt: str) -> str:
+    """A prompt without context and attached files; empty if Gemini wrote it."""
     text = _WRAPPERS.sub("", prompt.partition(_ATTACHED_FILES)[0]).strip()
-    return "" if text.startswith(_MACHINE_PREFIXES) else text
+    return "" if is_machine_made(text) else text
 
 
 def _is_headless(session: str, transcript: str) -> bool:
-    """An interactive run lists each prompt before it runs the hook."""
+    """Whether the session is missing from logs.json, where an interactive run lists each prompt first."""
     typed = tail(os.path.join(os.path.dirname(os.path.dirname(transcript)), TYPED_PROMPTS), 1 << 20)
     return session.encode("utf-8", "replace") not in typed
 
 
 def _held_after_a_rewind(transcript: str) -> tuple[str, ...] | None:
-    """No hook tells of a rewind, so the archive does not know of one before the next turn ends."""
+    """The recalls still in the context just after a rewind, which no hook reports; otherwise None."""
     _, rewind, since = tail(transcript).rpartition(b'\n{"$rewindTo"')
     if not rewind or _USER_LINE.search(since):
         return None

@@ -13,16 +13,17 @@ from msgspec import Raw, Struct, field
 from backstory.agents.gemini import TYPED_PROMPTS, folders, messages
 from backstory.agents.gemini.hooks import ACKNOWLEDGEMENT
 from backstory.agents.gemini.messages import Message, text_of
-from backstory.agents.kit import whole
+from backstory.agents.kit import turns, whole
 from backstory.agents.kit.events import (
-    COMPACTED,
     BadRecord,
     Checkpoint,
     Did,
+    Disowned,
     Event,
     Rewound,
     Said,
     SessionInfo,
+    Unknown,
     millis,
 )
 from backstory.agents.kit.jsonl import Format
@@ -30,6 +31,9 @@ from backstory.errors import InvalidInputError
 
 # What Gemini makes up to keep the context well formed has a digest for its id, not a UUID.
 _MADE_UP = re.compile(r"[0-9a-f]{32}")
+# The built-in commands that take the user's own text and never reach a session's log.
+_COMMAND = re.compile(r"/(?:memory add|bug|(?:chat|resume) save)\s+\S")
+_SNAPSHOT_TAGS = re.compile(r"</?state_snapshot>")
 
 
 class _Metadata(Struct, rename="camel", gc=False):
@@ -48,6 +52,7 @@ class _Record(Message, rename="camel"):
     messages: tuple[Raw, ...] = ()
     changed: _Metadata | None = field(default=None, name="$set")
     rewind_to: str | None = field(default=None, name="$rewindTo")
+    patch: Raw = field(default=Raw(), name="$patch")
 
 
 class _State(Struct):
@@ -60,6 +65,8 @@ class _State(Struct):
 
 class _Typed(Struct, rename="camel", gc=False):
     session_id: str = ""
+    message: str = ""
+    timestamp: str | None = None
 
 
 def read(path: str, cursor: bytes | None) -> Iterator[Event]:
@@ -69,12 +76,17 @@ def read(path: str, cursor: bytes | None) -> Iterator[Event]:
 
 
 def _typed_prompts(path: str, cursor: bytes | None) -> Iterator[Event]:
-    """The only sign that a session was interactive."""
+    """Reads logs.json: the only sign that a session was interactive, and the only record of its commands."""
     prompts = whole.load(path, list[_Typed]) if os.path.getsize(path) else []
     count, last = msgspec.json.decode(cursor) if cursor else (0, "")
     start = count if 0 < count <= len(prompts) and prompts[count - 1].session_id == last else 0
     for session in dict.fromkeys(each.session_id for each in prompts[start:] if each.session_id):
         yield SessionInfo(session, kind="interactive")
+    for each in prompts[start:]:
+        if each.session_id and _COMMAND.match(each.message):
+            key, at = f"{each.session_id}/typed/{each.timestamp}", millis(each.timestamp)
+            yield SessionInfo(each.session_id, cwd=folders.directory(os.path.dirname(path)))
+            yield Said(each.session_id, key, "user", each.message, at, "command")
     yield Checkpoint(msgspec.json.encode([len(prompts), prompts[-1].session_id if prompts else ""]), True)
 
 
@@ -106,7 +118,9 @@ def _line(record: _Record, state: _State, path: str) -> Iterable[Event]:
     if record.rewind_to in state.keys:
         order = list(state.keys)
         return _take_back(state, order[order.index(record.rewind_to) :])
-    return _changed(record.changed, state) if record.changed and state.session else ()
+    if record.changed:
+        return _changed(record.changed, state) if state.session else ()
+    return () if record.rewind_to or record.patch else (Unknown("operation"),)
 
 
 def _header(record: _Record, state: _State, path: str) -> Iterator[Event]:
@@ -136,22 +150,27 @@ def _changed(metadata: _Metadata, state: _State) -> Iterator[Event]:
     if metadata.summary and not state.subagent:  # a sub-agent's summary is its whole answer
         yield SessionInfo(state.session, title=metadata.summary)
     # 0.61 writes the whole context here, at the start and after a compaction.
+    previous = ""
     for message in (msgspec.json.decode(raw, type=Message) for raw in metadata.messages):
         text = text_of(message.content)
         if text.startswith("<session_context>"):
             yield SessionInfo(state.session, cwd=folders.named_in(text))
         elif message.id not in state.keys and _is_acknowledgement(message, text):
-            yield _marker(message, state)
+            yield from _compaction(message, previous, state)
         state.keys.setdefault(message.id, [])
+        previous = text
 
 
 def _is_acknowledgement(message: Message, text: str) -> bool:
     return text == ACKNOWLEDGEMENT and isinstance(message.content, list)
 
 
-def _marker(message: Message, state: _State) -> Said:
-    state.keys[message.id] = [message.id]
-    return Said(state.session, message.id, "marker", COMPACTED, millis(message.timestamp))
+def _compaction(message: Message, summary: str, state: _State) -> list[Said]:
+    """The marker and the summary, which is the snapshot without the model's scratchpad before it."""
+    text = _SNAPSHOT_TAGS.split(summary)[-2] if "</state_snapshot>" in summary else summary
+    found = list(turns.compaction(state.session, message.id, text, millis(message.timestamp)))
+    state.keys[message.id] = [each.key for each in found]
+    return found
 
 
 def _message(message: Message, state: _State) -> Iterator[Event]:
@@ -164,11 +183,13 @@ def _message(message: Message, state: _State) -> Iterator[Event]:
         state.keys.setdefault(message.id, [])
     elif message.type == "user" and state.reopened and _is_summary(message, text):
         state.copying, state.reopened = True, False
-        yield _marker(message, state)
+        yield from _compaction(message, text, state)
     elif _is_acknowledgement(message, text):  # the summary before it was not in the usual form
         state.copying = True
-        yield from _take_back(state, list(state.keys)[-1:])
-        yield _marker(message, state)
+        last = list(state.keys)[-1:]
+        yield from (Disowned(state.session, each) for each in last)
+        yield from _take_back(state, last)
+        yield from _compaction(message, "", state)
     else:
         state.reopened = False
         keys = state.keys.setdefault(message.id, [])

@@ -2,32 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec import Raw, Struct
 
-from backstory.agents.gemini.hooks import typed_words
-from backstory.agents.kit.actions import did, is_own_tool
-from backstory.agents.kit.events import Event, Failed, Injected, Said, millis
-from backstory.agents.kit.jsonl import loose
+from backstory.agents.gemini import tools
+from backstory.agents.gemini.hooks import is_machine_made, typed_words
+from backstory.agents.kit import calls, turns
+from backstory.agents.kit.actions import did
+from backstory.agents.kit.events import Disowned, Event, Injected, Said, Unknown, millis
 
-_FAILED_COMMAND = re.compile(rb"\\nExit Code: -?[1-9]")
-_OUTPUT_HEAD = re.compile(
-    r"\A(?:<untrusted_context>\n)?(?:Command: .*?\n)?Output: (?:\(empty\)\n)?", re.DOTALL
+_NOTICES = ("info", "warning", "error")
+_SHELL = re.compile(
+    r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)",
+    re.DOTALL,
 )
+_SHELL_FAILED = ("Command exited with code", "Command terminated by signal")
+_ESCAPED = re.compile(r"\\([\\`])")
+_HINT = re.compile(r"User steering update:\n<user_input>\n(.*?)\n</user_input>", re.DOTALL)
+# Gemini writes these in the model's name, to keep the turns alternating.
+_FILLERS = ("[The previous response was interrupted before it completed.]",)
 
 
-class Part(Struct, gc=False):
+class Part(Struct, rename="camel", gc=False):
     text: str = ""
     thought: bool | str | None = None
-
-
-class Call(Struct, gc=False):
-    id: str = ""
-    name: str = ""
-    args: Raw = Raw()
-    status: str = ""
-    result: Raw = Raw()  # tool output, decoded only for a failure
+    function_response: Raw = Raw()
 
 
 Content = str | Part | list[str | Part] | None
@@ -39,10 +38,11 @@ class Message(Struct, rename="camel", gc=False):
     timestamp: str | int | None = None
     content: Content = None
     display_content: Content = None
-    tool_calls: list[Call] | None = None
+    tool_calls: list[tools.Call] | None = None
 
 
 def text_of(content: Content) -> str:
+    """The text of a message's parts, without the model's thoughts."""
     parts = content if isinstance(content, list) else [content or ""]
     return "".join([each if isinstance(each, str) else "" if each.thought else each.text for each in parts])
 
@@ -50,30 +50,48 @@ def text_of(content: Content) -> str:
 def events(session: str, message: Message) -> Iterator[Event]:
     at, text = millis(message.timestamp), text_of(message.content)
     if message.type == "user":
-        if typed := typed_words(text_of(message.display_content) or text):
-            yield Said(session, message.id, "user", typed, at)
+        yield from _user(session, message, text, at)
         if "<hook_context>" in text:
             yield Injected(session, text[text.index("<hook_context>") :], at)
     elif message.type == "gemini":
-        if text:
-            yield Said(session, message.id, "assistant", text, at)
-        for number, call in enumerate(message.tool_calls or ()):
-            yield from _call(session, f"{message.id}/{call.id or number}", call, at)
+        if text in _FILLERS:
+            yield Disowned(session, message.id)
+        elif text:
+            yield turns.reply(session, message.id, text, at)
+        made = message.tool_calls or []
+        names = calls.distinct([call.id or str(place) for place, call in enumerate(made)])
+        for name, call in zip(names, made, strict=True):
+            yield from tools.events(session, f"{message.id}/{name}", call, at)
+    elif message.type not in _NOTICES:
+        yield Unknown(message.type)
 
 
-def _call(session: str, key: str, call: Call, at: int | None) -> Iterator[Event]:
-    yield did(session, key, call.name, loose(call.args), at)
-    result = bytes(call.result)
-    if call.status == "error" or (call.name == "run_shell_command" and _FAILED_COMMAND.search(result)):
-        yield Failed(session, key, _OUTPUT_HEAD.sub("", _output(loose(call.result))))
-    elif is_own_tool(call.name):
-        yield Injected(session, result.decode("utf-8", "replace"), at)
-    elif (start := result.rfind(b"<hook_context>")) >= 0:
-        yield Injected(session, result[start:].decode("utf-8", "replace"), at)
+def _user(session: str, message: Message, text: str, at: int | None) -> Iterator[Event]:
+    key, shown = message.id, text_of(message.display_content)
+    if hint := _HINT.match(text):
+        yield Said(session, key, "user", hint[1], at)
+    elif ran := _SHELL.match(text):
+        command, output = (_ESCAPED.sub(r"\1", each) for each in (ran[1], ran[2].removesuffix("\n```")))
+        yield turns.shell(session, key, command, at)
+        yield (action := did(session, f"{key}/shell", "run_shell_command", command, at))
+        yield from calls.ended(
+            session, calls.started(action), output, at, failed=output.startswith(_SHELL_FAILED)
+        )
+    elif _is_geminis_own(message, text, shown):
+        if text or shown:
+            yield Disowned(session, key)
+    elif typed := typed_words(shown or text):
+        # A command is expanded for the model, and shown as it was typed.
+        is_command = bool(shown) and typed.startswith("/") and not typed_words(text).startswith(typed)
+        yield Said(session, key, "user", typed, at, "command" if is_command else None)
 
 
-def _output(result: Any) -> str:
-    for part in result if isinstance(result, list) else [result]:
-        if isinstance(part, dict) and (response := part.get("functionResponse", {}).get("response")):
-            return str(response.get("error") or response.get("output") or "")
-    return ""
+def _is_geminis_own(message: Message, text: str, shown: str) -> bool:
+    """Whether a user message is a tool's response, or a prompt with which Gemini drives itself on.
+
+    Such a prompt can carry the user's last one as its `displayContent`.
+    """
+    parts = message.content if isinstance(message.content, list) else [message.content]
+    if any(isinstance(part, Part) and part.function_response for part in parts):
+        return not shown
+    return is_machine_made(text) or (text == "Please continue." and shown not in ("", text))

@@ -1,93 +1,51 @@
 """Grok's updates.jsonl: every update that it sent to its user interface."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import Struct
 
-from backstory.agents.grok import HISTORY, history
+from backstory.agents.grok import HISTORY, history, tools, updates
 from backstory.agents.grok.summary import session_info
-from backstory.agents.grok.tools import action
+from backstory.agents.grok.updates import Meta, Record, Update
+from backstory.agents.kit import calls, turns
 from backstory.agents.kit.actions import is_own_tool
 from backstory.agents.kit.events import (
-    COMPACTED,
+    REFUSED,
     Checkpoint,
+    Did,
     Event,
-    Failed,
     Injected,
     Restated,
     Rewound,
     Said,
     SessionInfo,
+    Unknown,
     millis,
 )
 from backstory.agents.kit.jsonl import Format, loose, text_of
+from backstory.agents.kit.thread import note_open
+from backstory.model import Form
 
 _ROLES: dict[str, Literal["user", "assistant"]] = {
     "user_message_chunk": "user",
     "agent_message_chunk": "assistant",
 }
-
-
-class _Tool(Struct, gc=False):
-    name: str = ""
-
-
-class _Meta(Struct, rename="camel", gc=False):
-    event_id: str | int | None = None
-    prompt_id: str | None = None
-    agent_timestamp_ms: float | None = None
-    prompt_index: int | None = None
-    hide_from_scrollback: bool | None = None
-    host_turn: bool | None = None
-    interjection: Any = None
-    tool: _Tool | None = field(default=None, name="x.ai/tool")
-
-
-class _Update(Struct, rename="camel", gc=False):
-    session_update: str = ""
-    content: Raw = Raw()
-    tool_call_id: str | None = None
-    title: str | None = None
-    status: str | None = None
-    raw_input: Raw = Raw()
-    raw_output: Raw = Raw()
-    target: int | None = field(default=None, name="target_prompt_index")
-    child: str | None = field(default=None, name="child_session_id")
-    meta: _Meta | None = field(default=None, name="_meta")
-
-
-class _Params(Struct, gc=False):
-    update: _Update | None = None
-    meta: _Meta | None = field(default=None, name="_meta")
-
-
-class _Record(_Params):
-    """Early builds wrote the parameters without an envelope."""
-
-    timestamp: float | str | None = None
-    params: _Params | None = None
-
-
-class _Outcome(Struct, gc=False):
-    exit_code: int | None = None
-    output_for_prompt: str | None = None
+_NO_META = Meta()
 
 
 class _State(Struct):
-    count: int = 0  # of turns and actions, for lines without an id
+    count: int = 0  # of messages, calls and compactions, for lines without an id
     prompt: int = -1
     keys: list[tuple[int, str]] = []  # those that stand, each with its prompt's index
-    calls: dict[str, tuple[str, str]] = {}  # the key and tool of each call under way
-
-
-_NO_META = _Meta()
+    recent: dict[str, tools.Call] = {}  # by Grok's id. A call may move to the background after its result.
+    tasks: dict[str, calls.Started] = {}  # the commands in the background
+    refused: bool = False  # the user refused a call with a message, which comes next
 
 
 class _Reader:
-    """Holds the message whose chunks are being joined, as its text must stay out of the cursor."""
+    """Turns updates into events. It holds the chunks of the current message, which must stay out of the cursor."""
 
     def __init__(self, session: str) -> None:
         self.session = session
@@ -97,17 +55,23 @@ class _Reader:
         self._run: object = None
 
     def close(self) -> Iterator[Event]:
+        """The message whose chunks were being joined, if there is one."""
         if said := self.open:
             text = "".join(self._chunks)
-            yield said._replace(text=history.typed_words(text) if said.role == "user" else text)
+            if said.role == "assistant":
+                yield turns.reply(self.session, said.key, text, said.at)
+            elif said.form == "shell":
+                yield turns.shell(self.session, said.key, text, said.at)
+            else:
+                yield said._replace(text=history.typed_words(text))
         self.open, self._chunks, self._run = None, [], None
 
-    def handle(self, record: _Record, state: _State, path: str) -> Iterator[Event]:
+    def handle(self, record: Record, state: _State, path: str) -> Iterator[Event]:
         self.state = state
         params = record.params or record
         if not (update := params.update):
             return
-        kind, ids = update.session_update, params.meta or _NO_META
+        kind, ids = update.kind, params.meta or _NO_META
         at = millis(ids.agent_timestamp_ms or record.timestamp)
         if kind in _ROLES:
             yield from self._chunk(update, ids, at)
@@ -115,78 +79,108 @@ class _Reader:
         yield from self.close()
         if kind in ("tool_call", "tool_call_update"):
             yield from self._tool(update, ids, at)
+        elif kind in ("task_backgrounded", "task_completed"):
+            yield from self._task(update, at)
         elif kind == "compaction_checkpoint":
-            yield Said(self.session, self._key(ids, at), "marker", COMPACTED, at)
-        elif kind == "subagent_spawned" and update.child:
-            yield SessionInfo(update.child, kind="subagent", parent=self.session)
-        elif kind == "rewind_marker" and update.target is not None:
-            while state.keys and state.keys[-1][0] >= update.target:
+            summary = history.checkpoint_summary(os.path.dirname(path), update.checkpoint_id or "")
+            marker, *rest = turns.compaction(self.session, self._key(ids, at), summary, at)
+            yield from (marker, *self._noted(rest))
+        elif kind in ("session_recap", "plan_kept"):
+            key = f"{ids.event_id or f'{self.session}/{state.count}'}@{at}/{kind}"
+            form: Form = "plan" if kind == "plan_kept" else "recap"
+            text = text_of(loose(update.summary or update.content))
+            yield from self._noted([Said(self.session, key, "assistant", text, at, form)])
+        elif kind == "subagent_spawned" and update.child_session_id:
+            yield SessionInfo(update.child_session_id, kind="subagent", parent=self.session)
+        elif kind == "rewind_marker" and (target := update.target_prompt_index) is not None:
+            while state.keys and state.keys[-1][0] >= target:
                 key = state.keys.pop()[1]
                 yield Rewound(self.session, key, key)
-            state.prompt = min(state.prompt, update.target - 1)
+            state.prompt = min(state.prompt, target - 1)
+        elif not updates.is_ignored(kind):
+            yield Unknown(kind)
 
-    def _key(self, ids: _Meta, at: int | None) -> str:
+    def _key(self, ids: Meta, at: int | None) -> str:
         self.state.count += 1
         # A fork's copy keeps the id and the time. The time also parts ids that a resume counts again.
         key = f"{ids.event_id}@{at}" if ids.event_id else f"{self.session}/{self.state.count}@{at}"
         self.state.keys.append((self.state.prompt, key))
         return key
 
-    def _chunk(self, update: _Update, ids: _Meta, at: int | None) -> Iterator[Event]:
-        role, flags = _ROLES[update.session_update], update.meta or _NO_META
-        text = _shown(loose(update.content))
+    def _noted(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Passes on events whose keys did not come from `_key`, and lists them for rewinds."""
+        for event in events:
+            if isinstance(event, Said | Did):
+                self.state.keys.append((self.state.prompt, event.key))
+            yield event
+
+    def _chunk(self, update: Update, ids: Meta, at: int | None) -> Iterator[Event]:
+        role, flags, state = _ROLES[update.kind], update.meta or _NO_META, self.state
+        text, form = _typed(loose(update.content))
         hidden = bool(flags.hide_from_scrollback or flags.host_turn)
         run = (role, hidden, ids.prompt_id, flags.prompt_index, flags.interjection and (ids.event_id, at))
         if run != self._run:
             yield from self.close()
             self._run = run
             if role == "user" and flags.prompt_index is not None:
-                self.state.prompt = flags.prompt_index
+                state.prompt = flags.prompt_index
+            elif role == "user" and state.refused:
+                form = "rejection"
             elif role == "user" and not hidden and not flags.interjection:
-                self.state.prompt += 1
+                state.prompt += 1
             if not hidden:
-                self.open = Said(self.session, self._key(ids, at), role, "", at)
+                self.open, state.refused = Said(self.session, self._key(ids, at), role, "", at, form), False
         if self.open:
             self._chunks.append(text)
 
-    def _tool(self, update: _Update, ids: _Meta, at: int | None) -> Iterator[Event]:
-        calls, call = self.state.calls, update.tool_call_id or ""
-        if update.session_update == "tool_call":
+    def _tool(self, update: Update, ids: Meta, at: int | None) -> Iterator[Event]:
+        name, arguments = update.call or "", loose(update.raw_input)
+        if update.kind == "tool_call":
             named = update.meta.tool.name if update.meta and update.meta.tool else ""
-            calls[call] = self._key(ids, at), named or update.title or "tool"
-        if call not in calls:
+            call = tools.Call(calls.Started(self._key(ids, at), named or update.title or "tool"))
+        elif name in self.state.recent:
+            call = self.state.recent[name]
+        else:
             return
-        key, tool = calls[call]
-        if update.session_update == "tool_call" or loose(update.raw_input):
-            yield (made := action(self.session, key, tool, loose(update.raw_input), at))
-            calls[call] = key, (tool := made.tool)
+        if update.kind == "tool_call" or arguments:
+            yield (made := tools.action(self.session, call.started.key, call.started.tool, arguments, at))
+            note_open(self.state.recent, name, call := tools.awaiting(made, arguments))
         if update.status in ("completed", "failed"):
-            del calls[call]
-            yield from _outcome(self.session, key, tool, update, at)
+            yield from self._noted(self._result(call, update, at))
+
+    def _result(self, call: tools.Call, update: Update, at: int | None) -> Iterator[Event]:
+        failed = update.status == "failed" or bool(updates.outcome(update).exit_code)
+        if failed or call.started.gist or call.questions or call.started.tool == "exit_plan_mode":
+            output = updates.output(update)
+            if output.startswith(tools.NOT_RUN):
+                self.state.refused, output = True, REFUSED
+            yield from calls.ended(self.session, call.started, output, at, failed=failed)
+            yield from tools.said_in(self.session, call, output, at)
+        elif is_own_tool(call.started.tool):
+            whole = bytes(update.raw_output) + bytes(update.content)
+            yield Injected(self.session, whole.decode("utf-8", "replace"), at)
+
+    def _task(self, update: Update, at: int | None) -> Iterator[Event]:
+        if update.task_id and (call := self.state.recent.get(update.tool_call_id or "")):
+            note_open(self.state.tasks, update.task_id, call.started)
+        elif (task := update.task_snapshot) and (started := self.state.tasks.pop(task.task_id, None)):
+            failed = bool(task.exit_code) and not task.explicitly_killed
+            yield from self._noted(calls.ended(self.session, started, task.output, at, failed=failed))
 
 
-def _shown(content: Any) -> str:
-    """Where a skill was expanded, a block also has what was typed."""
-    blocks = (
-        each for each in (content if isinstance(content, list) else [content]) if isinstance(each, dict)
-    )
-    return text_of([(each.get("_meta") or {}).get("displayText") or each for each in blocks])
-
-
-def _outcome(session: str, key: str, tool: str, update: _Update, at: int | None) -> Iterator[Event]:
-    try:
-        outcome = msgspec.json.decode(update.raw_output, type=_Outcome)
-    except ValueError:  # each tool has an output of its own shape
-        outcome = _Outcome()
-    if update.status == "failed" or outcome.exit_code:
-        shown = text_of(
-            [each.get("content") for each in loose(update.content) or () if isinstance(each, dict)]
-        )
-        yield Failed(session, key, shown or outcome.output_for_prompt or text_of(loose(update.raw_output)))
-    elif is_own_tool(tool):
-        yield Injected(
-            session, (bytes(update.raw_output) + bytes(update.content)).decode("utf-8", "replace"), at
-        )
+def _typed(content: Any) -> tuple[str, Form | None]:
+    """A chunk's text and form. A block's metadata has what was typed for a skill or a `!` command."""
+    texts: list[Any] = []
+    form: Form | None = None
+    for block in content if isinstance(content, list) else [content]:
+        if isinstance(block, dict):
+            meta = block.get("_meta") or {}
+            texts.append(meta.get("bash_command") or meta.get("displayText") or block)
+            if meta.get("bash_command"):
+                form = "shell"
+            elif str(meta.get("displayText")).startswith("/"):
+                form = "command"
+    return text_of(texts), form
 
 
 def read(path: str, cursor: bytes | None) -> Iterator[Event]:
@@ -195,7 +189,7 @@ def read(path: str, cursor: bytes | None) -> Iterator[Event]:
         yield from history.read(path)
         return
     reader, safe, from_top, unreported = _Reader(info.session), cursor or b"", False, False
-    for event in Format(_Record, _State, reader.handle).read(path, cursor):
+    for event in Format(Record, _State, reader.handle).read(path, cursor):
         if not isinstance(event, Checkpoint):
             yield event
             continue

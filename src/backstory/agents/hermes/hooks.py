@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from backstory.agents.hermes import DATABASE, DOMAIN, root, senders
-from backstory.agents.hermes.words import beside_summary, typed
+from backstory.agents.hermes.words import split_summary, typed
 from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, text_field
 from backstory.agents.kit.neutral import reply
 from backstory.errors import InvalidInputError
@@ -82,7 +82,7 @@ def _held(history: Any) -> tuple[str, ...] | None:
     """No shell hook announces a compaction, an undo or a branch, but the history shows what outlived it."""
     messages = [each for each in history if isinstance(each, dict)] if isinstance(history, list) else []
     found = tuple(recall for each in messages for recall in recall_ids(text_field(each, "api_content")))
-    compacted = any(beside_summary(_text(each.get("content"))) is not None for each in messages)
+    compacted = any(split_summary(_text(each.get("content"))) is not None for each in messages)
     return found if found or compacted else None
 
 

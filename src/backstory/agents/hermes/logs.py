@@ -8,15 +8,17 @@ from typing import NamedTuple
 import apsw
 import msgspec
 
-from backstory.agents.hermes import messages, senders
+from backstory.agents.hermes import messages, results, senders, words
 from backstory.agents.hermes.messages import Message
-from backstory.agents.hermes.results import Calls, side_events
+from backstory.agents.kit import turns
 from backstory.agents.kit.actions import did
+from backstory.agents.kit.calls import started
 from backstory.agents.kit.database import columns, opened, selection
 from backstory.agents.kit.events import (
-    COMPACTED,
     BadRecord,
     Checkpoint,
+    Did,
+    Disowned,
     Event,
     Restated,
     Rewound,
@@ -136,7 +138,7 @@ def _session(
 
 
 def _is_whole(db: apsw.Connection, session: str, own: list[Message]) -> bool:
-    """False once Hermes has deleted the history behind a summary: those turns are gone, not taken back."""
+    """Whether the database has all the session's turns. Some compactions delete those that they summarise."""
     if all(message.role != "summary" for message in own):
         return True
     sql = "SELECT 1 FROM messages WHERE session_id = ? AND compacted LIMIT 1"
@@ -151,25 +153,24 @@ def _steps(
     uses: Counter[str] = Counter()
     rows: list[tuple[int, Event]] = []
     standing: set[str] = set()
-    calls: Calls = {}
+    calls: results.Calls = {}
     for message in fresh:
         uses[name := f"{prefix}/{message.time}/{message.role}"] += 1
         key, at = f"{name}/{uses[name]}", millis(message.time)
         keys = [f"{key}/{number}" for number in range(len(message.calls))]
         if message.undone:
-            rows += [(message.row, Rewound(session, each, each)) for each in (key, *keys) if not whole]
+            taken_back = [key, *(each for call in keys for each in results.keys_of(call))]
+            rows += [(message.row, Rewound(session, each, each)) for each in taken_back if not whole]
             continue
         standing.update((key, *keys))
         rows += [(message.row, event) for event in _said(session, key, message, foreign)]
         for call, call_key in zip(message.calls, keys, strict=True):
-            calls.setdefault(call.id, []).append((message.row, call_key, call.tool))
-            rows.append((message.row, did(session, call_key, call.tool, call.arguments, at)))
-    for row, event in side_events(db, session, calls, {message.row for message in fresh}, after):
-        if not isinstance(event, Said):
+            rows.append((message.row, action := did(session, call_key, call.tool, call.arguments, at)))
+            calls.setdefault(call.id, []).append(results.Made(message.row, started(action), call.arguments))
+    for row, event in results.side_events(db, session, calls, {message.row for message in fresh}, after):
+        if not (foreign and isinstance(event, Said)):
             rows.append((row, event))
-        elif not foreign:
-            standing.add(event.key)
-            rows.append((row, event))
+    standing.update(event.key for _, event in rows if isinstance(event, Said | Did))
     yield from (event for row, event in sorted(rows, key=lambda pair: pair[0]) if row > after)
     if whole and not after:
         yield Restated(session, frozenset(standing))
@@ -178,11 +179,18 @@ def _steps(
 def _said(session: str, key: str, message: Message, foreign: bool) -> Iterator[Event]:
     at = millis(message.time)
     if message.role == "summary":
-        yield Said(session, key, "marker", COMPACTED, at)
+        # A summary of other people's messages is left out.
+        yield from turns.compaction(session, key, "" if foreign else message.summary, at)
     elif message.role == "unreadable":
         yield BadRecord("a message has an unexpected shape")
         yield Said(session, key, "marker", "A message could not be read", at)
     elif message.role == "user" and foreign:
         yield Said(session, key, "marker", f"Message from a chat participant: {message.text}", at)
-    elif message.text:
-        yield Said(session, key, "user" if message.role == "user" else "assistant", message.text, at)
+    elif message.role != "user":
+        yield from [turns.reply(session, key, message.text, at)] if message.text else ()
+    elif words.has_auto_loaded_skill(message.text):
+        yield Said(session, key, "marker", message.text, at, "note")
+    elif typed := words.second_pass(message.text):
+        yield Said(session, key, "user", typed, at, "command" if message.is_command else None)
+    else:
+        yield Disowned(session, key)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import apsw
 
-from backstory.agents.hermes.words import beside_summary, typed
+from backstory.agents.hermes import words
 from backstory.agents.kit.database import selection
 from backstory.agents.kit.jsonl import text_of
 
@@ -27,6 +27,8 @@ class Message(NamedTuple):
     calls: tuple[Call, ...]
     time: Any
     undone: bool
+    summary: str = ""
+    is_command: bool = False
 
     @property
     def gist(self) -> tuple[object, ...]:
@@ -41,7 +43,7 @@ def content(value: bytes | None) -> str:
 
 
 def of_session(db: apsw.Connection, session: str) -> list[Message]:
-    """Without tool results, reasoning and what Hermes said in the user's name."""
+    """A session's user and assistant messages. A user message has been through `words.first_pass`."""
     sql = f"""SELECT id, role, CAST(content AS BLOB), CAST(tool_calls AS BLOB),
                      {selection(db, "messages", "timestamp", "active", "compacted")}
               FROM messages WHERE id IN (SELECT id FROM messages WHERE session_id = ?)
@@ -54,11 +56,12 @@ def of_session(db: apsw.Connection, session: str) -> list[Message]:
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             found.append(Message(row, "unreadable", "", (), time, undone))
             continue
-        if (rest := beside_summary(text)) is not None:
-            found.append(Message(row, "summary", "", (), time, undone))
-            text = rest
-        if (text := typed(text) if role == "user" else text.strip()) or calls:
-            found.append(Message(row, role, text, calls, time, undone))
+        if parts := words.split_summary(text):
+            summary, text = parts
+            found.append(Message(row, "summary", "", (), time, undone, summary))
+        is_command = role == "user" and words.invokes_skill(text)
+        if (text := words.first_pass(text) if role == "user" else text.strip()) or calls:
+            found.append(Message(row, role, text, calls, time, undone, is_command=is_command))
     return found
 
 

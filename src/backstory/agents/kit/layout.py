@@ -22,6 +22,8 @@ class Layout(NamedTuple):
     resume: Callable[[str], list[str] | None]  # the command that resumes a session, by its id
     memory_files: Callable[[Env], Iterable[Source]] = lambda env: ()
     program: str | None = None  # its name on the PATH
+    # Told Backstory's home, the environment and the log that a hook names, for an agent whose logs can lie anywhere.
+    note_log: Callable[[str, Env, str], None] | None = None
 
 
 def source(path: str, *companions: str) -> Source | None:

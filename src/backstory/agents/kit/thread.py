@@ -45,6 +45,7 @@ class Thread(Struct):
 
 def note_open(waiting: dict[str, Value], name: str, value: Value) -> None:
     """Notes something whose end is awaited. The oldest is given up, since a cursor is written with every append."""
+    waiting.pop(name, None)  # a name that is used again counts as new
     waiting[name] = value
     if len(waiting) > _MOST_OPEN:
         del waiting[next(iter(waiting))]

@@ -63,7 +63,7 @@ def _load(path: str, shape: type[Shape]) -> Shape:
 
 
 def _listed(folder: str) -> list[tuple[str, float]]:
-    """By time, not by id: the time inside an id wraps around every 795 days."""
+    """Each message's id and time, sorted by time: the time inside an id wraps around every 795 days."""
     found, time = [], 0.0
     for path in _files(folder):
         with suppress(InvalidInputError):  # it keeps its place, and is counted when it is read

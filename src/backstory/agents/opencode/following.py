@@ -19,7 +19,7 @@ from backstory.agents.kit.events import (
     SessionInfo,
     millis,
 )
-from backstory.agents.opencode import messages
+from backstory.agents.opencode import messages, tools
 from backstory.agents.opencode.messages import Message
 from backstory.errors import InvalidInputError
 from backstory.model import DAY, SessionKind
@@ -52,7 +52,7 @@ class Thread(NamedTuple):
 
 
 class Flavour(NamedTuple):
-    """Where ZCode departs from OpenCode."""
+    """The rules in which ZCode differs from OpenCode."""
 
     kind: Callable[[Header], SessionKind]
     standing: Callable[[list[str], dict[str, Any]], list[str]]  # the messages that a revert leaves
@@ -63,6 +63,7 @@ class _Mark(Struct, array_like=True):
     seen: int
     check: int  # of the ids seen, to notice that some were taken back
     resume: int  # messages before the latest reply no longer change
+    running: tools.Running = {}
 
 
 def _kind(header: Header) -> SessionKind:
@@ -87,7 +88,7 @@ def checksum(*values: object) -> int:
 
 
 class Follower:
-    """Keeps a place in each session of one source."""
+    """Remembers how far each session of one database or file has been read."""
 
     def __init__(self, cursor: bytes | None, flavour: Flavour = OPENCODE) -> None:
         self._marks = msgspec.json.decode(cursor or b"{}", type=dict[str, _Mark])
@@ -110,12 +111,13 @@ class Follower:
         goes_on = earlier is not None and earlier.check == checksum(revert, ids[: earlier.seen])
         resume, origin = (earlier.resume, None) if earlier and goes_on else _own_start(thread, ids)
         yield self._info(header, origin)
-        standing, finished = set(), not ids[resume:]
+        standing, finished, by_user = set(), not ids[resume:], False
+        running = earlier.running if earlier and goes_on else {}
         for index, key in enumerate(ids[resume:], resume):
             try:
                 message = thread.load(key)
-                found = list(messages.events(header.id, key, message))
-            except (InvalidInputError, ValueError, TypeError, RecursionError):
+                found = list(messages.events(header.id, key, message, running, by_user))
+            except (InvalidInputError, ValueError, TypeError, AttributeError, RecursionError):
                 standing.add(key)
                 yield BadRecord(f"a message is damaged, or larger than {MAX_RECORD_BYTES >> 20} MiB")
                 continue
@@ -128,7 +130,9 @@ class Follower:
             else:
                 standing.update(keys)
             finished = message.ends_turn
-            resume = index if message.role == "assistant" else resume
+            # A shell command is read again together with the message that announces it.
+            resume = index - by_user if message.role == "assistant" else resume
+            by_user = message.announces_shell
             self._unsaved += 1
             if self._unsaved >= _CHECKPOINT_MESSAGES:
                 yield self.checkpoint()
@@ -136,7 +140,7 @@ class Follower:
             yield Restated(header.id, frozenset(standing))
         # A turn that is unfinished after a day is no longer watched.
         settled = finished or thread.messages[-1][1] < times.now() - DAY
-        self._marks[name] = _Mark(stamp if settled else 0, len(ids), checksum(revert, ids), resume)
+        self._marks[name] = _Mark(stamp if settled else 0, len(ids), checksum(revert, ids), resume, running)
 
     def _info(self, header: Header, origin: str | None) -> SessionInfo:
         kind = self._flavour.kind(header)

@@ -18,7 +18,7 @@ from backstory.agents.opencode.following import (
     Thread,
     checksum,
 )
-from backstory.agents.opencode.messages import Dated, Message, Part
+from backstory.agents.opencode.messages import KEPT_ROLES, Dated, Message, Part
 from backstory.errors import InvalidInputError
 
 # An oversized row comes back empty, and so counts as damaged.
@@ -27,7 +27,7 @@ _TEXTS = ("id", "directory", "title", "parent_id", "revert", "permission", "fork
 
 
 class _Tables:
-    """1.x: a row for each message, and one for each of its parts."""
+    """The tables of 1.x: a row for each message, and one for each of its parts."""
 
     sessions, messages, parts = "session", "message", "part"
 
@@ -96,13 +96,13 @@ class _Tables:
 
 
 class _TablesV2(_Tables):
-    """2.x: a message holds its parts, except while they are being written."""
+    """The tables of 2.x: a message holds its parts, except while they are being written."""
 
     sessions, messages, parts = "session_v2", "session_message", "session_part"
 
     def _message(self, key: str) -> Message:
         role, data = self._db.execute(f"SELECT type, {_DATA} FROM session_message WHERE id = ?", (key,)).get
-        if role not in ("user", "assistant", "synthetic"):
+        if role not in KEPT_ROLES:
             return Message(decode(data, Dated).time, role)
         message = decode(data, Message)
         message.role = role

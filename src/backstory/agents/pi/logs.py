@@ -8,33 +8,28 @@ from contextlib import suppress
 
 from msgspec import Raw, Struct
 
-from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.kit import turns
 from backstory.agents.kit.events import (
-    COMPACTED,
     Checkpoint,
     Did,
     Event,
-    Failed,
     Injected,
     Restated,
     Said,
     SessionInfo,
+    Unknown,
     millis,
 )
 from backstory.agents.kit.jsonl import Format, loose, text_of
+from backstory.agents.pi import messages
+from backstory.agents.pi.messages import Message
 
 _BRANCH_LEFT = "An abandoned branch was summarised"
-_SKILL = re.compile(r'<skill name="([^"\n]+)" location="[^"\n]+">\n.*?\n</skill>\s*', re.DOTALL)
+_BRANCH_LEAD = re.compile(
+    r"\AThe user explored a different conversation branch.*\nSummary of that exploration:"
+)
+_IGNORED = ("model_change", "thinking_level_change", "custom", "label", "usage", "context_edit")
 _MAX_HEADER_BYTES = 1 << 16
-
-
-class _Message(Struct, rename="camel", gc=False):
-    role: str = ""
-    content: Raw = Raw()  # for a tool's result, decoded only if it failed
-    timestamp: float | None = None
-    tool_call_id: str = ""
-    tool_name: str = ""
-    is_error: bool | None = None
 
 
 class _Entry(Struct, rename="camel", gc=False):
@@ -42,8 +37,9 @@ class _Entry(Struct, rename="camel", gc=False):
     id: str = ""
     parent_id: str | None = None
     timestamp: str | float | None = None
-    message: _Message | None = None
+    message: Message | None = None
     content: Raw = Raw()
+    summary: str | None = None
     name: str | None = None
     cwd: str | None = None
     parent_session: str | None = None
@@ -53,7 +49,7 @@ class _Entry(Struct, rename="camel", gc=False):
 class _State(Struct):
     session: str = ""
     leaf: str | None = None
-    reply: str = ""  # the key of the reply whose tool results are arriving
+    awaited: messages.Awaited = []
     keyed_by_id: bool | None = None
 
 
@@ -72,53 +68,33 @@ def _handle(entry: _Entry, state: _State, path: str) -> Iterator[Event]:
         state.leaf = entry.id
     key = _key(entry, state)
     if entry.type == "message" and entry.message:
-        yield from _message(entry.message, key, state, at)
+        yield from messages.events(session, key, entry.message, state.awaited, at)
     elif entry.type == "custom_message":
         yield Injected(session, text_of(loose(entry.content)), at)
-    elif entry.type in ("compaction", "branch_summary"):
-        yield Said(session, key, "marker", COMPACTED if entry.type == "compaction" else _BRANCH_LEFT, at)
+    elif entry.type == "compaction":
+        yield from turns.compaction(session, key, entry.summary, at)
+    elif entry.type == "branch_summary":
+        yield Said(session, key, "marker", _BRANCH_LEFT, at)
+        yield turns.summary(session, key, _BRANCH_LEAD.sub("", entry.summary or ""), at)
     elif entry.type == "session_info":
         yield SessionInfo(session, title=entry.name)
+    elif entry.type not in _IGNORED:
+        yield Unknown(entry.type)
 
 
 def _key(entry: _Entry, state: _State) -> str:
-    """The same in a fork's copy. An id alone is too short to be unique among all sessions."""
+    """The entry's key, which a fork's copy shares. Its id alone is too short to be unique among all sessions."""
     if state.keyed_by_id is None:
         # Version 1 opens with a message and has no ids. Pi makes some up when it upgrades the file.
         state.keyed_by_id = bool(entry.id) and entry.type != "message"
     if state.keyed_by_id:
         return f"{entry.timestamp}/{entry.id}"
-    message = entry.message or _Message(entry.type)
+    message = entry.message or Message(entry.type)
     return f"{entry.timestamp}/{message.role}/{message.timestamp}"
 
 
-def _message(message: _Message, key: str, state: _State, at: int | None) -> Iterator[Event]:
-    session = state.session
-    if message.role == "toolResult":
-        if message.is_error:
-            yield Failed(session, f"{state.reply}/{message.tool_call_id}", text_of(loose(message.content)))
-        elif is_own_tool(message.tool_name):
-            yield Injected(session, text_of(loose(message.content)), at)
-    elif message.role in ("custom", "hookMessage"):
-        yield Injected(session, text_of(loose(message.content)), at)
-    elif message.role == "user":
-        yield Said(session, key, "user", _typed(text_of(loose(message.content))), at)
-    elif message.role == "assistant":
-        state.reply, content = key, loose(message.content)
-        if text := text_of(content):
-            yield Said(session, key, "assistant", text, at)
-        for block in content if isinstance(content, list) else ():
-            if block.get("type") == "toolCall":
-                yield did(session, f"{key}/{block['id']}", str(block["name"]), block.get("arguments"), at)
-
-
-def _typed(text: str) -> str:
-    """Pi logs a skill's whole text in place of the command."""
-    return f"/skill:{skill[1]} {text[skill.end() :]}" if (skill := _SKILL.match(text)) else text
-
-
 def _origin(named: str | None, path: str) -> str | None:
-    """An old file's name can hold another id than its header, so the header comes first."""
+    """The id of a fork's origin, from that file's header. An old file's name can hold another id."""
     if not named:
         return None
     name = re.split(r"[\\/]", named)[-1]
@@ -155,7 +131,7 @@ def _path(tree: dict[str, tuple[str | None, list[str]]]) -> Iterator[str]:
 
 
 def read(path: str, cursor: bytes | None) -> Iterator[Event]:
-    """An append reads only what is new. Only a new branch has the whole tree read."""
+    """Reads the new entries and, if they begin a branch, the whole tree to learn which turns stand."""
     branched: set[str] = set()
     standing: dict[str, frozenset[str]] = {}
     size = None

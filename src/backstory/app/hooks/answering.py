@@ -110,11 +110,13 @@ def answer(
 
 
 def mark_seen(home: str, call: HookCall, env: Env) -> None:
-    """Notes that the agent ran a hook, in a file's time, which works even when the store is broken."""
+    """Notes that the agent ran a hook, and where its log is. It uses files, so a broken store is no obstacle."""
     if not call.is_foreign and PROBE not in env:
         os.makedirs(home, mode=0o700, exist_ok=True)
         os.close(os.open(_seen(home, call.name), os.O_CREAT | os.O_WRONLY, 0o600))
         os.utime(_seen(home, call.name))
+        if call.agent and call.event.transcript and (note_log := call.agent.layout.note_log):
+            note_log(home, env, os.path.abspath(os.path.join(call.event.cwd or "", call.event.transcript)))
 
 
 def last_seen(home: str, agent: str) -> int | None:
