@@ -17,7 +17,7 @@ from backstory.archive.worklog import Worklog
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env, Project, Session, Step
 from backstory.store import projects
-from backstory.store.archive import sessions, sources, steps
+from backstory.store.archive import moves, sessions, sources, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
 
@@ -94,7 +94,7 @@ def _current_prompt(store: Store, asker: str | None) -> Step | None:
 def resume_command(session: Session) -> str | None:
     """The shell command that resumes a session, or a sub-agent's parent; None if the agent has none."""
     agent = next((each for each in AGENTS if each.name == session.agent), None)
-    target = session.parent if session.kind == "subagent" else session.id
+    target = session.parent if session.kind == "subagent" else moves.whole_id(session.id)
     words = agent.layout.resume(target) if agent and target and not target.startswith("-") else None
     if not words:
         return None

@@ -9,6 +9,7 @@ from backstory.agents.kit.dialect import (
     reply_claude_style,
 )
 from backstory.model import Env
+from backstory.projects.identity import has_left
 
 # Claude Code puts these in the user's mouth, in hooks and logs alike, with no flag to tell them apart.
 MACHINE_PREFIXES = (
@@ -35,9 +36,10 @@ NOTE_PREFIXES = (
 
 def _parse(payload: Payload, env: Env) -> HookEvent:
     event = parse_claude_style(payload)
+    # The payload's directory follows the agent's `cd`, which counts only if it leads into another project.
+    began = env.get("CLAUDE_PROJECT_DIR")
     return event._replace(
-        # The payload's directory follows the agent's `cd`; a session stays in the project it began in.
-        cwd=env.get("CLAUDE_PROJECT_DIR") or event.cwd,
+        cwd=began if began and not (event.cwd and has_left(began, event.cwd)) else event.cwd,
         machine_made=event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
         headless=env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
     )

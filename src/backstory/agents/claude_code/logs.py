@@ -21,6 +21,7 @@ from backstory.agents.kit.events import (
     Disowned,
     Event,
     Injected,
+    Moved,
     Rewound,
     Said,
     SessionInfo,
@@ -167,6 +168,8 @@ def _user(
         )
     if is_prompt and not (record.is_meta or record.is_sidechain):
         yield from queue.unlogged(state, thread, path, at)
+        if record.cwd:  # only between turns: within one, the directory follows every `cd` of the agent's
+            yield Moved(thread.session, record.cwd)
     last = thread.last
     for turn in prompts.of_record(record, text, thread, at):
         if turn.key == record.uuid and turn.form in (None, "plan"):
@@ -210,6 +213,8 @@ def _system(record: Record, thread: Session) -> Iterator[Event]:
     if not record.subtype or (name := f"system/{record.subtype}") in IGNORED:
         return
     text, at = text_of(loose(record.content)).strip(), millis(record.timestamp)
+    if record.subtype == "local_command" and record.cwd:
+        yield Moved(thread.session, record.cwd)
     if record.subtype == "compact_boundary":
         yield thread.said(record.uuid, "marker", COMPACTED, at)
     elif record.subtype == "away_summary":

@@ -12,7 +12,17 @@ from backstory.agents.codex import TITLES, messages, rollouts, tools
 from backstory.agents.codex.hooks import session_kind
 from backstory.agents.codex.records import IGNORED, HistoryBase, Item, Payload, Record, State, Title
 from backstory.agents.kit.actions import command_line
-from backstory.agents.kit.events import Did, Event, Injected, Rewound, Said, SessionInfo, Unknown, millis
+from backstory.agents.kit.events import (
+    Did,
+    Event,
+    Injected,
+    Moved,
+    Rewound,
+    Said,
+    SessionInfo,
+    Unknown,
+    millis,
+)
 from backstory.agents.kit.jsonl import Format, loose, text_of
 
 _CWD = re.compile(r"<cwd>([^<]*)</cwd>")
@@ -39,6 +49,8 @@ def _handle(record: Record, state: State, path: str) -> Iterable[Event]:
         return _event(record, payload, state)
     if record.type == "response_item":
         return _response(record, payload, state, path)
+    if record.type == "turn_context" and payload.cwd:
+        return (Moved(state.session, payload.cwd),)
     if record.type == "compacted":
         return messages.compacted(state, text_of(loose(payload.message)), millis(record.timestamp))
     return _unused(record.type)

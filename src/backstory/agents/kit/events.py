@@ -33,6 +33,13 @@ class SessionInfo(NamedTuple):
     at: int | None = None
 
 
+class Moved(NamedTuple):
+    """What follows happens in this directory, which may be the same as before. It comes before a prompt."""
+
+    session: str
+    cwd: str
+
+
 class Said(NamedTuple):
     """A turn. A marker stands for a compaction, or for content that is there but cannot be read."""
 
@@ -119,6 +126,7 @@ class Checkpoint(NamedTuple):
 
 Event = (
     SessionInfo
+    | Moved
     | Said
     | Disowned
     | Did

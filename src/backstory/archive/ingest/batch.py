@@ -5,9 +5,10 @@ from contextlib import nullcontext
 
 from backstory.agents.kit.events import Event
 from backstory.archive.ingest.cleaning import step_id
+from backstory.archive.ingest.moving import Router
 from backstory.archive.ingest.pending import Collector, Pending
 from backstory.store import projects, recalls
-from backstory.store.archive import merging, search_index, sessions, sources, step_writing, summaries
+from backstory.store.archive import merging, moves, search_index, sessions, sources, step_writing, summaries
 from backstory.store.database import Store
 from backstory.store.erasure.guard import Guard
 
@@ -52,7 +53,9 @@ def _save(store: Store, pending: Pending, guard: Guard, clock: int) -> int:
         step_writing.restate(
             store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock
         )
-    recalls.claim(store, (step.text for step in new if step.role == "recall"), agent, pending.session)
+    recalls.claim(
+        store, (step.text for step in new if step.role == "recall"), agent, moves.whole_id(pending.session)
+    )
     return number
 
 
@@ -65,11 +68,16 @@ class Batch:
     def __init__(self, store: Store, save: Save = save) -> None:
         self._store, self._save = store, save
         self._events = Collector()
+        self._router = Router(store, keeps_sessions=self._is_local)
         self._pending: list[Pending] = []
         self._readings: dict[str, sources.Reading] = {}
         self._projects: dict[tuple[str, str | None], str] = {}
         self._steps = self._chars = 0
         self.changed: set[int] = set()  # every session stored so far
+
+    @property
+    def _is_local(self) -> bool:
+        return self._save is save
 
     @property
     def is_full(self) -> bool:
@@ -88,13 +96,15 @@ class Batch:
         self._readings[reading.path] = reading
 
     def commit(self) -> None:
-        batch = [self._with_project(each) for each in self._pending + self._events.drain()]
+        read = self._pending + self._events.drain()
+        batch = [part for each in read for part in self._router.route(self._with_project(each))]
         if not batch and not self._readings:
             return
         # A relay's `save` talks to its hub, which no transaction should wait for.
-        with self._store.writing() if self._save is save else nullcontext():
+        with self._store.writing() if self._is_local else nullcontext():
             self.changed |= self._save(self._store, batch)
             with self._store.writing():
+                self._router.save()
                 for reading in self._readings.values():
                     sources.save(self._store, reading)
         self._pending, self._readings = [], {}

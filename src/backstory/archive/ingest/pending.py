@@ -11,6 +11,7 @@ from backstory.agents.kit.events import (
     Event,
     Failed,
     Injected,
+    Moved,
     Restated,
     Rewound,
     Said,
@@ -37,6 +38,7 @@ class Pending(Struct):
     rereading: bool = False  # its log is being read from the top, so new steps may belong between stored ones
     after: str | None = None  # the step that the log has before these
     disowned: list[str] = []  # ids that an earlier reader may have stored as turns
+    directory: str | None = None  # where these steps happened, if the log says; it decides the session's part
 
 
 class Collector:
@@ -80,6 +82,8 @@ class Collector:
             self._add_failure(self._pending(agent, event.session, file_time), agent, event)
         elif isinstance(event, SessionInfo):
             self._add_facts(self._pending(agent, event.session, file_time), event)
+        elif isinstance(event, Moved):
+            self._move(agent, event, file_time)
         elif isinstance(event, Rewound):
             pending = self._pending(agent, event.session, file_time)
             pending.rewinds.append(event)
@@ -88,6 +92,13 @@ class Collector:
             self._sessions[agent, event.session] = Pending(agent, pending.session, pending.at)
         elif isinstance(event, Restated):
             self._pending(agent, event.session, file_time).standing = event.keys
+
+    def _move(self, agent: str, event: Moved, file_time: int) -> None:
+        pending, directory = self._pending(agent, event.session, file_time), printable(event.cwd[:4096])
+        if directory != (pending.directory or (pending.place and pending.place[0])):
+            self._closed.append(pending)
+            pending = self._sessions[agent, event.session] = Pending(agent, pending.session, pending.at)
+        pending.directory = directory
 
     def _pending(self, agent: str, session: str, at: int) -> Pending:
         if (pending := self._sessions.get((agent, session))) is None:

@@ -45,6 +45,7 @@ class Sieve:
         parent = pending.facts.get("parent")
         return (
             self._rule_for(pending.place[0] if pending.place else None)
+            or self._rule_for(pending.directory)
             or self._rule_for(stored.cwd if stored else None)
             or left_out.directory_of(self._store, f"{pending.agent}/{pending.session}")
             or (left_out.directory_of(self._store, f"{pending.agent}/{parent}") if parent else None)

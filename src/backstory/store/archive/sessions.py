@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from backstory.model import UNKNOWN_ORIGIN, Session
 from backstory.store import rows
-from backstory.store.archive import search_index
+from backstory.store.archive import moves, search_index
 from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, root_of
 
@@ -75,9 +75,12 @@ def save(store: Store, agent: str, session: str, facts: Mapping[str, object], cl
 def settle_copy(store: Store, newcomer: int, holder: int) -> bool:
     """Notes which of two sessions with the same turn is the fork; returns whether `newcomer` is the origin."""
     sql = "SELECT id, forked_from FROM sessions WHERE number = ?"
-    (newcomer_id, its_origin), (_, holders_origin) = (
+    (newcomer_id, its_origin), (holders_id, holders_origin) = (
         store.rows(sql, (each,))[0] for each in (newcomer, holder)
     )
+    if moves.whole_id(newcomer_id) == moves.whole_id(holders_id):
+        # An earlier version kept all of a session that moved under its own id.
+        return bool(holders_id == moves.whole_id(newcomer_id))
     is_origin = holders_origin == newcomer_id or (holders_origin is not None and its_origin is None)
     fork, origin = (holder, newcomer) if is_origin else (newcomer, holder)
     store.run(

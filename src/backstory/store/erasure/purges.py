@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from backstory.errors import StoreError
 from backstory.store import journal, kinds
-from backstory.store.archive import sessions, steps, summaries
+from backstory.store.archive import moves, sessions, steps, summaries
 from backstory.store.database import Store
 from backstory.store.erasure import redactions
 from backstory.store.records import history
@@ -33,7 +33,7 @@ def reach(store: Store, target: str) -> list[str]:
     """The target and all that a purge of it takes along: an entry's versions and proposals, a session's
     sub-agents, and a project's entries, sessions, topics and suggestions."""
     lineage = store.value("SELECT lineage FROM entries WHERE id = ?", (target,))
-    found = dict.fromkeys([target, lineage or target])
+    found = dict.fromkeys([target, lineage or target, *moves.parts(store, target)])
     sql = f"WITH gone AS (SELECT value FROM json_each(?1)) {_BELONGINGS} EXCEPT SELECT * FROM gone"
     while more := store.column(sql, (json.dumps(list(found)),)):
         found |= dict.fromkeys(more)
