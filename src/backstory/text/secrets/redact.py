@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
 Span = tuple[int, int]
 
-
 _PASSES = 4
 _SHORT = 100
 
