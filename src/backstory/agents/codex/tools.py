@@ -31,6 +31,10 @@ _ERROR = re.compile(
 )
 _FAILED_OLD = re.compile(rb'\\"exit_code\\": ?-?[1-9]')
 _MCP_ERROR = re.compile(rb'\A\{\s*"Err"|"is_?[eE]rror": ?true[^\]]{0,200}\Z')
+_DENIED = re.compile(
+    r'stderr: StreamOutput \{ text: \\*"(?!\\*")(.*?)\\*", truncated|SandboxDenied \{ message: "(.*)'
+)
+_ESCAPE = re.compile(r"\\{1,4}([nt])")
 _OUTPUT_HEADING = re.compile(r"^Output:\n", re.MULTILINE)
 
 
@@ -68,7 +72,7 @@ def result(state: State, payload: Payload, path: str, at: int | None) -> Iterato
         if (failed := not status[1] and status[2] != b"0") or request.detail:
             yield from _outcome(state, request, _after_heading(payload.output), failed, at)
     elif error := _ERROR.match(output):
-        yield Failed(state.session, request.key, REFUSED if error[1] else _after_heading(payload.output))
+        yield Failed(state.session, request.key, REFUSED if error[1] else _cause(payload.output))
     elif output[:12].tobytes().startswith(b'"{\\"output'):
         if (failed := bool(_FAILED_OLD.search(output[-120:]))) or request.detail:
             yield from _outcome(
@@ -136,6 +140,14 @@ def _outcome(state: State, request: Call, output: str, failed: bool, at: int | N
 
 def _after_heading(output: Raw) -> str:
     return _OUTPUT_HEADING.split(text_of(loose(output)), maxsplit=1)[-1]
+
+
+def _cause(error: Raw) -> str:
+    """The output in an error of Codex's own. That of a command which the sandbox stopped comes escaped."""
+    text = _after_heading(error)
+    if denied := _DENIED.search(text[:20_000]):
+        return _ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else " ", denied[1] or denied[2])
+    return text
 
 
 def _answers(state: State, payload: Payload, path: str) -> Iterator[tuple[str, str]]:

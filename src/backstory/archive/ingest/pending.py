@@ -17,7 +17,8 @@ from backstory.agents.kit.events import (
     Said,
     SessionInfo,
 )
-from backstory.archive.ingest.cleaning import action_text, failure_line, safe, step_id, turn_text
+from backstory.archive.ingest.cleaning import action_text, safe, step_id, turn_text
+from backstory.archive.ingest.failures import failure_line
 from backstory.store.archive.steps import NewStep, label_of
 from backstory.text.clean import one_line, printable
 from backstory.text.fence import recall_ids

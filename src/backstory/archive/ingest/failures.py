@@ -1,0 +1,96 @@
+"""Choosing the one line of a failed command's output that tells the cause."""
+
+import re
+
+from backstory.archive.ingest.cleaning import safe
+from backstory.text.clean import one_line
+from backstory.text.fence import without_blocks
+
+MAX_FAILURE_CHARS = 160
+
+# A cause is near the start or the end. Lines are judged by their beginning.
+_END_CHARS, _JUDGED_CHARS = 3000, 300
+# Redaction sees this much more than is judged, so that a cut cannot hide what marks a secret.
+_MARGIN = 1000
+
+_TAGS = re.compile(r"</?tool_use_error>")
+# Lines that say nothing of a cause, whatever words they hold.
+_NOISE = re.compile(
+    r"""\W*$ | (?:Exit\ code:?|Total\ output\ lines:|Wall\ time:?)\ -?\d | (?:hint|[Ww]arning|note|info):
+      | ok\s | PASS\b | ---\ (?:PASS|SKIP) | ===\ [A-Z] | \(pass\) | [✓✔?$>]\s     # passed tests, echoed commands
+      | \[[\w:-]+\]\ (?:\$\ |Finished\ ) | (?:-\w,\ )?--\w[\w-]*\ .*\ \ \w       # a runner's progress, help on flags
+      | at\ \S | File\ " | Traceback\ \( | \d+\ +[|│] | \d+[:-]\s\s | // | \*\ | \#\ # stack frames, quoted source
+    """,
+    re.VERBOSE,
+)
+# Lines that say only that something failed. They are kept when no other line says more.
+_VERDICT = re.compile(
+    r"""^\W*(?:---\ )?FAIL(?:ED:)?(?:\s|$) | exit(?:ed\ with|\ status|\ code) | \*\*\*\ \[ | task\ failed
+      | \b[1-9]\d*\ (?:\w+\ )?(?:errors?|fail\w*|issues?|problems?)\b | failed\ to\ push\ some | could\ not\ compile
+      | [Ss]ome\ errors | ELIFECYCLE | [Cc]ommand\ failed | ^npm\ (?:error|ERR!)\ (?:code|path|A\ complete)
+    """,
+    re.VERBOSE,
+)
+# A runner's name for the task, as in `[lint]` or `web:build:`, may come first.
+_DIAGNOSTIC = re.compile(
+    r"""(?:\[[\w:. -]+\]\ *|[\w@/-]+[:\ ]\w+:\ )?
+    (?: (?:[\w./-]+:\ )?(?:error|fatal|panic|ERROR|FATAL|fatal\ error)(?:\[\w+\])?: | npm\ (?:error|ERR!)
+      | (?:Uncaught\ )?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?(?::|$) | E\ {3}\S | CONFLICT\ \( | !\ \[
+      | (?![\w./-]*:\d+:\d+:?\ (?:-\ )?(?:warning|note))
+        \S+\.\w+(?::\d+:\d+:?|\(\d+,\d+\):|:\d+:\ (?:error|undefined))\ \S   # a compiler's or linter's finding
+      | \d+:\d+\ +error\ | [×✗✘]\ | \(fail\)\ | FAILED\ \S
+      | [\w./()-]+:(?:\d+:)?\ .*(?:No\ such\ file|command\ not\ found|[Pp]ermission\ denied|not\ permitted|unbound\ var)
+    )""",
+    re.VERBOSE,
+)
+_COMPLAINT = re.compile(
+    r"no such|not found|not exist|denied|not permitted|refused|can(?:not|'t) |could(?: not|n't) |unable to "
+    r"|timed out|timeout |unknown |unrecognized|invalid |unexpected|missing |failed|\berror\b(?! \{)|must |please "
+)
+_GO_FAILED = ("--- FAIL", "[FAIL]")
+_GO_MESSAGE = re.compile(r"\w+\.go:\d+: +\S")
+
+
+def failure_line(output: str) -> str:
+    """The telling line, redacted and cut to size; empty if the output says nothing."""
+    ends = _ends(without_blocks(output))
+    if ends.startswith("<tool_use_error>"):  # what follows its first line repeats the call's arguments
+        return one_line(_heading(_TAGS.sub("", ends).strip().splitlines(), 0), MAX_FAILURE_CHARS)
+    return one_line(_telling(ends), MAX_FAILURE_CHARS)
+
+
+def _ends(output: str) -> str:
+    """The start and the end of the output, redacted."""
+    size = _END_CHARS + _MARGIN
+    if len(output) <= 2 * size:
+        return safe(output)
+    head, tail = safe(output[:size])[:-_MARGIN] or safe(output[:size]), safe(output[-size:])[_MARGIN:]
+    return head + "\n" + tail.partition("\n")[2]
+
+
+def _telling(output: str) -> str:
+    """A diagnostic, else a complaint, else a verdict, else the first line."""
+    lines = [line for each in output.splitlines() if not _NOISE.match(line := each.strip()[:_JUDGED_CHARS])]
+    place = next((i for i in range(len(lines)) if _is_diagnostic(lines, i)), None)
+    if place is None:
+        verdicts = [i for i, line in enumerate(lines) if _VERDICT.search(line)]
+        places = (i for i, line in enumerate(lines) if _COMPLAINT.search(line.lower()) and i not in verdicts)
+        place = next(places, verdicts[0] if verdicts else 0)
+        if place == 0 and verdicts[:1] == [0] and len(lines) > 1 and 1 not in verdicts:
+            place = 1  # after a verdict at the very top, the cause follows
+    return _heading(lines, place)
+
+
+def _heading(lines: list[str], place: int) -> str:
+    """A line, with the next one if it ends in a colon."""
+    line = "".join(lines[place : place + 1])
+    return " ".join(lines[place : place + 2]) if line.endswith(":") else line
+
+
+def _is_diagnostic(lines: list[str], place: int) -> bool:
+    line = lines[place]
+    if _GO_MESSAGE.match(line):  # tests that pass log such lines too
+        following = [*lines[place + 1 : place + 3], "", ""]
+        is_last_word = following[0].startswith(_GO_FAILED) and not _GO_MESSAGE.match(following[1])
+        return is_last_word or (place > 0 and lines[place - 1].startswith(_GO_FAILED))
+    return bool(_DIAGNOSTIC.match(line)) and not _VERDICT.search(line)
