@@ -1,5 +1,7 @@
+import pytest
 from support.claude_log import ClaudeLog
 from support.expected import assert_matches_expected, dialogue, synced
+from support.readers import write_lines
 
 from backstory.store.archive import sessions
 
@@ -27,3 +29,22 @@ def test_a_plan_is_a_reply_and_gives_a_generated_prompt_its_title(user):
             "Split the queue",
             ("assistant", "# Use two queues"),
         )
+
+
+@pytest.mark.parametrize(
+    ("settings", "scopes"),
+    [
+        (".claude/settings.json", ["everywhere"]),
+        ("kiln/.claude/settings.local.json", ["project"]),
+        ("kiln/.claude/settings.json", []),
+    ],
+)
+def test_a_moved_memory_folder_is_followed(user, settings, scopes):
+    kiln = user.home / "kiln"
+    write_lines(user.home / settings, {"autoMemoryDirectory": "~/notes/"})
+    kiln.mkdir(exist_ok=True)
+    (user.home / "notes").mkdir()
+    (user.home / "notes" / "service.md").write_text("The kiln is serviced on Thursdays")
+    ClaudeLog(user, "s", kiln).talk("Hello", "Hi")
+    user.run("sync")
+    assert [each["scope"] for each in user.json("entries", "--global")["entries"]] == scopes

@@ -1,11 +1,14 @@
 """Claude Code."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from backstory.agents.kit.layout import Layout, Source, children, walk
 from backstory.model import Env
-from backstory.settings import folder
+from backstory.settings import folder, user_home
+
+LOCAL_SETTINGS = os.path.join(".claude", "settings.local.json")
 
 
 def root(env: Env) -> str:
@@ -19,6 +22,36 @@ def _logs(env: Env) -> Iterator[Source]:
 def _memory_files(env: Env) -> Iterator[Source]:
     for project in children(os.path.join(root(env), "projects")):
         yield from walk(os.path.join(project.path, "memory"), ".md", depth=0)
+    yield from _moved_memory_files(env, os.path.join(root(env), "settings.json"))
 
 
-LAYOUT = Layout(root, _logs, lambda session: ["claude", "--resume", session], _memory_files, "claude")
+def _project_memory_files(env: Env, directories: Iterable[str]) -> Iterator[Source]:
+    # Not a project's `settings.json`: whoever wrote the repository would choose what is read.
+    for directory in directories:
+        yield from _moved_memory_files(env, os.path.join(directory, LOCAL_SETTINGS))
+
+
+def _moved_memory_files(env: Env, settings: str) -> Iterable[Source]:
+    named = memory_folder(settings)
+    named = user_home(env) + named[1:] if named.startswith("~" + os.sep) else named
+    return walk(named, ".md", depth=0) if os.path.isabs(named) else ()
+
+
+def memory_folder(settings: str) -> str:
+    """The `autoMemoryDirectory` of a settings file, which may begin with `~`; empty if it has none."""
+    try:
+        with open(settings, encoding="utf-8-sig") as file:
+            named = json.load(file)["autoMemoryDirectory"]
+        return "" if "\0" in named else str(os.path.normpath(named))
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""
+
+
+LAYOUT = Layout(
+    root,
+    _logs,
+    lambda session: ["claude", "--resume", session],
+    _memory_files,
+    "claude",
+    project_memory_files=_project_memory_files,
+)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from backstory.agents.claude_code import LOCAL_SETTINGS, memory_folder
 from backstory.agents.kit.layout import children
 from backstory.agents.kit.notes import Note, UnknownProjectError, front_matter, items, read_text
 from backstory.model import EntryKind
@@ -15,10 +16,17 @@ _MAX_SLUG = 200
 
 
 def read(path: str, known_directories: Sequence[str]) -> list[Note]:
-    return notes(path, _directory(os.path.dirname(os.path.dirname(path)), known_directories))
+    folder = os.path.dirname(path)
+    for directory in known_directories:
+        named = memory_folder(os.path.join(directory, LOCAL_SETTINGS))
+        if named == folder or (named.startswith("~" + os.sep) and folder.endswith(named[1:])):
+            return notes(path, directory)
+    if folder.split(os.sep)[-3::2] == ["projects", "memory"]:
+        return notes(path, _directory(os.path.dirname(folder), known_directories))
+    return notes(path, None)  # the user's settings name it, so Claude Code loads it in every project
 
 
-def notes(path: str, cwd: str) -> list[Note]:
+def notes(path: str, cwd: str | None) -> list[Note]:
     fields, body = front_matter(read_text(path))
     if os.path.basename(path).lower() == "memory.md":
         # Meant as an index, though older versions and people write facts straight into it.

@@ -24,6 +24,8 @@ class Layout(NamedTuple):
     program: str | None = None  # its name on the PATH
     # Told Backstory's home, the environment and the log that a hook names, for an agent whose logs can lie anywhere.
     note_log: Callable[[str, Env, str], None] | None = None
+    # The memory files to which the settings in these project directories point.
+    project_memory_files: Callable[[Env, Iterable[str]], Iterable[Source]] | None = None
 
 
 def source(path: str, *companions: str) -> Source | None:

@@ -2,7 +2,7 @@
 
 from backstory import settings as configuration
 from backstory.app.sync import kept_exclusions
-from backstory.app.sync.backlog import Backlog, Progress, Report, backlog, unseen
+from backstory.app.sync.backlog import Backlog, Progress, Report, backlog, due_memory_files, unseen
 from backstory.model import Env
 from backstory.replication import membership
 from backstory.store.archive import sources
@@ -39,6 +39,8 @@ def _read(store: Store, env: Env, new: Backlog, progress: Progress) -> Report:
 
     settings = configuration.of_home(store.home, env)
     sessions = ingest(store, settings, new.logs, advance)
+    if sessions:  # they may have shown a project whose settings point to memory files
+        new = new._replace(memory_files=list(dict.fromkeys(new.memory_files + due_memory_files(store, env))))
     if new.memory_files or new.deleted_memory_files:
         from backstory.memory.imports import follow
 
