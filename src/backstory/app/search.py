@@ -20,6 +20,7 @@ from backstory.store import projects
 from backstory.store.archive import moves, sessions, sources, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
+from backstory.text.clean import one_line
 
 # A hook's sync of a few new lines is worth waiting for; a first sync of gigabytes is not.
 _SYNC_WAIT_SECONDS = 1.0
@@ -31,6 +32,7 @@ class SearchResult(NamedTuple):
     found: Findings
     project_names: dict[str, str]  # of the sessions found, by id
     index_partial: str | None  # why some logs may not have been searched
+    questions: dict[str, str]  # of the excerpts that are answers, by the answer's id
 
 
 def search(
@@ -54,9 +56,10 @@ def search(
         asked_at=_current_prompt(store, request.asker),
     )
     ids = {each.session.project for each in found.sessions}
-    return SearchResult(
-        request, project, found, {each: projects.get(store, each).name for each in ids if each}, behind
-    )
+    names = {each: projects.get(store, each).name for each in ids if each}
+    shown = [excerpt.step for each in found.sessions for excerpt in each.excerpts]
+    questions = {step.id: one_line(asked, 240) for step in shown if (asked := steps.question_of(store, step))}
+    return SearchResult(request, project, found, names, behind, questions)
 
 
 def catch_up(store: Store, env: Env, progress: Progress = unseen) -> str | None:
@@ -112,7 +115,7 @@ def result_json(result: SearchResult) -> Json:
             | {"excerpt": each.excerpt.text, "highlights": _spans(each.excerpt.spans)}
             for each in found.entries
         ],
-        "sessions": [_session_json(each, result.project_names) for each in found.sessions],
+        "sessions": [_session_json(each, result) for each in found.sessions],
         "partial": found.partial,
         "repairs": found.repairs,
         "searched_sessions": found.searched,
@@ -122,15 +125,17 @@ def result_json(result: SearchResult) -> Json:
     }
 
 
-def _session_json(found: FoundSession, project_names: dict[str, str]) -> Json:
+def _session_json(found: FoundSession, result: SearchResult) -> Json:
     return json_forms.session(found.session) | {
-        "project_name": project_names.get(found.session.project or ""),
+        "project_name": result.project_names.get(found.session.project or ""),
         "score": round(found.score, 4),
         "user_hits": found.user_hits,
         "assistant_hits": found.assistant_hits,
         "missing": list(found.missing),
         "excerpts": [
-            json_forms.step(each.step) | {"text": each.text, "highlights": _spans(each.spans)}
+            json_forms.step(each.step)
+            | {"text": each.text, "highlights": _spans(each.spans)}
+            | {"question": result.questions.get(each.step.id)}
             for each in found.excerpts
         ],
         "resume": resume_command(found.session),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
+from backstory.archive import labels
 from backstory.model import Session
 from backstory.store.archive import steps
 from backstory.store.database import Store
@@ -32,7 +33,8 @@ def document(store: Store, session: Session) -> Iterator[str]:
     while page := steps.of_session(store, session.number, limit=_PAGE, offset=offset):
         offset += len(page)
         for turn in page:
-            yield f"## {_SPEAKERS[turn.role]}, {times.minute(turn.at)} ({turn.id})"
+            form = labels.of_form(turn.form)
+            yield f"## {_SPEAKERS[turn.role]}{f' ({form})' if form else ''}, {times.minute(turn.at)} ({turn.id})"
             yield _contained(turn.text)
 
 

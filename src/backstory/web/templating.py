@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from backstory.agents import AGENTS
+from backstory.archive import labels
 from backstory.model import DAY, ENTRY_KINDS, USER, Entry, Recall, Session, Step
 from backstory.text import times
 from backstory.text.clean import counted, one_line
@@ -42,6 +43,7 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "counted": counted,
         "date": date,
         "iso": times.iso,
+        "form": labels.of_form,
         "highlighted": highlighted,
         "line": markdown.render_line,
         "markdown": markdown.render,

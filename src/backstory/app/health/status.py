@@ -20,6 +20,7 @@ class Health(NamedTuple):
     last_hook: int | None
     last_recall: int | None
     last_error: tuple[str, str] | None  # its time and cause
+    unknown_types: dict[str, int]  # how many records of each type its reader did not know
 
     @property
     def failed(self) -> int:
@@ -33,6 +34,7 @@ class Health(NamedTuple):
 def health(store: Store, env: Env) -> list[Health]:
     files, troubled = sources.files_read(store), sources.troubled(store)
     counts, errors = sessions.count_by_agent(store), log.last_errors(store.home)
+    unknown = sources.unknown_types(store)
     return [
         Health(
             agent,
@@ -43,6 +45,7 @@ def health(store: Store, env: Env) -> list[Health]:
             answering.last_seen(store.home, agent.name),
             recalls.last_time(store, agent.name),
             errors.get(agent.name),
+            unknown.get(agent.name, {}),
         )
         for agent in AGENTS
     ]

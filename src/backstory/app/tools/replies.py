@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from backstory.agents import named
 from backstory.app import search as searching
 from backstory.app.views import descriptions
+from backstory.archive import labels
 from backstory.archive.search.context import context
 from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
@@ -62,9 +63,10 @@ def search(
     ]
     for each in found.sessions:
         lines.append(_session_line(ask.store, each.session))
-        lines += [
-            Line(f"> {hit.step.id} {hit.step.role}: {one_line(hit.text, 240)}") for hit in each.excerpts
-        ]
+        for hit in each.excerpts:
+            label = labels.of_step(hit.step.role, hit.step.form, hit.step.tool if hit.step.form else None)
+            asked = f" (to: {question})" if (question := result.questions.get(hit.step.id)) else ""
+            lines.append(Line(f"> {hit.step.id} {label}: {one_line(hit.text, 240)}{asked}"))
     if not found.entries and not found.sessions:
         where = f"project {result.project.name}" if result.project else "all projects"
         wider = "fewer or other words, or fewer filters" + (", or all_projects=true" if project else "")
@@ -92,7 +94,9 @@ def get(ask: Ask, *, id: str, grep: str, offset: int) -> list[Line]:
             heading = (
                 f"- {descriptions.turn_heading(step)}, in session {sessions.numbered(store, step.session).id}"
             )
-            return [Line(heading, Item(step.id)), *_text(_step_text(step), offset)]
+            question = steps.question_of(store, step)
+            asked = [Line(f"> (to: {one_line(question, 1000)})")] if question else []
+            return [Line(heading, Item(step.id)), *asked, *_text(_step_text(step), offset)]
         case Recall() as recall:
             found = account(store, recall)
             # Ids alone: the text of an item that has been forgotten since must not come back this way.

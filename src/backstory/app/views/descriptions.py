@@ -1,5 +1,6 @@
 """Values as plain text, for people and for agents alike."""
 
+from backstory.archive import labels
 from backstory.model import Entry, Scope, Session, Step
 from backstory.recall.account import Account, Handed
 from backstory.store import projects
@@ -45,7 +46,7 @@ def session(store: Store, value: Session) -> Facts:
 
 
 def turn_heading(value: Step) -> str:
-    role = value.tool or value.role
+    role = labels.of_step(value.role, value.form, value.tool)
     return f"{role} {times.minute(value.at)} {value.id}" + (" (rewound)" if value.rewound else "")
 
 

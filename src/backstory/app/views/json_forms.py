@@ -52,7 +52,7 @@ def session(value: Session) -> Json:
 
 
 def step(value: Step) -> Json:
-    common = {"id": value.id, "role": value.role, "text": value.text, "at": iso(value.at)}
+    common = {"id": value.id, "role": value.role, "form": value.form, "text": value.text, "at": iso(value.at)}
     if value.role != "action":
         return common
     failed = value.failure is not None

@@ -67,7 +67,8 @@ def context(
         part = passage(text, marks, budgets[step.id])
         follows = bool(shown) and (shown[-1].step.id, step.id) in runs
         shown.append(Shown(step, *part, step.id in hit_ids, part.text != text, follows))
-    markers = list(dict.fromkeys(step.text for step in steps.of_session(store, session.number, ("marker",))))
+    marked = steps.of_session(store, session.number, ("marker",))
+    markers = list(dict.fromkeys(step.text for step in marked if not step.form))
     more = count > sum(bool(each.spans) or not grep.strip() for each in shown) or len(kept) < len(wanted)
     return Context(session, shown, count, more, partial and bool(shown), repairs, markers)
 
@@ -82,8 +83,9 @@ def _with_neighbours(store: Store, hits: list[Step], around: int) -> tuple[list[
         after = steps.turns_after(store, hit.session, hit.position, around + 1)
         run = [step.id for step in [*reversed(before), hit, *after]]
         runs.update(zip(run, run[1:], strict=False))  # noqa: RUF007
-        for side in (after, before):
-            for distance, step in enumerate(side[:around], 1):
+        # An answer says little without its question.
+        for side in (after[:around], before[: around or hit.form == "answer"]):
+            for distance, step in enumerate(side, 1):
                 if step.id not in nearness or distance < nearness[step.id][0]:
                     nearness[step.id] = distance, index, step
     return [step for _, _, step in sorted(nearness.values(), key=lambda each: each[:2])], runs

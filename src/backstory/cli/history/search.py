@@ -10,6 +10,7 @@ from backstory.agents import named
 from backstory.app import search as searching
 from backstory.app.sync.backlog import Progress
 from backstory.app.views.json_forms import Json
+from backstory.archive import labels
 from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
 from backstory.cli import options, places
@@ -141,13 +142,19 @@ def _print_session(session: Json) -> None:
     if session["title"]:
         say(f"  {session['title']}")
     for excerpt in session["excerpts"]:
-        speaker = click.style(printable(excerpt.get("tool") or excerpt["role"]) + ":", dim=True)
+        if excerpt.get("question"):
+            say(f"  question: {excerpt['question']}", dim=True)
+        speaker = click.style(printable(_label(excerpt)) + ":", dim=True)
         click.echo(f"  {speaker} {_highlighted(excerpt['text'], excerpt['highlights'], flat=True)}")
     if session["missing"]:
         say(f"  without: {', '.join(session['missing'])}", dim=True)
     if session["resume"]:
         say(f"  resume: {session['resume']}", dim=True)
     say()
+
+
+def _label(step: Json) -> str:
+    return labels.of_step(step["role"], step.get("form"), step.get("tool"))
 
 
 def _nothing_found(result: Json, request: SearchRequest) -> str:
@@ -218,7 +225,7 @@ def context(session: str, grep: str, turns: int, around: int, max_chars: int, as
     for index, turn in enumerate(result["turns"]):
         say("" if turn["follows"] or not index else "\n[…]\n", dim=True)
         say(
-            f"{turn.get('tool') or turn['role']}  {turn['id']}  {times.minute(times.parse(turn['at']))}",
+            f"{_label(turn)}  {turn['id']}  {times.minute(times.parse(turn['at']))}",
             dim=True,
         )
         click.echo(_highlighted(turn["text"], turn["highlights"]))

@@ -58,12 +58,12 @@ def _session(store: Store, session: Session, as_json: bool) -> None:
 
 def _step(store: Store, step: Step, as_json: bool) -> None:
     session = sessions.numbered(store, step.session)
+    question = steps.question_of(store, step)
     if as_json:
-        print_json(
-            json_forms.step(step) | {"session": session.id, "agent": session.agent, "rewound": step.rewound}
-        )
+        about = {"session": session.id, "agent": session.agent, "rewound": step.rewound, "question": question}
+        print_json(json_forms.step(step) | about)
     else:
-        fields(descriptions.session(store, session))
+        fields(descriptions.session(store, session) | {"question": question})
         _print_turn(step)
 
 

@@ -69,7 +69,17 @@ def status(as_json: bool) -> None:
     else:
         note("No agent was found.")
     note_problems([reading for each in agents for reading in each.troubled])
+    for each in agents:
+        _note_unknown_types(each)
     _note_errors(errors)
+
+
+def _note_unknown_types(each: Health) -> None:
+    if named := [f"{name} ({records:,})" for name, records in each.unknown_types.items()]:
+        rest = f", and {len(named) - 5} more" if len(named) > 5 else ""
+        note(
+            f"Records of unknown types in {each.agent.title}'s logs were skipped: {', '.join(named[:5])}{rest}."
+        )
 
 
 def _note_errors(errors: dict[str, tuple[str, str]]) -> None:
@@ -91,6 +101,7 @@ def _json(each: Health) -> dict[str, object]:
         "files_read": each.files,
         "files_failed": each.failed,
         "bad_records": each.bad_records,
+        "unknown_types": each.unknown_types,
         "last_hook": each.last_hook and times.iso(each.last_hook),
         "last_recall": each.last_recall and times.iso(each.last_recall),
         "problems": list(map(problem_json, each.troubled)),

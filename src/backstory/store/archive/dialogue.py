@@ -11,8 +11,8 @@ def position_of(store: Store, session: int, step: str) -> int | None:
 
 
 def prompt_times(store: Store, session: int) -> list[tuple[int, int]]:
-    """The time and position of each of the user's turns, in order of time."""
-    sql = "SELECT at, position FROM steps WHERE number BETWEEN ? AND ? AND role = 'user' ORDER BY at"
+    """The time and position of each of the user's prompts, in order of time."""
+    sql = "SELECT at, position FROM steps WHERE number BETWEEN ? AND ? AND role = 'user' AND form IS NULL ORDER BY at"
     return store.rows(sql, steps.span(session))
 
 

@@ -30,6 +30,7 @@ class Reading(NamedTuple):
     cursor: bytes | None = None
     reader: int = 1  # the version of the reader that wrote the cursor
     rereading: bool = False  # it is being read from the top, though the store may have some of its steps
+    unknown_types: str | None = None  # a JSON object: how many records of each type its reader did not know
 
 
 @contextmanager
@@ -124,6 +125,16 @@ def troubled(store: Store) -> list[Reading]:
         "SELECT path, agent, kind, stamp, bad_records, failed, problem FROM sources WHERE problem IS NOT NULL"
     )
     return store.select(Reading, sql)
+
+
+def unknown_types(store: Store) -> dict[str, dict[str, int]]:
+    """For each agent, how many records of each unknown type its logs hold, commonest first."""
+    sql = """SELECT agent, j.key, sum(j.value) AS records FROM sources, json_each(unknown_types) j
+             GROUP BY agent, j.key ORDER BY records DESC, j.key"""
+    found: dict[str, dict[str, int]] = {}
+    for agent, name, records in store.rows(sql):
+        found.setdefault(agent, {})[name] = records
+    return found
 
 
 def imported(store: Store, path: str) -> dict[str, str]:

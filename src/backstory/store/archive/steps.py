@@ -93,9 +93,10 @@ def of_session(
 
 
 def last_prompt(store: Store, session: int, before: int | None = None) -> Step | None:
-    """The user's latest turn, or the latest before a position."""
+    """The user's latest prompt, or the latest before a position. An answer or a shell command is none."""
     first, last = span(session)
-    where = "WHERE number BETWEEN ? AND ? AND role = 'user' AND NOT rewound ORDER BY number DESC LIMIT 1"
+    where = """WHERE number BETWEEN ? AND ? AND role = 'user' AND form IS NULL AND NOT rewound
+               ORDER BY number DESC LIMIT 1"""
     return next(iter(select(store, where, (first, last if before is None else first + before))), None)
 
 
@@ -104,6 +105,12 @@ def turns_before(store: Store, session: int, position: int | None, limit: int) -
     first, last = span(session)
     where = f"WHERE number BETWEEN ? AND ? AND {_IS_TURN} ORDER BY number DESC LIMIT ?"
     return select(store, where, (first, last if position is None else first + position - 1, limit))
+
+
+def question_of(store: Store, step: Step) -> str | None:
+    """The question that a step answers, if it is an answer."""
+    before = turns_before(store, step.session, step.position, 1) if step.form == "answer" else []
+    return next((each.text for each in before if each.form == "question"), None)
 
 
 def turns_after(store: Store, session: int, position: int, limit: int) -> list[Step]:

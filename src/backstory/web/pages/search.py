@@ -28,12 +28,18 @@ def _search(visit: Visit) -> Response:
             limit=_PAGE_SIZE,
             offset=(visit.page - 1) * _PAGE_SIZE,
         )
-        found = search(visit.store, None, request).found
+        result = search(visit.store, None, request)
     except InvalidInputError as error:
         return visit.render("search.html", 400, found=None, error=str(error))
+    found = result.found
     paged = Paged(found.sessions, visit.page, found.more)
     return visit.render(
-        "search.html", found=found, error="", paged=paged, syncing=is_held(visit.site.home, "sync")
+        "search.html",
+        found=found,
+        questions=result.questions,
+        error="",
+        paged=paged,
+        syncing=is_held(visit.site.home, "sync"),
     )
 
 

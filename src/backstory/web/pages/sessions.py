@@ -52,7 +52,9 @@ def _turn(visit: Visit) -> Response:
     step = found[0] if found else ids.turn(visit.store, visit.id)
     session = sessions.numbered(visit.store, step.session)
     if step.rewound or visit.query("whole"):
-        return visit.render("turn.html", step=step, session=session)
+        return visit.render(
+            "turn.html", step=step, session=session, question=steps.question_of(visit.store, step)
+        )
     page = Conversation(visit.store, session).page_of(step.position)
     return visit.redirect(f"{address(session)}?page={page}#{step.id}")
 
