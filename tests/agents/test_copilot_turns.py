@@ -54,7 +54,9 @@ def test_answers_and_reasons_are_kept_once_from_their_event_or_the_result(user):
         *(event("permission.completed", toolCallId="call_0", result=denied), refused("We vendor")),
         *(start("bash", command="pip install"), refused("Use uv")),
         start("exit_plan_mode", summary="Rewrite it"),
-        done("Plan not approved. User feedback: Keep v1\n\nPlease update the plan based on this feedback."),
+        done(
+            "Plan not approved. User feedback:\n\nKeep v1\n\nPlease update the plan based on this feedback."
+        ),
         cuts=(1, 4, 7),
     )
     assert turns(found) == [
@@ -166,3 +168,17 @@ def test_the_earliest_releases_calls_are_actions(user):
         ("action", "git commit"),
         ("commit", "1a2b3c4 Drop v1"),
     ]
+
+
+def test_what_is_said_after_a_move_to_another_repository_is_found_there(user):
+    old, new = user.repository("kiln"), user.repository("shop")
+    read(
+        user,
+        event("session.start", sessionId="s1", context={"cwd": str(old)}),
+        event("user.message", content="Is the bisque schedule current?"),
+        event("session.context_changed", cwd=str(new)),
+        event("user.message", content="Why is the tenmoku price wrong?"),
+        cuts=(3,),
+    )
+    assert "price wrong" in user.run("search", "tenmoku", cwd=new).stdout
+    assert "schedule current" in user.run("search", "bisque", cwd=old).stdout

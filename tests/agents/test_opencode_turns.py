@@ -1,5 +1,6 @@
 """Whose words the messages of OpenCode and ZCode hold, and how their calls end. The shapes are their source's."""
 
+import itertools
 import json
 import sqlite3
 from contextlib import closing
@@ -53,17 +54,37 @@ def test_the_users_words_in_version_1(user, store, agent):
     assert unknown(logs.read, store.path) == ["part/hologram"]
 
 
-def test_the_users_words_and_late_failures_in_version_2(user):
+@pytest.fixture
+def add(user):
+    """Adds a row to session s1 in a database of 2.x, whose directory is now the repository "shop"."""
     path = user.home / DATABASES["opencode"]
     path.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute("CREATE TABLE session_v2 (id, directory, time_created, time_updated)")
+        db.execute("CREATE TABLE session_message (id, session_id, type, time_created, data)")
+        db.execute("INSERT INTO session_v2 VALUES ('s1', ?, 0, 0)", (str(user.repository("shop")),))
+        numbers = itertools.count(1)
 
-    def add(kind, **data):
-        number = db.execute("SELECT count(*) + 1 FROM session_message").fetchone()[0]
-        db.execute(
-            "INSERT INTO session_message VALUES (?, 's1', ?, ?, ?)",
-            (f"m{number}", kind, number, json.dumps(data)),
-        )
+        def row(kind, **data):
+            number = next(numbers)
+            values = (f"m{number}", kind, number, json.dumps(data))
+            db.execute("INSERT INTO session_message VALUES (?, 's1', ?, ?, ?)", values)
 
+        yield row
+
+
+def test_a_session_that_moved_is_found_from_each_repository(user, add):
+    old = user.repository("kiln")
+    new = old.with_name("shop")
+    add("user", text="Is the bisque schedule current?")
+    add("location-switched", location={"directory": str(new)}, previous={"location": {"directory": str(old)}})
+    add("user", text="Why is the tenmoku price wrong?")
+    user.run("sync")
+    assert "price wrong" in user.run("search", "tenmoku", cwd=new).stdout
+    assert "schedule current" in user.run("search", "bisque", cwd=old).stdout
+
+
+def test_the_users_words_and_late_failures_in_version_2(user, add):
     def shell(command, **state):
         return {
             "type": "tool",
@@ -75,36 +96,31 @@ def test_the_users_words_and_late_failures_in_version_2(user):
     def refused(command, message):
         return shell(command, status="error", error={"type": "permission.rejected", "message": message})
 
-    with closing(sqlite3.connect(path, isolation_level=None)) as db:
-        db.executescript(
-            """CREATE TABLE session_v2 (id, time_created, time_updated); INSERT INTO session_v2 VALUES ('s1', 0, 0);
-               CREATE TABLE session_message (id, session_id, type, time_created, data)"""
-        )
-        add(
-            "assistant",
-            content=[shell("make", status="completed", metadata={"shellID": "sh_1", "status": "running"})],
-        )
-        add("assistant", content=[refused("npm i", "We vendor"), refused("yarn", "We vendor")])
-        add("assistant", content=[refused("rm", "Permission denied: shell")])
-        add(
-            "assistant",
-            content=[refused("mv", "This non-interactive run cannot ask the user for permission")],
-        )
-        add("shell", command="ls /x", exit=2, output={"output": "ls: no such file"})
-        timeline(user, "opencode", "s1")
-        add(
-            "synthetic",
-            text='<shell id="sh_1" command="make">\nerror: no rule\n</shell>',
-            metadata={"shellID": "sh_1", "exit": 2},
-        )
-        add("hologram")
+    add(
+        "assistant",
+        content=[shell("make", status="completed", metadata={"shellID": "sh_1", "status": "running"})],
+    )
+    add("assistant", content=[refused("npm i", "We vendor"), refused("yarn", "We vendor")])
+    add("assistant", content=[refused("rm", "Permission denied: shell")])
+    add(
+        "assistant",
+        content=[refused("mv", "This non-interactive run cannot ask the user for permission")],
+    )
+    add("shell", command="ls /x", exit=2, output={"output": "ls: no such file"})
+    timeline(user, "opencode", "s1")
+    add(
+        "synthetic",
+        text='<shell id="sh_1" command="make">\nerror: no rule\n</shell>',
+        metadata={"shellID": "sh_1", "exit": 2},
+    )
+    add("hologram")
     found = timeline(user, "opencode", "s1")
     assert turns(user, "opencode") == [("rejection", "We vendor"), ("shell", "ls /x")]
     assert (found[0], found[-1]) == (
         ("action", "make", "error: no rule"),
         ("action", "ls /x", "ls: no such file"),
     )
-    assert unknown(logs.read, path) == ["message/hologram"]
+    assert unknown(logs.read, user.home / DATABASES["opencode"]) == ["message/hologram"]
 
 
 @pytest.mark.parametrize("agent", ["zcode"])

@@ -1,7 +1,7 @@
 """What the model receives from the real Hermes, through the shell hook and through the memory provider."""
 
 import pytest
-from support.chat_completions import BASE_URL
+from support.chat_completions import ASIDE, BASE_URL
 from support.expected import synced
 from support.memory import ENTRY, PREFERENCE, PROMPT, save_beyond_the_brief
 from support.real_agents import call, say, use
@@ -115,4 +115,7 @@ def test_hermes_own_compaction_and_undo_leave_each_turn_once(user):
     expected = []
     for number in range(59):
         expected += [f"Question {number}", f"Answer {number}", *([COMPACTED] if number in (24, 49) else [])]
-    assert [step.text.partition(" word")[0] for step in stored(user, "s")] == expected
+    found = stored(user, "s")
+    assert [step.text.partition(" word")[0] for step in found if not step.form] == expected
+    summaries = [step.text for step in found if step.form == "summary"]
+    assert [(ASIDE in text, "CONTEXT" in text) for text in summaries] == [(True, False)] * 2

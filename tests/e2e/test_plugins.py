@@ -94,3 +94,11 @@ def test_a_sub_agent_gets_only_the_preamble(user, project, kind):
 @pytest.mark.parametrize("fault", proofs.FAULTS)
 def test_the_agent_carries_on_without_backstory(user, kind, fault):
     proofs.assert_carries_on(kind(user).connect(), fault)
+
+
+def test_a_pi_session_in_a_folder_of_its_own_is_read(user, project):
+    agent = Pi(user).connect()
+    agent.isolated(["pi", "--session-dir", "../kept", "-p", UNRELATED], project, [say("Filed elsewhere.")])
+    user.settle()
+    assert list((project.parent / "kept").glob("*.jsonl"))
+    assert b"Filed elsewhere." in user.stored_bytes()

@@ -16,6 +16,7 @@ from backstory.agents.kit.events import (
     Disowned,
     Event,
     Injected,
+    Moved,
     Restated,
     Said,
     SessionInfo,
@@ -36,6 +37,7 @@ _MACHINE_PREFIXES = ("<skill-context ", "<system_notification>")
 class _State(Struct):
     session: str = ""
     cwd: str | None = None
+    moved_to: str | None = None  # the latest directory, once it has changed; it counts from the next prompt
     kind: SessionKind = "unknown"
     subagents: set[str] = set()
     tool_calls: tools.Calls = field(default_factory=tools.Calls)
@@ -82,7 +84,7 @@ def _workspace(path: str) -> Iterator[Event]:
 def _handle(record: Record, state: _State, path: str) -> Iterator[Event]:
     data, at = record.data or Data(), millis(record.timestamp)
     if record.type == "session.start" and data.session_id:
-        state.session, state.kind = data.session_id, "unknown"
+        state.session, state.kind, state.cwd, state.moved_to = data.session_id, "unknown", None, None
     state.session = state.session or _named_by(path)  # where the first line is damaged
     session = _session_of(record.agent_id or data.parent_tool_call_id, state.session)
     if session != state.session and session not in state.subagents:
@@ -90,10 +92,8 @@ def _handle(record: Record, state: _State, path: str) -> Iterator[Event]:
         yield SessionInfo(session, cwd=state.cwd, kind="subagent", parent=state.session, at=at)
     if handler := tools.HANDLERS.get(record.type):
         yield from handler(record, data, session, state.tool_calls, at)
-    elif record.type in ("session.start", "session.resume", "system.message"):
+    elif record.type in ("session.start", "session.resume", "session.context_changed", "system.message"):
         yield from _facts(data, state, at) if session == state.session else ()
-    elif record.type == "session.context_changed":
-        yield SessionInfo(session, cwd=text_of(loose(data.cwd)) or None)
     elif record.type == "hook.end" and data.output:
         output = bytes(data.output).decode("utf-8", "replace")
         if data.hook_type != "userPromptSubmitted":
@@ -103,6 +103,8 @@ def _handle(record: Record, state: _State, path: str) -> Iterator[Event]:
     elif record.type == "session.info":
         yield from _notice(data, session)
     elif record.type == "user.message":
+        if state.moved_to and session == state.session:
+            yield Moved(session, state.moved_to)
         yield from _prompt(record.key(session), data, session, session != state.session, at)
     else:
         yield from _other_turn(record, data, session, at)
@@ -129,8 +131,11 @@ def _notice(data: Data, session: str) -> Iterator[Event]:
 
 
 def _facts(data: Data, state: _State, at: int | None) -> Iterator[Event]:
+    state.moved_to = text_of(loose(data.cwd)) or state.moved_to
     if context := loose(data.context):
         state.cwd = state.cwd or context.get("cwd")
+        if state.moved_to or context.get("cwd") != state.cwd:  # resumed elsewhere
+            state.moved_to = context.get("cwd")
         yield SessionInfo(state.session, cwd=context.get("cwd"), branch=context.get("branch"), at=at)
     if data.content and state.kind != "interactive":
         # Only the system prompt tells. A headless session counts as interactive once a person resumes it.

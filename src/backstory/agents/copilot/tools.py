@@ -22,8 +22,8 @@ _RUNNING = re.compile(r"<command [^<>\n]{0,60}(?:shellId|sessionId): ([^\s>,]+)"
 _TRAILER_CHARS = 2000
 _ANSWER = re.compile(r"User (?:responded|selected):\s*(.*)", re.DOTALL)
 _REJECTED = "The user rejected this tool call"
-_CALL_REJECTED = f"{_REJECTED}. User feedback: "
-_PLAN_REJECTED = "Plan not approved. User feedback: "
+_CALL_REJECTED = f"{_REJECTED}. User feedback:"
+_PLAN_REJECTED = "Plan not approved. User feedback:"
 
 
 class Calls(Struct):
@@ -77,7 +77,7 @@ def said_in(session: str, call: Started, result: str, at: int | None) -> Iterato
     if call.tool == "ask_user" and (answer := _ANSWER.match(result)):
         yield turns.answer(session, call.key, answer[1], at)
     elif result.startswith((_CALL_REJECTED, _PLAN_REJECTED)):
-        reason = result.partition(" User feedback: ")[2].rsplit("Please update the plan based on this", 1)[0]
+        reason = result.partition(" User feedback:")[2].rsplit("Please update the plan based on this", 1)[0]
         yield turns.rejection(session, call.key, reason, at)
 
 

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from backstory.agents.kit import calls, turns
 from backstory.agents.kit.actions import did
-from backstory.agents.kit.events import Disowned, Event, Injected, Said, SessionInfo, Unknown, millis
+from backstory.agents.kit.events import Disowned, Event, Injected, Moved, Said, Unknown, millis
 from backstory.agents.kit.jsonl import loose, text_of
 from backstory.agents.opencode import tools
 
@@ -118,8 +118,8 @@ def events(
         output = loose(message.output)
         output = text_of(output.get("output") if isinstance(output, dict) else output)
         yield from calls.ended(session, calls.started(action), output, at, failed=bool(message.exit))
-    elif message.location:
-        yield SessionInfo(session, cwd=message.location.directory)
+    elif message.location and message.location.directory:
+        yield Moved(session, message.location.directory)
     elif message.role in KEPT_ROLES:
         if all(part.block_index is not None for part in parts if part.type in ("text", "tool")):
             parts = sorted(parts, key=lambda part: part.block_index or 0)

@@ -100,6 +100,13 @@ class _TablesV2(_Tables):
 
     sessions, messages, parts = "session_v2", "session_message", "session_part"
 
+    def _header(self, session: str) -> Header:
+        """The header, with the directory in which the session began. Its own row has the latest one."""
+        sql = f"""SELECT iif(json_valid(data), data ->> '$.previous.location.directory', NULL) FROM session_message
+                  WHERE session_id = ? AND type = 'location-switched' ORDER BY {self._message_order} LIMIT 1"""
+        header, first = super()._header(session), self._db.execute(sql, (session,)).get
+        return header._replace(directory=first) if isinstance(first, str) else header
+
     def _message(self, key: str) -> Message:
         role, data = self._db.execute(f"SELECT type, {_DATA} FROM session_message WHERE id = ?", (key,)).get
         if role not in KEPT_ROLES:
