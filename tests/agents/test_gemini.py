@@ -92,7 +92,9 @@ def test_a_summary_in_any_form_is_not_dialogue(user, summary):
         {"$patch": {"removeIds": ["m1"]}},
         message("m5", "user", "Why does it print <state_snapshot></state_snapshot>?"),
     )
-    assert [step.text[:5] for step in stored(user, "gemini", "s1")] == ["First", "Conte", "S", "Why d"]
+    found = stored(user, "gemini", "s1")
+    assert [step.text[:5] for step in found if not step.form] == ["First", "Conte", "Why d"]
+    assert [step.text for step in found if step.form] == (["S"] if "snapshot" in summary else [])
 
 
 def test_failures_are_noted_and_output_is_not_stored(user):

@@ -47,7 +47,7 @@ def test_answers_rejections_hints_and_commands_are_the_users(user):
         ("rejection", "Keep v1"),
         ("user", "skip the docs"),
         ("shell", "echo `date` >/x"),
-        ("command", "/release 2.1"),
+        ("user", "/release 2.1"),
         ("command", "/memory add Use uv"),
     ]
     assert ("action", "echo `date` >/x", "/x: Permission denied") in found

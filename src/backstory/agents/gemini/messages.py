@@ -81,9 +81,7 @@ def _user(session: str, message: Message, text: str, at: int | None) -> Iterator
         if text or shown:
             yield Disowned(session, key)
     elif typed := typed_words(shown or text):
-        # A command is expanded for the model, and shown as it was typed.
-        is_command = bool(shown) and typed.startswith("/") and not typed_words(text).startswith(typed)
-        yield Said(session, key, "user", typed, at, "command" if is_command else None)
+        yield Said(session, key, "user", typed, at)
 
 
 def _is_geminis_own(message: Message, text: str, shown: str) -> bool:

@@ -178,8 +178,6 @@ def _typed(content: Any) -> tuple[str, Form | None]:
             texts.append(meta.get("bash_command") or meta.get("displayText") or block)
             if meta.get("bash_command"):
                 form = "shell"
-            elif str(meta.get("displayText")).startswith("/"):
-                form = "command"
     return text_of(texts), form
 
 

@@ -191,6 +191,6 @@ def _said(session: str, key: str, message: Message, foreign: bool) -> Iterator[E
     elif words.has_auto_loaded_skill(message.text):
         yield Said(session, key, "marker", message.text, at, "note")
     elif typed := words.second_pass(message.text):
-        yield Said(session, key, "user", typed, at, "command" if message.is_command else None)
+        yield Said(session, key, "user", typed, at)
     else:
         yield Disowned(session, key)

@@ -28,7 +28,6 @@ class Message(NamedTuple):
     time: Any
     undone: bool
     summary: str = ""
-    is_command: bool = False
 
     @property
     def gist(self) -> tuple[object, ...]:
@@ -59,9 +58,8 @@ def of_session(db: apsw.Connection, session: str) -> list[Message]:
         if parts := words.split_summary(text):
             summary, text = parts
             found.append(Message(row, "summary", "", (), time, undone, summary))
-        is_command = role == "user" and words.invokes_skill(text)
         if (text := words.first_pass(text) if role == "user" else text.strip()) or calls:
-            found.append(Message(row, role, text, calls, time, undone, is_command=is_command))
+            found.append(Message(row, role, text, calls, time, undone))
     return found
 
 

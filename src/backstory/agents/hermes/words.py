@@ -83,11 +83,6 @@ def second_pass(text: str) -> str:
     return "" if text.startswith(_OTHER_PREFIXES) else text.strip()
 
 
-def invokes_skill(text: str) -> bool:
-    """Whether a user message is the expansion of a `/skill` command."""
-    return bool(_SKILL.match(text.replace(_OLD_MARK, "[IMPORTANT:", 1)))
-
-
 def has_auto_loaded_skill(text: str) -> bool:
     """Whether a gateway put a skill's text before the person's words. Nothing marks where it ends."""
     return bool(_AUTO_LOADED.match(text))

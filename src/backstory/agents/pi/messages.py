@@ -58,7 +58,7 @@ def events(session: str, key: str, message: Message, awaited: Awaited, at: int |
 def _prompt(session: str, key: str, text: str, at: int | None) -> Said:
     """The prompt as it was typed: Pi logs the whole text of a skill or an attached file in place of its name."""
     if skill := _SKILL.match(text):
-        return Said(session, key, "user", f"/skill:{skill[1]} {text[skill.end() :]}", at, "command")
+        return Said(session, key, "user", f"/skill:{skill[1]} {text[skill.end() :]}", at)
     names, start = [], 0
     while file := _FILE.match(text, start):
         names.append(f"@{file[1]}")
