@@ -66,12 +66,23 @@ def marks(entry: str, shared: Mapping[str, float]) -> str:
     return " ".join(sorted(_digest(entry, term) for term in _heaviest(shared)))
 
 
-def against(store: Store, entries: Iterable[str], project: str | None) -> dict[str, Marked]:
+def against(store: Store, entries: Iterable[Entry], project: str | None) -> dict[str, Marked]:
     """For those of the entries of which a version was marked in this project, the marks of all those matches."""
+    by_id = {entry.id: entry for entry in entries}
     found: dict[str, Marked] = {}
-    for entry, version, marked in feedback.of_entries(store, entries, project):
-        found.setdefault(entry, {}).setdefault(version, set()).update(marked.split())
+    for entry, version, marked in feedback.of_entries(store, by_id, project):
+        own = set(marked.split())
+        found.setdefault(entry, {}).setdefault(version, set()).update(own, _carried_over(by_id[entry], version, own))
     return found
+
+
+def _carried_over(entry: Entry, version: str, marked: set[str]) -> set[str]:
+    """The marks of the entry's words that were marked under the terms of release 0.1.0."""
+    if (text := " ".join([entry.text, *entry.cues])).isascii():
+        return set()
+    from backstory.text.languages.former_terms import successors
+
+    return {_digest(version, term) for term in successors(text, lambda old: _digest(version, old) in marked)}
 
 
 def rests_on(marked: Marked, shared: Mapping[str, float]) -> bool:

@@ -23,6 +23,7 @@ def notice(store: Store) -> None:
 
 
 def _noticed(store: Store, session: Unread) -> Iterator[tuple[Prompt, Suggestion, int]]:
+    from backstory.text.languages.former_terms import former_terms
     from backstory.text.phrasing.rules import (
         essence,
         statements,  # its patterns take a while to compile
@@ -31,10 +32,13 @@ def _noticed(store: Store, session: Unread) -> Iterator[tuple[Prompt, Suggestion
     for prompt in suggestions.new_prompts(store, session, _LONGEST_PROMPT):
         for said in statements(prompt.text):
             gist = short_hash(essence(said.text))
+            scope = EVERYWHERE if said.everywhere else Scope(session.project)
+            # Purges and verdicts name a suggestion by its id and gist as release 0.1.0 made them.
+            former = short_hash(essence(said.text, former_terms))
             suggestion = Suggestion(
-                f"sug_{short_hash(prompt.id + gist)}",
-                gist,
-                EVERYWHERE if said.everywhere else Scope(session.project),
+                f"sug_{short_hash(prompt.id + former)}",
+                former if former != gist and suggestions.is_decided(store, former, scope) else gist,
+                scope,
                 said.strength,
                 "boundary" if said.forbids and said.strength == "rule" else "preference",
                 said.text,

@@ -7,10 +7,10 @@ DERIVED = {
     "redaction": 2,  # raise it when the built-in patterns find more secrets
     "records": 2,  # when a kind of record is added, or what follows from one changes, such as an entry's terms
     "projects": 1,  # when folders are recognised by other rules
-    "word index": 1,  # when steps are split into other words
+    "word index": 2,  # when steps are split into other words
     "summaries": 1,  # when a session's opening or counts are derived differently
-    "prompt counts": 1,  # when prompts are split into other terms
-    "suggestions": 1,  # when other things are noticed in the user's turns
+    "prompt counts": 2,  # when prompts are split into other terms
+    "suggestions": 2,  # when other things are noticed in the user's turns
 }
 # These are redone before any log is read again. The others follow from what the logs give.
 BEFORE_LOGS = ("redaction", "records", "projects", "word index")

@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from backstory.errors import InvalidInputError
 from backstory.text.clean import printable
-from backstory.text.query_words import CJK_RUN, camel_parts, has_cjk, pairs
+from backstory.text.languages import index_words
+from backstory.text.query_words import camel_parts
+from backstory.text.terms import words as spelt_words
+from backstory.text.writing import scripts, segmenting
+from backstory.text.writing.folding import bare as unmarked
+from backstory.text.writing.stemming import LATIN_LANGUAGES
 
 MAX_QUERY_CHARS = 10_000
 MAX_TERMS = 64
@@ -14,7 +19,8 @@ MAX_TERMS = 64
 _PIECE = re.compile(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)')
 _WORD = re.compile(r"[^\W_]+")
 # What joins the words of one identifier, path or version. Other marks, such as a comma, part two terms.
-_COMPOUND = re.compile(r"#?[^\W_]+(?:(?:[-_./\\:@'’]+|[\u0300-\u036f])[^\W_]+)*(?:\+\+|#)?")
+_LETTERS = r"[^\W_](?:[^\W_]|[\xad\u0300-\u036f])*"
+_COMPOUND = re.compile(rf"#?{_LETTERS}(?:[-_./\\:@'’]+{_LETTERS})*(?:\+\+|#)?")
 _CLITIC = re.compile(r"['’](?:s|re|ve|ll|d|m)$")
 _REFERS_BACK = re.compile(r"\blast time\b", re.IGNORECASE)
 _ASKING = frozenset("how what when where which who whom whose why did does".split())  # noqa: SIM905
@@ -26,7 +32,8 @@ _FUNCTION_WORDS = _ASKING | frozenset(
     your""".split()  # noqa: SIM905
 )
 _SENTENCE_WORDS = 7
-_SENTENCE_CJK_CHARS = 8
+# A run in a script without spaces is a sentence from this many characters and words.
+_SENTENCE_RUN_CHARS, _SENTENCE_RUN_WORDS = 8, 4
 
 
 class Term(NamedTuple):
@@ -34,9 +41,10 @@ class Term(NamedTuple):
 
     text: str
     forms: tuple[tuple[str, ...], ...]  # each is all of some phrases; a phrase's words are adjacent
-    pattern: str | None = None  # for what the index does not keep: word endings and punctuation
+    pattern: str | None = None  # over `bare` text, for what the index does not keep: endings and punctuation
     required: bool = False  # even of a partial match
     prefix: bool = False  # its last word may go on
+    spellings: tuple[str, ...] = ()  # single words, as the index holds them, that find it too
 
 
 class Query(NamedTuple):
@@ -60,28 +68,36 @@ def parse(text: str) -> Query:
 
 
 def loosened(query: Query) -> tuple[Term, ...]:
-    """The terms of a partial match: `#240` is any 240, and a run of CJK is each of its pairs."""
+    """The terms of a partial match: `#240` is any 240, and a run without spaces is each of its words."""
     terms: list[Term] = []
     for term in query.terms:
         if term.required:
             terms.append(term)
-        elif has_cjk(term.text):
-            terms += map(_cjk, pairs(term.text))
+        elif is_unspaced(term):
+            terms += [*map(_unspaced, _words_of(term.text))] or [term]
         else:
             terms.append(term if query.is_sentence else term._replace(pattern=None))
     return distinct(terms)
 
 
+def is_unspaced(term: Term) -> bool:
+    """Whether it is a run in a script without spaces, which is found inside longer runs."""
+    return not term.required and scripts.script_of(term.text) in scripts.UNSPACED
+
+
 def word(text: str) -> Term:
-    words = _WORD.findall(text)
-    parts = _WORD.findall(camel_parts(text))
+    if scripts.script_of(text) == scripts.ALPHABET:
+        return Term(text, ((text,),))
+    plain = unmarked(text)
+    words = _WORD.findall(plain)
+    parts = _WORD.findall(camel_parts(plain))
     # wait_agent, waitAgent and waitagent are one name, but 1.0.21 is not 1021.
     joined = ["".join(words)] if all(each.isalpha() for each in words) else []
-    narrow = unicodedata.normalize("NFKC", " ".join(words))  # a CJK keyboard types wide letters
-    forms = dict.fromkeys([" ".join(words), " ".join(parts), *joined, narrow])
+    forms = dict.fromkeys([" ".join(words), " ".join(parts), *joined])
     marked = text.startswith("#") or text.endswith(("+", "#"))
-    pattern = rf"(?<![^\W_]){re.escape(text)}" if text[0] != "#" else re.escape(text) + "(?![0-9a-z])"
-    return Term(text, tuple((form,) for form in forms), pattern if marked else None)
+    pattern = rf"(?<![^\W_]){re.escape(plain)}" if text[0] != "#" else re.escape(plain) + "(?![0-9a-z])"
+    spellings = tuple(index_words.spellings(text, LATIN_LANGUAGES)) if plain.isalpha() else ()
+    return Term(text, tuple((form,) for form in forms), pattern if marked else None, spellings=spellings)
 
 
 def parts(hyphenated: str) -> list[Term]:
@@ -99,43 +115,69 @@ def file_term(path: str) -> Term:
 
 def _is_sentence(bare: str) -> bool:
     words = bare.lower().split()
-    if has_cjk(bare) and max(map(len, re.findall(CJK_RUN, bare))) >= _SENTENCE_CJK_CHARS:
+    runs = (run for run in index_words.unspaced_runs(bare) if len(run) >= _SENTENCE_RUN_CHARS)
+    if any(len(spelt_words(run)) >= _SENTENCE_RUN_WORDS for run in runs):
         return True
-    if len(words) > 2 and (words[0] in _ASKING or words[-1].endswith(("?", "？"))):
+    if len(words) > 2 and (words[0] in _ASKING or words[-1].endswith(("?", "？", "؟"))):
         return True
     return len(words) >= _SENTENCE_WORDS and sum(each in _FUNCTION_WORDS for each in words) > 1
 
 
 def _terms(bare: str) -> list[Term]:
     terms: list[Term] = []
-    for index, piece in enumerate(_by_script(bare)):
-        found = [] if index % 2 else [_CLITIC.sub("", each) for each in _COMPOUND.findall(piece)]
-        terms += [_cjk(piece)] if index % 2 else map(word, found)
+    before = ""
+    for piece, script in _by_script(bare):
+        if script == scripts.LATIN:
+            terms += [word(_CLITIC.sub("", each)) for each in _COMPOUND.findall(piece)]
+        elif script == scripts.ALPHABET:
+            terms.append(word(piece))
+        elif not (before[-1:].isalnum() and segmenting.is_particle(piece)):  # as in Redis를
+            terms.append(_unspaced(piece))
+        before = piece
     return terms
 
 
-def _by_script(text: str) -> list[str]:
-    """Every second piece is a run of CJK."""
-    return re.split(f"({CJK_RUN})", text) if has_cjk(text) else [text]
+def _by_script(text: str) -> list[tuple[str, str]]:
+    """Each run in a script other than Latin, and as Latin all that lies between them."""
+    pieces, last = [], 0
+    for start, end, script in scripts.runs(text):
+        if script != scripts.LATIN:
+            pieces.append((text[last:start], scripts.LATIN))
+            pieces += [(text[start:end], script)] if unmarked(text[start:end]).strip() else []
+            last = end
+    return [*pieces, (text[last:], scripts.LATIN)]
 
 
-def _cjk(run: str) -> Term:
-    return Term(run, ((" ".join(pairs(run)),),), prefix=len(run) == 1)
+def _words_of(run: str) -> list[str]:
+    found = [term for _, its in spelt_words(run) for term in its]
+    is_korean = scripts.script_of(run) == scripts.HANGUL
+    return [half for each in found for half in (is_korean and segmenting.halves(each)) or [each]]
 
 
-def _quoted(phrase: str) -> Term:
-    phrase = " ".join(phrase.split())
+def _unspaced(run: str) -> Term:
+    sought = segmenting.sought(run)
+    return Term(run, ((" ".join(segmenting.pairs(sought)),),), prefix=_is_lone(sought))
+
+
+def _is_lone(piece: str) -> bool:
+    """Whether it is one character of a script without spaces, which the index holds only within pairs."""
+    return scripts.script_of(piece) in scripts.UNSPACED and len(segmenting.units(piece)) == 1
+
+
+def _quoted(typed: str) -> Term:
+    typed = " ".join(typed.split())
+    phrase = unmarked(typed)
     pieces = [
-        " ".join(pairs(piece) if index % 2 else _WORD.findall(piece))
-        for index, piece in enumerate(_by_script(phrase))
+        " ".join(_WORD.findall(unmarked(piece))) if script == scripts.LATIN else piece
+        for piece, script in _by_script(typed)
     ]
-    # A lone CJK character is indexed only within pairs, so the pattern alone looks for it.
-    phrases = tuple(each for each in pieces if each and not (len(each) == 1 and has_cjk(each)))
+    # The pattern alone looks for a lone character.
+    phrases = tuple(each for each in pieces if each and not _is_lone(each))
     start = "(?<![0-9a-z])" if phrase[:1].isascii() and phrase[:1].isalnum() else ""
     end = "(?![0-9a-z])" if phrase[-1:].isascii() and phrase[-1:].isalnum() else ""
     pattern = start + r"\s+".join(map(re.escape, phrase.split())) + end
-    form = phrases or tuple(filter(None, pieces))[:1]
-    return Term(phrase, (form,), pattern, required=True, prefix=not phrases)
+    form = phrases or tuple(filter(None, pieces))[:1] or (typed,)
+    return Term(typed, (form,), pattern, required=True, prefix=not phrases)
 
 
 def distinct(terms: list[Term]) -> tuple[Term, ...]:

@@ -1,27 +1,19 @@
-"""What the index of steps and its queries must agree on, beyond what SQLite's tokenizer does."""
+"""What the index of steps and its queries must agree on, beyond what SQLite's tokenizer does.
+
+Hooks import this module and index nothing, so `languages/` and `writing/` are loaded on first use.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-# So wide a class takes milliseconds to compile, which `has_cjk` spares most texts.
-CJK_RUN = "[\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]+"
+from backstory.text.terms import is_surely_english
+
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 # A plain substring search of this is many times quicker than a regular expression.
 _CASES = bytes(97 if 97 <= byte <= 122 else 65 if 65 <= byte <= 90 else 32 for byte in range(256))
-_NOT_CJK_LEADS = bytes(byte for byte in range(256) if not 0xE3 <= byte <= 0xED)
 _MAX_CAMEL_CHARS = 64
-
-
-def has_cjk(text: str) -> bool:
-    if text.isascii() or not text.encode("utf-8", "replace").translate(None, _NOT_CJK_LEADS):
-        return False
-    return bool(re.search(CJK_RUN, text))
-
-
-def pairs(run: str) -> list[str]:
-    return [run[i : i + 2] for i in range(max(1, len(run) - 1))]
 
 
 def camel_words(text: str) -> Iterator[tuple[int, int]]:
@@ -38,13 +30,33 @@ def camel_parts(name: str) -> str:
     return _CAMEL_JOINT.sub(" ", name)
 
 
-def indexed(text: str) -> str:
-    """The text with CJK in overlapping pairs, and then what else finds it.
+def folded(text: str) -> str:
+    """The text with the words that are not ASCII as the index holds them."""
+    if text.isascii():
+        return text
+    from backstory.text.languages import index_words
+    from backstory.text.writing import rewriting, scripts
 
-    That is the parts of camelCase words, and the last character of each CJK run, which begins no pair.
-    """
-    extra = list(map(camel_parts, dict.fromkeys([text[start:end] for start, end in camel_words(text)])))
-    if has_cjk(text):
-        extra += dict.fromkeys(run[-1] for run in re.findall(CJK_RUN, text))
-        text = re.sub(CJK_RUN, lambda run: f" {' '.join(pairs(run[0]))} ", text)
-    return " ".join([text, *extra])
+    return text if scripts.is_plain(text) else rewriting.Rewritten(text, index_words.replacements(text)).text
+
+
+def with_parts(text: str) -> str:
+    """The text, and then the parts of its camelCase words."""
+    names = dict.fromkeys([text[start:end] for start, end in camel_words(text)])
+    return " ".join([text, *map(camel_parts, names)])
+
+
+def indexed(text: str, *, is_prose: bool = True) -> str:
+    """The folded text, and then what else finds it: the parts of names, and other spellings of words."""
+    whole = folded(text)
+    # Most texts of a first sync are English, and these tests are all that they cost.
+    if whole is not text or (is_prose and not is_surely_english(text)):
+        return " ".join([with_parts(whole), *_others(text, is_prose)])
+    return with_parts(whole)
+
+
+def _others(text: str, is_prose: bool) -> list[str]:
+    from backstory.text.languages import index_words
+
+    found = list(dict.fromkeys([each for _, _, each in index_words.other_spellings(text, stems=is_prose)]))
+    return found + list(map(index_words.token, index_words.last_characters(text)))

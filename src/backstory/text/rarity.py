@@ -1,25 +1,20 @@
-"""How much a term says, judged by how common it is in general language and in talk about code.
+"""How much a term says, judged by how common it is in general language and in talk about code."""
 
-The frequencies are adapted from wordfreq by Robyn Speer, under CC BY-SA 4.0; their file gives the full credit.
-"""
-
-import os
-import zlib
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from backstory.text.frequencies import ENGLISH, frequencies
 from backstory.text.terms import terms
-
-PATH = os.path.join(os.path.dirname(__file__), "frequencies.txt")
-BUCKETS = 2048
-ENGLISH = "en"
 
 # On the Zipf scale: `the` is 7.7, `file` 5, `deploy` 4.3, `webhook` below 2.6.
 _EMPTY, _TELLING = 6.0, 2.6
 # The lists of other languages are short, so a term that they lack is not as rare.
 _UNLISTED = 3.6
 _WORKADAY = 5.2
+_ORDINARY = 5.0
 _GRAMMAR = 6.0
+_SHORT_WORD, _ZIPF_PER_LETTER = 3, 0.5
+SCRIPT = "@"  # begins the key, in the table of frequencies, of a script that it has words of
 
 # Rare in newspapers, and in every other request to a coding agent.
 _PROGRAMMING = """
@@ -34,39 +29,20 @@ _PROGRAMMING = """
 """
 
 
-def bucket(term: bytes) -> int:
-    return zlib.crc32(term) % BUCKETS
-
-
-@cache
-def _buckets() -> list[bytes]:
-    """A hash table that is ready as it lies on disk: parsing it into a dict would take ten times as long."""
-    with open(PATH, "rb") as file:
-        return file.read().split(b"\n")[-BUCKETS:]
-
-
 @cache
 def _workaday() -> frozenset[str]:
     return frozenset(terms(_PROGRAMMING))
 
 
-@lru_cache(20_000)
-def _frequencies(term: str) -> dict[str, float]:
-    key = term.encode()
-    _, known, rest = _buckets()[bucket(key)].partition(b" %b=" % key)
-    listed = rest.split(None, 1)[0].decode() if known else ""
-    return {listed[i : i + 2]: int(listed[i + 2 : i + 4]) / 10 for i in range(0, len(listed), 4)}
-
-
 def is_word(term: str) -> bool:
-    return bool(_frequencies(term)) or term in _workaday()
+    return bool(frequencies(term)) or term in _workaday()
 
 
 def language(text: Iterable[str]) -> str:
     """The language in which these terms are most at home."""
     votes = {ENGLISH: 1.0}
     for term in text:
-        for name, zipf in _frequencies(term).items():
+        for name, zipf in frequencies(term).items():
             votes[name] = votes.get(name, 0) + max(0, zipf - 4)
     return max(votes, key=votes.__getitem__)
 
@@ -74,7 +50,7 @@ def language(text: Iterable[str]) -> str:
 @lru_cache(20_000)
 def rarity(term: str, language: str = ENGLISH) -> float:
     """From 0, for `the`, to 1, for a name that general language lacks."""
-    listed = _frequencies(term)
+    listed = frequencies(term)
     zipf = max(listed.get(ENGLISH, 0), listed.get(language, 0))
     if not term.isascii():
         zipf = max(listed.values(), default=0) or _unlisted(term)
@@ -88,8 +64,16 @@ def rarity(term: str, language: str = ENGLISH) -> float:
 
 
 def _unlisted(term: str) -> float:
-    if len(term) > 2:
+    from backstory.text.writing import scripts
+
+    script = scripts.script_of(term)
+    if script == scripts.HAN:
+        # A pair of Chinese characters that is no word straddles two, and says nothing when one is a particle.
+        commonest = max(frequencies(char).get("zh", 0) for char in term)
+        return _EMPTY if commonest >= _GRAMMAR else _ORDINARY
+    if script == scripts.HIRAGANA or len(term) == 1:
+        return _WORKADAY
+    if script == scripts.LATIN or script in scripts.CJK or frequencies(SCRIPT + scripts.name_of(term)):
         return _UNLISTED
-    # A pair of CJK characters that is no word straddles two, and says nothing when one of them is a particle.
-    commonest = max(zipf for char in term for zipf in [0, *_frequencies(char).values()])
-    return _EMPTY if commonest >= _GRAMMAR else 5.0
+    # With no list for the script, length is all there is to go by: the commonest words are the shortest.
+    return max(_UNLISTED, _EMPTY - _ZIPF_PER_LETTER * (len(term) - _SHORT_WORD))

@@ -1,6 +1,7 @@
 """The terms that say what a sentence is about, as opposed to those that any sentence might have."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 from backstory.text.terms import terms
@@ -23,8 +24,8 @@ def _common() -> frozenset[str]:
     return frozenset(terms(_ENGLISH))
 
 
-def subject_terms(text: str) -> list[str]:
+def subject_terms(text: str, split: Callable[[str], list[str]] = terms) -> list[str]:
     """In order, without repeats."""
     if not text.isascii():
         text = re.sub(_CHINESE, " ", text)
-    return [term for term in dict.fromkeys(terms(text)) if term not in _common() and len(term) > 1]
+    return [term for term in dict.fromkeys(split(text)) if term not in _common() and len(term) > 1]

@@ -6,8 +6,13 @@ from typing import NamedTuple
 
 from backstory.model import Step
 from backstory.store.archive.search import Tokenizer
-from backstory.text.query import Term
-from backstory.text.query_words import CJK_RUN, camel_parts, camel_words, has_cjk
+from backstory.text.languages import index_words
+from backstory.text.query import Term, is_unspaced
+from backstory.text.query_words import camel_parts, camel_words, folded
+from backstory.text.writing import segmenting
+from backstory.text.writing.folding import bare
+from backstory.text.writing.occurrences import occurrences
+from backstory.text.writing.rewriting import Rewritten
 
 Span = tuple[int, int]
 _WORD_REACH = 20
@@ -31,32 +36,49 @@ def searched_text(step: Step) -> str:
 class Highlighter:
     def __init__(self, tokenizer: Tokenizer, terms: Sequence[Term]) -> None:
         self._tokenizer = tokenizer
-        self._patterns: list[tuple[int, re.Pattern[str]]] = []
+        self._patterns: list[tuple[int, str]] = []
         self._phrases: list[tuple[int, list[str], bool]] = []
+        self._stems: list[tuple[int, frozenset[str]]] = []  # in the languages that a text may be in
         for index, term in enumerate(terms):
-            if term.pattern or has_cjk(term.text):
-                self._patterns.append(
-                    (index, re.compile(term.pattern or re.escape(term.text), re.IGNORECASE))
-                )
+            if term.pattern:
+                self._patterns.append((index, term.pattern))
+            elif is_unspaced(term):
+                spellings = bare(term.text), segmenting.sought(term.text)
+                self._patterns.append((index, "|".join(map(re.escape, spellings))))
             else:
-                stems = ([stem for _, _, stem in tokenizer(form[0].encode())] for form in term.forms)
+                in_languages = frozenset(filter(index_words.language_of, term.spellings))
+                phrases = [folded(form[0]) for form in term.forms] + sorted({*term.spellings} - in_languages)
+                stems = ([stem for _, _, stem in tokenizer(each.encode())] for each in phrases)
                 self._phrases += [(index, each, term.prefix) for each in stems if each]
+                self._stems.append((index, in_languages))
 
     def marks(self, text: str) -> list[Highlight]:
-        found = [
-            Highlight(*match.span(), term) for term, each in self._patterns for match in each.finditer(text)
-        ]
+        found = [Highlight(*span, term) for term, each in self._patterns for span in occurrences(each, text)]
         if self._phrases:
-            # Blanking CJK parts it from Latin words, as the index does, and moves nothing.
-            found += self._words(
-                re.sub(CJK_RUN, lambda run: " " * len(run[0]), text) if has_cjk(text) else text
-            )
-            inside: dict[str, set[int]] = {}
-            for start, end in camel_words(text):
-                if (name := text[start:end]) not in inside:
-                    inside[name] = {mark.term for mark in self._words(camel_parts(name))}
-                found += [Highlight(start, end, term) for term in inside[name]]
+            indexed = Rewritten(text, () if text.isascii() else index_words.replacements(text))
+            marks = self._words(indexed.text) + self._names(indexed.text)
+            found += [Highlight(*indexed.origin(start, end), term) for start, end, term in marks]
+            found += self._other_spellings(text)
         return sorted(set(found))
+
+    def _names(self, text: str) -> list[Highlight]:
+        """The camelCase words that have a term among their parts."""
+        found = []
+        inside: dict[str, set[int]] = {}
+        for start, end in camel_words(text):
+            if (name := text[start:end]) not in inside:
+                inside[name] = {mark.term for mark in self._words(camel_parts(name))}
+            found += [Highlight(start, end, term) for term in inside[name]]
+        return found
+
+    def _other_spellings(self, text: str) -> list[Highlight]:
+        found = []
+        for start, end, spelling in index_words.other_spellings(text):
+            if index_words.language_of(spelling):
+                found += [Highlight(start, end, term) for term, stems in self._stems if spelling in stems]
+            else:
+                found += [Highlight(start, end, mark.term) for mark in self._words(spelling)]
+        return found
 
     def _words(self, text: str) -> list[Highlight]:
         data = text.encode()

@@ -15,6 +15,7 @@ from backstory.store.archive.search import Filters, Size
 from backstory.store.archive.search_index import POSITION_BITS, SESSION_SHIFT, TAG_BITS, kind_of
 from backstory.store.database import Store
 from backstory.text.query import Term, file_term
+from backstory.text.writing.occurrences import occurrences
 
 Rank = Literal["relevance", "density"]
 
@@ -109,9 +110,7 @@ class Matcher:
                 names = re.compile(_naming(self.terms[index].text, session.cwd))
                 return [each for each in found if each in steps and names.search(_paths_in(steps[each]))]
             texts[found[0]] = session.title
-        return [
-            n for n in found if n in texts and (not pattern or re.search(pattern, texts[n], re.IGNORECASE))
-        ]
+        return [n for n in found if n in texts and (not pattern or any(occurrences(pattern, texts[n])))]
 
 
 def _paths_in(action: Step) -> str:

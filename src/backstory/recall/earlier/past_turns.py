@@ -1,6 +1,7 @@
 """Quoting other sessions, only for a prompt that refers back to earlier work and names its subject."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -52,6 +53,8 @@ _CHINESE = (
 _ASIDE = r"""(?ix) \b(?:remind|remember|recall|discuss|decide|decision|mention|suggest|agree|earlier|yesterday|previous
     |session|conversation|continue|finish|exactly|end|ended|pick|choose|chose|settle|solve|approach|happen)\w{0,3}\b
     |讨论|决定|解决|处理|继续|记得|时候|最后|问题|方案|提到|来着"""
+_LATIN = "[A-Za-zÀ-ɏḀ-ỿ0-9_]"
+_PIECE = rf"{_LATIN}+(?:[-./][A-Za-z0-9_]+)*|[^\s\x00-ɏḀ-ỿ]+"
 
 
 def refers_back(prompt: str) -> bool:
@@ -87,14 +90,16 @@ def subject(prompt: str) -> dict[str, float]:
 def _telling(text: str) -> dict[str, float]:
     from backstory.text.rarity import rarity
     from backstory.text.subjects import subject_terms
+    from backstory.text.terms import words
 
     weights: dict[str, float] = {}
-    for word in re.findall(
-        r"[A-Za-zÀ-ɏ0-9_]+(?:[-./][A-Za-z0-9_]+)*|[^\W\x00-ɏ]+", re.sub(_ASIDE, " ", text)
-    ):
-        found = {term: rarity(term) for term in subject_terms(word)}
-        # A run of CJK is many words, and its terms are spelled as they were typed.
-        weights |= found if word[0] > "ɏ" else {word: max(found.values(), default=0)}
+    # Names and paths in Latin script stay whole. In other scripts a run may be many words.
+    for piece in re.findall(_PIECE, re.sub(_ASIDE, " ", unicodedata.normalize("NFC", text))):
+        found = {term: rarity(term) for term in subject_terms(piece)}
+        if re.match(_LATIN, piece):
+            weights[piece] = max(found.values(), default=0)
+        else:
+            weights |= {word: found[term] for word, its in words(piece) for term in its if term in found}
     rarest = sorted(weights, key=lambda word: -weights[word])[:_MOST_WORDS]
     telling = {word: weights[word] for word in rarest if weights[word] >= _LEAST_RARITY}
     return telling if sum(telling.values()) >= _SUBJECT else {}

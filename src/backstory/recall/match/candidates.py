@@ -38,6 +38,8 @@ def find(
         numbers += meaning.nearest(store, prompt, within, limit)
         cosines = meaning.cosines(store, prompt, set(numbers))
     words = vocabulary.words(store, numbers)
+    if own := query.forms:
+        words = {n: [[own.get(term, term) for term in line] for line in lines] for n, lines in words.items()}
     return [Shortlisted(number, lines, cosines.get(number)) for number, lines in words.items()]
 
 
@@ -52,4 +54,4 @@ def _sought(query: PromptTerms) -> list[str]:
         if ranked + in_reach <= allowance * _RANKED and read + in_store <= allowance * _READ:
             sought.append(term)
             ranked, read = ranked + in_reach, read + in_store
-    return sought
+    return sought + [other for other, term in query.forms.items() if term in sought]

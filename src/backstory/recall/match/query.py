@@ -5,16 +5,18 @@ from collections.abc import Collection
 from math import sqrt
 from typing import NamedTuple
 
+from backstory.recall.match import forms
 from backstory.store.archive import steps
 from backstory.store.database import Store
 from backstory.store.memory import vocabulary
 from backstory.store.memory.vocabulary import Reach, Spread
 from backstory.text import rarity
+from backstory.text.frequencies import ENGLISH
 from backstory.text.terms import stems, terms, words
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 # Shorter words are one slip away from too many others.
-_REPAIRABLE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{4,19}\d{0,3}(?![a-z])")
+_REPAIRABLE = re.compile(r"(?<![A-Za-z\xc0-\u036f])[A-Za-z][a-z]{4,19}\d{0,3}(?![a-z\xc0-\u036f])")
 _REPAIRS = 4
 # A term in this share of the user's prompts counts half. A short history says little, so it is padded.
 _HABITUAL = 0.08
@@ -37,6 +39,7 @@ class PromptTerms(NamedTuple):
     spelling: dict[str, str]  # the word that each term came from
     parts: dict[str, list[str]]  # of each identifier
     entries: int  # how many are in reach
+    forms: dict[str, str]  # for entries' other forms of its words, their term and its own
 
 
 def read(store: Store, prompt: str, within: Reach, chars: int) -> PromptTerms:
@@ -56,6 +59,9 @@ def read(store: Store, prompt: str, within: Reach, chars: int) -> PromptTerms:
     if len(ends) > 1:
         for term in weights.keys() - terms(" ".join(ends)):
             weights[term] *= _PASTED
+    others = forms.others(store, spelling, weights) if entries else {}
+    for other, counts in vocabulary.spread(store, others, within).items() if others else ():
+        spread[others[other]] = max(counts, spread.get(others[other], counts))
     return PromptTerms(
         ends,
         tuple(tuple(term for _, its in each for term in its) for each in typed),
@@ -64,6 +70,7 @@ def read(store: Store, prompt: str, within: Reach, chars: int) -> PromptTerms:
         spelling,
         {its[-1]: its[:-1] for each in typed for _, its in each if len(its) > 1},
         entries,
+        others,
     )
 
 
@@ -96,7 +103,7 @@ def _weights(store: Store, wanted: Collection[str]) -> dict[str, float]:
     return weights
 
 
-def worth(term: str, language: str = rarity.ENGLISH) -> float:
+def worth(term: str, language: str = ENGLISH) -> float:
     """A term's weight: the root of its rarity, so that two ordinary shared words outweigh one rare name."""
     return sqrt(rarity.rarity(term, language))
 

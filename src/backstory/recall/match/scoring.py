@@ -9,6 +9,7 @@ from backstory.recall.match import calibration, candidates, features, gates, que
 from backstory.settings import Settings
 from backstory.store.database import Store
 from backstory.store.memory import entries, vocabulary
+from backstory.text.terms import terms
 
 if TYPE_CHECKING:
     from backstory.recall.match.meaning import Meaning
@@ -42,11 +43,15 @@ def match(
     best = found[: settings.depth.candidates]
     numbered = entries.numbered(store, [each.number for each in best])
     ranked = [
-        gates.Scored(numbered[each.number], scores[each.number], each.shared)
+        gates.Scored(
+            numbered[each.number],
+            scores[each.number],
+            _in_its_terms(numbered[each.number], each.shared, asked),
+        )
         for each in best
         if each.number in numbered
     ]
-    dismissed = feedback.against(store, [each.entry.id for each in ranked], here.project)
+    dismissed = feedback.against(store, [each.entry for each in ranked], here.project)
     stops = gates.stops(ranked, here, settings, held, dismissed)
     return [
         Candidate(
@@ -69,6 +74,15 @@ def evidence(
     return asked, features.weigh(asked, found)
 
 
+def _in_its_terms(entry: Entry, shared: dict[str, float], asked: query.PromptTerms) -> dict[str, float]:
+    """The shared words under the entry's own terms, so that feedback holds for every form of them."""
+    if shared.keys().isdisjoint(asked.forms.values()):
+        return shared
+    own = sorted(terms(" ".join([entry.text, *entry.cues])))
+    its = {asked.forms.get(term, term): term for term in own}
+    return {its.get(term, term): weight for term, weight in shared.items()}
+
+
 def _as_typed(asked: query.PromptTerms, shared: Mapping[str, float]) -> tuple[str, ...]:
     heaviest = sorted(shared, key=lambda term: (-shared[term], term))
-    return tuple(dict.fromkeys(asked.spelling[term] for term in heaviest))
+    return tuple(dict.fromkeys(asked.spelling[asked.forms.get(term, term)] for term in heaviest))

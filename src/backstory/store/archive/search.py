@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from backstory.model import Session, Step
 from backstory.store.archive import sessions, steps
@@ -10,6 +10,7 @@ from backstory.store.archive.search_index import TAG_BITS, TAG_MASK
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
 from backstory.text.query import Term
+from backstory.text.query_words import folded
 from backstory.text.terms import terms as entry_terms
 
 
@@ -75,24 +76,32 @@ def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
 
     One array crosses into Python far quicker than its rows.
     """
-    words = Tokenizer(store)(" ".join(each for form in term.forms for each in form).encode())
+    forms = [tuple(map(folded, form)) for form in term.forms]
+    words = Tokenizer(store)(" ".join(each for form in forms for each in form).encode())
     if len(words) == 1 and not (term.prefix or session):
         uses = store.value("SELECT json_group_array(doc) FROM step_word_uses WHERE term = ?", (words[0][2],))
-        return cast(list[int], json.loads(uses))
+        found: list[int] = json.loads(uses)
+    else:
+        found = _matching(store, forms, term.prefix, session)
+    # Until they are indexed again, the rows of an earlier version have a word as it was typed.
+    others = [(each,) for each in (*term.spellings, *([] if term.text.isascii() else [term.text]))]
+    if others and (more := _matching(store, others, False, session)):
+        return sorted([*found, *set(more).difference(found)])
+    return found
+
+
+def _matching(store: Store, forms: Sequence[Sequence[str]], prefix: bool, session: int | None) -> list[int]:
+    star = " *" if prefix else ""
+    expression = " OR ".join(f"({' AND '.join(quote(each) + star for each in form)})" for form in forms)
     first, last = steps.span(session or 0)
     within = "AND rowid BETWEEN :first AND :last" if session else ""
     found: list[int] = json.loads(
         store.value(
             f"SELECT json_group_array(rowid) FROM step_words WHERE step_words MATCH :match {within}",
-            {"match": _expression(term), "first": first << TAG_BITS, "last": last << TAG_BITS | TAG_MASK},
+            {"match": expression, "first": first << TAG_BITS, "last": last << TAG_BITS | TAG_MASK},
         )
     )
     return found
-
-
-def _expression(term: Term) -> str:
-    star = " *" if term.prefix else ""
-    return " OR ".join(f"({' AND '.join(quote(each) + star for each in form)})" for form in term.forms)
 
 
 def quote(phrase: str) -> str:
@@ -102,7 +111,7 @@ def quote(phrase: str) -> str:
 def frequencies(store: Store, words: Sequence[str], most: int = 200) -> dict[str, int]:
     """Of these plain words, those that any step or entry has, and in how many, up to `most` of each."""
     count = "(SELECT count(*) FROM (SELECT 1 FROM {0} WHERE {0} MATCH j.value ->> {1} LIMIT :most))"
-    asked = [(each, quote(each), quote(" ".join(entry_terms(each)))) for each in words]
+    asked = [(each, quote(folded(each)), quote(" ".join(entry_terms(each)))) for each in words]
     rows = store.rows(
         f"""SELECT j.value ->> 0, {count.format("step_words", 1)} + {count.format("entry_terms", 2)}
             FROM json_each(:asked) j""",
@@ -112,8 +121,10 @@ def frequencies(store: Store, words: Sequence[str], most: int = 200) -> dict[str
 
 
 def stems_from(store: Store, start: str) -> list[str]:
-    """The stems in the index of steps that begin with these ASCII letters."""
-    return store.column("SELECT term FROM step_stems WHERE term >= ?1 AND term < ?1 || '~'", (start,))
+    """The stems in the index of steps that begin with these letters."""
+    return store.column(
+        "SELECT term FROM step_stems WHERE term >= ?1 AND term < ?1 || char(0x10ffff)", (start,)
+    )
 
 
 def steps_of(store: Store, found: Iterable[int]) -> dict[int, Step]:

@@ -49,7 +49,8 @@ def add(store: Store, steps: Iterable[Indexable]) -> None:
         if role in _KIND_TAGS:
             whole = f"{paths or ''}\n{text}\n{failure or ''}" if paths or failure else text
             length = min(round(_STEPS_PER_DOUBLING * log2(len(whole) + 1)), (1 << _LENGTH_BITS) - 1)
-            rows.append((number << TAG_BITS | _KIND_TAGS[role] | length, indexed(whole)))
+            words = indexed(whole, is_prose=role != "action")
+            rows.append((number << TAG_BITS | _KIND_TAGS[role] | length, words))
     if (waiting := _waiting.get(store)) is None:
         store.run_many(_INSERT, rows)
     else:

@@ -7,8 +7,9 @@ from backstory.store.archive.search import Filters, quote
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
 from backstory.store.memory import entries
+from backstory.text.languages import entry_words
+from backstory.text.languages.former_terms import former_terms
 from backstory.text.query import Term
-from backstory.text.terms import terms as entry_terms
 
 
 def entries_with(
@@ -32,6 +33,9 @@ def entries_with(
 
 def _entry_expression(term: Term) -> str:
     star = " *" if term.prefix else ""
-    forms = ([quote(each) + star for each in entry_terms(" ".join(form))] for form in term.forms)
+    forms = [[quote(each) + star for each in entry_words.sought(" ".join(form))] for form in term.forms]
+    forms += [[quote(word) for word in entry_words.of_spelling(each)] for each in term.spellings]
+    if not term.text.isascii():  # for entries that are yet to be indexed again
+        forms.append([quote(each) for each in former_terms(term.text)])
     either = " OR ".join(f"({' AND '.join(form)})" for form in forms if form)
     return either and f"({either})"

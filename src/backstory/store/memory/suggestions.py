@@ -89,6 +89,11 @@ def with_gist(store: Store, gist: str, scope: Scope) -> Suggestion | None:
     return next(iter(_whole(store, sql, (gist, *scope))), None)
 
 
+def is_decided(store: Store, gist: str, scope: Scope) -> bool:
+    sql = f"SELECT 1 FROM verdicts g WHERE gist = ? AND {_PROJECT} IS ? AND domain IS ?"
+    return bool(store.value(sql, (gist, *scope)))
+
+
 def noticed_in(store: Store, step: int) -> list[Suggestion]:
     return _whole(store, "SELECT id FROM suggestions WHERE step = ?", (step,))
 

@@ -1,6 +1,7 @@
 """The words of active entries: keeping their index, and finding entries by them.
 
 An entry's place is its project, or '' when it can match a prompt in any project.
+Beside terms, the vocabulary counts links from other spellings of words to their terms, and the languages of those.
 """
 
 import json
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from backstory.model import Entry
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
-from backstory.text.terms import terms
+from backstory.text.terms import is_surely_english, terms
 
 
 class Reach(NamedTuple):
@@ -27,6 +28,8 @@ class Spread(NamedTuple):
     in_store: int
 
 
+# What a link and a language begin with in the vocabulary. No term has these private-use characters.
+_LINK, _LANGUAGE = "\ue002", "\ue003"
 _IN_PLACES = "(:places IS NULL OR place IN (SELECT value FROM json_each(:places)))"
 
 
@@ -65,7 +68,25 @@ def words(store: Store, numbers: Iterable[int]) -> dict[int, list[list[str]]]:
     """For each active entry, the terms of its first line, its body and every cue."""
     sql = "SELECT number, words FROM entry_words WHERE number IN (SELECT value FROM json_each(?))"
     rows = store.rows(sql, (json.dumps(list(numbers)),))
-    return {number: [line.split() for line in lines.split("\n")] for number, lines in rows}
+    return {
+        number: [line.split() for line in lines.split("\n") if not line.startswith(_LINK)]
+        for number, lines in rows
+    }
+
+
+def linked_languages(store: Store) -> list[str]:
+    """The languages that entries' words have links in. The empty one is that of words without their umlauts."""
+    sql = "SELECT DISTINCT substr(term, 2) FROM entry_vocabulary WHERE term >= ?1 AND term < ?1 || '~'"
+    return store.column(sql, (_LANGUAGE,))
+
+
+def linked(store: Store, spellings: Iterable[str]) -> list[tuple[str, str]]:
+    """Each of these spellings with each term that it is linked to."""
+    return store.rows(
+        """SELECT DISTINCT value, substr(term, length(value) + 3) FROM json_each(?1) CROSS JOIN entry_vocabulary
+           WHERE term > ?2 || value || ':' AND term < ?2 || value || ';'""",
+        (json.dumps(list(spellings)), _LINK),
+    )
 
 
 def follow(store: Store, number: int, entry: Entry | None) -> None:
@@ -80,15 +101,30 @@ def follow(store: Store, number: int, entry: Entry | None) -> None:
     first, body, *cues = lines = [
         " ".join(terms(text)) for text in (entry.first_line, entry.body, *entry.cues)
     ]
+    extra, links = _beside_terms("\n".join([entry.text, *entry.cues]), " ".join(lines))
+    lines += [" ".join(links)] if links else []
     store.run(
         "INSERT INTO entry_terms (rowid, first_line, body, cues) VALUES (?, ?, ?, ?)",
-        (number, first, body, " ".join(cues)),
+        (number, first, body, " ".join(cues + extra)),
     )
     place = store.value(
         "INSERT INTO entry_words SELECT number, place, ? FROM entries WHERE number = ? RETURNING place",
         ("\n".join(lines), number),
     )
     _count(store, place, " ".join(lines), 1)
+
+
+def _beside_terms(text: str, its_terms: str) -> tuple[list[str], list[str]]:
+    """What else the full-text index gets for an entry's text, and what else the vocabulary gets."""
+    if text.isascii() and is_surely_english(text):
+        return [], []
+    from backstory.text.languages import entry_words, index_words
+
+    links, known = entry_words.links(text), set(its_terms.split())
+    return [each for each in entry_words.extra(text) if each not in known], sorted(
+        {f"{_LINK}{spelling}:{term}" for spelling, term in links}
+        | {_LANGUAGE + index_words.language_of(spelling) for spelling, _ in links}
+    )
 
 
 def _count(store: Store, place: str, text: str, change: int) -> None:

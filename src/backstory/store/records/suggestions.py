@@ -45,3 +45,9 @@ def derive(store: Store, changed: Record) -> None:
             store.run(
                 "INSERT OR IGNORE INTO verdicts VALUES (:gist, :id, :project, :domain, :verdict)", values
             )
+            # A device of another version may have made another gist of the same words.
+            store.run(
+                """UPDATE suggestions SET gist = :gist WHERE gist != :gist
+                   AND (gist, project, domain) IS (SELECT gist, project, domain FROM suggestions WHERE id = :id)""",
+                values,
+            )

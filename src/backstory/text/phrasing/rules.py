@@ -4,11 +4,12 @@ A pattern must match from the start of a sentence: further in, the same words mo
 """
 
 import re
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from backstory.text.phrasing.typed import sentences
 from backstory.text.subjects import subject_terms
-from backstory.text.terms import typed_length
+from backstory.text.terms import terms, typed_length
 
 _MAX_LENGTH = 300
 
@@ -125,9 +126,9 @@ def _statement(sentence: str) -> Statement | None:
     )
 
 
-def essence(text: str) -> str:
+def essence(text: str, split: Callable[[str], list[str]] = terms) -> str:
     """The same for "never use npm here" and "stop using npm", and another for "always use npm"."""
-    return "¬".join(" ".join(subject_terms(part)) for part in _NEGATION.split(_FRAME.sub(" ", text)))
+    return "¬".join(" ".join(subject_terms(part, split)) for part in _NEGATION.split(_FRAME.sub(" ", text)))
 
 
 def reverses(text: str, sentence: str) -> bool:

@@ -1,0 +1,48 @@
+"""Snowball's stemmers: one for each script, and those that need to know a text's language."""
+
+from functools import cache, lru_cache
+
+import Stemmer
+
+from backstory.text.writing.folding import fold, lower
+from backstory.text.writing.scripts import name_of
+
+# A word must have the same term in every text, so each script has the stemmer of its largest language.
+_BY_SCRIPT = {
+    "ARABIC": "ar",
+    "ARMENIAN": "hy",
+    "CYRILLIC": "ru",
+    "DEVANAGARI": "hi",
+    "GREEK": "el",
+    "TAMIL": "ta",
+}
+# The languages in Latin script that have both a stemmer and word frequencies to tell them by.
+LATIN_LANGUAGES = tuple("ca cs da de es fi fr hu id it lt nl no pl pt ro sr sv tr".split())  # noqa: SIM905
+# Shorter stems are shared by unrelated words.
+_SHORTEST_STEM = 3
+_LONGEST_WORD = 40
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    return Stemmer.Stemmer(language, 0)
+
+
+@lru_cache(20_000)
+def by_script(word: str) -> str:
+    """The folded stem of a word in a script other than Latin."""
+    word = fold(word)
+    language = word and _BY_SCRIPT.get(name_of(word))
+    stem = fold(_stemmer(language).stemWord(word)) if language else word
+    return stem if len(stem) > 1 else word
+
+
+@lru_cache(20_000)
+def in_language(word: str, language: str) -> str | None:
+    """The folded stem that a word in Latin script has in this language. An identifier or a number has none."""
+    small = lower(word)
+    is_prose = small.isalpha() and (word.islower() or word.istitle() or word.isupper())
+    if not is_prose or len(word) > _LONGEST_WORD:
+        return None
+    stem = fold(_stemmer(language).stemWord(small))
+    return stem if len(stem) >= _SHORTEST_STEM else None
