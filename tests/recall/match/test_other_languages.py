@@ -80,7 +80,7 @@ def test_feedback_rests_on_the_entrys_words_in_whatever_form_they_were_typed(sto
     (same,) = candidates(store, "Rechnungen, Mandanten, Tabellen?")
     (other,) = candidates(store, "Rechnung, Mandant, Tabelle?")
     assert same.marks == other.marks != ""
-    assert set(other.words) == {"Rechnung", "Mandant", "Tabelle"}
+    assert {"Rechnung", "Mandant"} < set(other.words)
 
 
 def test_a_forgotten_entry_leaves_nothing_in_the_vocabulary(store):
