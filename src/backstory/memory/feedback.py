@@ -72,7 +72,9 @@ def against(store: Store, entries: Iterable[Entry], project: str | None) -> dict
     found: dict[str, Marked] = {}
     for entry, version, marked in feedback.of_entries(store, by_id, project):
         own = set(marked.split())
-        found.setdefault(entry, {}).setdefault(version, set()).update(own, _carried_over(by_id[entry], version, own))
+        found.setdefault(entry, {}).setdefault(version, set()).update(
+            own, _carried_over(by_id[entry], version, own)
+        )
     return found
 
 
