@@ -31,6 +31,8 @@ DAY = 86_400_000
 USER = "user"
 # A session's `forked_from` when its log shows that it is a fork, but not of which session.
 UNKNOWN_ORIGIN = "?"
+# Sub-agents of different sessions can share an id of this length or less, so their parents tell them apart.
+SHORT_ID_CHARS = 12
 
 
 class Project(NamedTuple):

@@ -89,7 +89,7 @@ def test_a_truncated_or_rewritten_log_loses_nothing(user):
     log.reply("four")
     assert said(user) == ["one", "two", "three", "four"]
     log.path.write_bytes(log.path.read_bytes().replace(b"four", b"FOUR"))
-    assert said(user) == ["one", "two", "three", "FOUR"]
+    assert said(user) == ["one", "two", "three", "four", "FOUR"]
 
 
 def test_moved_and_duplicated_logs_make_one_session(user):

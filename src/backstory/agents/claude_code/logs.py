@@ -30,7 +30,7 @@ from backstory.agents.kit.events import (
 )
 from backstory.agents.kit.jsonl import Format, loose, text_of
 from backstory.agents.kit.thread import HUMAN_PAUSE
-from backstory.model import UNKNOWN_ORIGIN, SessionKind
+from backstory.model import SHORT_ID_CHARS, UNKNOWN_ORIGIN, SessionKind
 
 _MAX_REWIND = 1000
 _OLD_HOOK_TEXT = ("<session-start-hook>", "<user-prompt-submit-hook>")
@@ -87,6 +87,8 @@ def _conversation(record: Record, state: State, path: str) -> Iterator[Event]:
             branch=record.git_branch or None,
             at=millis(record.timestamp),
         )
+    elif record.is_sidechain and len(session) <= SHORT_ID_CHARS:
+        yield SessionInfo(session, parent=record.session_id)  # any record may be the first of a read
     origin = record.forked_from.session_id if record.forked_from else record.request_session_id
     if origin and origin not in (record.session_id, thread.forked_from):
         thread.forked_from = origin

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from backstory.agents.claude_code.hooks import MACHINE_PREFIXES, NOTE_PREFIXES
 from backstory.agents.claude_code.records import Record, Session, kind_of
+from backstory.agents.kit import turns
 from backstory.agents.kit.events import Said
 
 _WRAPPERS = re.compile(
@@ -54,7 +55,7 @@ def of_text(key: str, text: str, thread: Session, at: int | None, *, by_program:
         words = _command(text)
         return thread.said(key, "user", " ".join(words), at, "command") if len(words) > 1 else None
     if text.startswith("<bash-input>"):
-        return thread.said(key, "user", _inside("bash-input", text), at, "shell")
+        return thread.noted(turns.shell(thread.session, key, _inside("bash-input", text), at))
     if text.startswith("<user-memory-input>"):
         return thread.said(key, "user", _inside("user-memory-input", text), at)
     if not text or text.startswith(MACHINE_PREFIXES):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from backstory.agents.codex.hooks import MACHINE_PREFIXES, NOTE_PREFIXES, typed_words
 from backstory.agents.codex.records import Payload, State
+from backstory.agents.kit import turns
 from backstory.agents.kit.events import COMPACTED, Disowned, Event, SessionInfo
 from backstory.agents.kit.jsonl import loose, text_of
 from backstory.agents.kit.thread import HUMAN_PAUSE
@@ -76,7 +77,9 @@ def compacted(state: State, summary: str, at: int | None) -> Iterator[Event]:
 
 def shell(state: State, command: str, at: int | None) -> Event:
     state.shells += 1
-    return state.said(f"{state.session}/{state.task}/shell/{state.shells}", "user", command, at, "shell")
+    return state.noted(
+        turns.shell(state.session, f"{state.session}/{state.task}/shell/{state.shells}", command, at)
+    )
 
 
 def shell_message(state: State, text: str, at: int | None) -> Iterator[Event]:

@@ -30,6 +30,10 @@ class Thread(Struct):
         self.last = key
         return Said(self.session, key, role, text, at, form)
 
+    def noted(self, turn: Said) -> Said:
+        self.last = turn.key
+        return turn
+
     def did(self, action: Did) -> Did:
         self.last = action.key
         return action

@@ -1,14 +1,26 @@
 """Storing what was read, many sessions in one short transaction."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from itertools import chain
+
+from msgspec.structs import replace
 
 from backstory.agents.kit.events import Event
 from backstory.archive.ingest.cleaning import step_id
 from backstory.archive.ingest.moving import Router
 from backstory.archive.ingest.pending import Collector, Pending
 from backstory.store import projects, recalls
-from backstory.store.archive import merging, moves, search_index, sessions, sources, step_writing, summaries
+from backstory.store.archive import (
+    merging,
+    moves,
+    rewrites,
+    search_index,
+    sessions,
+    sources,
+    step_writing,
+    summaries,
+)
 from backstory.store.database import Store
 from backstory.store.erasure.guard import Guard
 
@@ -27,7 +39,7 @@ def save(store: Store, batch: Sequence[Pending]) -> set[int]:
         clock, guard = store.tick(), Guard(store)
         saved = [
             (_save(store, pending, guard, clock), pending)
-            for pending in batch
+            for pending in (_told_apart(store, each) for each in batch)
             if not guard.is_purged(f"{pending.agent}/{pending.session}")
         ]
         # This reads a whole session, so it is done once however often the session was rewound.
@@ -36,32 +48,48 @@ def save(store: Store, batch: Sequence[Pending]) -> set[int]:
         return {number for number, _ in saved}
 
 
+def _told_apart(store: Store, pending: Pending) -> Pending:
+    if isinstance(parent := pending.facts.get("parent"), str):
+        return replace(pending, session=sessions.id_of_child(store, pending.agent, pending.session, parent))
+    return pending
+
+
 def _save(store: Store, pending: Pending, guard: Guard, clock: int) -> int:
     agent = pending.agent
     facts = guard.fields(f"{agent}/{pending.session}", pending.facts)
     number = sessions.save(store, agent, pending.session, facts, clock)
     read = list(pending.steps.values())
     new = guard.steps(guard.own_part(number, read) if pending.rereading else read)
-    merging.add(store, number, new, clock, rereading=pending.rereading, after=pending.after)
-    merging.disown(store, pending.disowned, clock)
-    redacted = guard.redactions(step for step, _ in pending.failures)
-    for step, line in pending.failures:
-        step_writing.mark_failed(store, step, line, clock, anew=pending.rereading and step not in redacted)
-    for rewound in pending.rewinds:
-        step_writing.rewind(store, number, _ids(agent, rewound.first), _ids(agent, rewound.last), clock)
-    if pending.standing is not None:
-        step_writing.restate(
-            store, number, {each for key in pending.standing for each in _ids(agent, key)}, clock
-        )
+    renamed = merging.add(
+        store, number, new, clock, rereading=pending.rereading, after=pending.after, allow=guard.steps
+    )
+    merging.disown(store, number, pending.disowned, clock)
+    _revise(store, number, pending, renamed, guard, clock)
     recalls.claim(
         store, (step.text for step in new if step.role == "recall"), agent, moves.whole_id(pending.session)
     )
     return number
 
 
-def _ids(agent: str, key: str) -> tuple[str, str]:
-    """A key's id as a turn and as an action."""
-    return step_id("trn", agent, key), step_id("act", agent, key)
+def _revise(
+    store: Store, session: int, pending: Pending, renamed: Mapping[str, str], guard: Guard, clock: int
+) -> None:
+    """Marks the steps that failed or were taken back. An id means the text that the log now has under it."""
+    keys = [*(pending.standing or ()), *(key for each in pending.rewinds for key in (each.first, each.last))]
+    ids = {key: (step_id("trn", pending.agent, key), step_id("act", pending.agent, key)) for key in keys}
+    named = [*chain(*ids.values()), *(step for step, _ in pending.failures)]
+    now = rewrites.latest(store, session, (each for each in named if each not in pending.steps)) | dict(
+        renamed
+    )
+    ids = {key: (now.get(turn, turn), now.get(action, action)) for key, (turn, action) in ids.items()}
+    failures = [(now.get(step, step), line) for step, line in pending.failures]
+    redacted = guard.redactions(step for step, _ in failures)
+    for step, line in failures:
+        step_writing.mark_failed(store, step, line, clock, anew=pending.rereading and step not in redacted)
+    for rewound in pending.rewinds:
+        step_writing.rewind(store, session, ids[rewound.first], ids[rewound.last], clock)
+    if pending.standing is not None:
+        step_writing.restate(store, session, {each for key in pending.standing for each in ids[key]}, clock)
 
 
 class Batch:

@@ -17,6 +17,7 @@ _TAGS = re.compile(r"</?tool_use_error>")
 # Lines that say nothing of a cause, whatever words they hold.
 _NOISE = re.compile(
     r"""\W*$ | (?:Exit\ code:?|Total\ output\ lines:|Wall\ time:?)\ -?\d | (?:hint|[Ww]arning|note|info):
+      | <[^<>]*exit\ code[^<>]*>$
       | ok\s | PASS\b | ---\ (?:PASS|SKIP) | ===\ [A-Z] | \(pass\) | [✓✔?$>]\s     # passed tests, echoed commands
       | \[[\w:-]+\]\ (?:\$\ |Finished\ ) | (?:-\w,\ )?--\w[\w-]*\ .*\ \ \w       # a runner's progress, help on flags
       | at\ \S | File\ " | Traceback\ \( | \d+\ +[|│] | \d+[:-]\s\s | // | \*\ | \#\ # stack frames, quoted source

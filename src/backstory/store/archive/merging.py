@@ -1,15 +1,13 @@
 """Merging the steps that were read from a log with those that are stored. No step is ever stored twice."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from backstory.model import Role
-from backstory.store.archive import inserting, sessions, step_writing, steps, summaries
+from backstory.store.archive import inserting, rewrites, sessions, step_writing, steps, summaries
 from backstory.store.archive.steps import NewStep, session_of
 from backstory.store.database import Store
-from backstory.text.secrets.lookalikes import MARK
-from backstory.text.secrets.redact import redact
 
 
 class _Stored(NamedTuple):
@@ -30,18 +28,26 @@ def add(
     *,
     rereading: bool = False,
     after: str | None = None,
-) -> None:
-    """Stores the steps that are new, and has the others take on a changed text or role.
+    allow: Callable[[Iterable[NewStep]], list[NewStep]] = list,
+) -> dict[str, str]:
+    """Stores the steps that are new, and has the others take on a longer text or a new reader's wording and role.
 
     New steps go to the end or, when `rereading`, to their places in the log, where `read` follows the step `after`.
+    Returns the id under which a step is stored, for each whose own id names other text. That id may have been
+    purged or redacted too, so such steps go through `allow`.
     """
     stored = _stored(store, [*(step.id for step in read), *filter(None, [after])])
+    if apart := _set_apart(store, session, read, stored, rereading):
+        allowed = {step.id: step for step in allow(apart.values())}
+        named = [allowed.get(apart[step.id].id) if step.id in apart else step for step in read]
+        read = list({step.id: step for step in named if step}.values())
+        stored = _stored(store, [*(step.id for step in read), *filter(None, [after])])
     changed = _take_from_forks(store, session, read, stored)
     for step in read:
         if (old := stored.get(step.id)) and session_of(old.number) == session:
             if _update(store, old, step, clock, rereading):
                 changed.add(session)
-            if step.failure and not _only_redacts(old.failure, step.failure):
+            if step.failure and not rewrites.only_redacts(old.failure, step.failure):
                 step_writing.mark_failed(store, step.id, step.failure, clock, anew=rereading)
     own = {each.id: each.number for each in stored.values() if session_of(each.number) == session}
     kept = [step for step in read if step.id in own or step.id not in stored]
@@ -52,18 +58,32 @@ def add(
         changed.add(session)
     for each in changed:
         summaries.summarise(store, each)
+    return {name: step.id for name, step in apart.items()}
 
 
-def disown(store: Store, turns: Sequence[str], clock: int) -> None:
-    """Makes notes of stored turns that neither the user nor the agent said. Their ids still open them."""
-    changed = set()
-    for old in _stored(store, turns).values() if turns else ():
-        if old.role in ("user", "assistant"):
-            (step,) = steps.placed(store, old.number, old.number)
-            note = step._replace(role="marker", label=steps.label_of("note"), clock=clock)
-            step_writing.replace(store, old.number, note)
-            changed.add(session_of(old.number))
-    for session in changed:
+def _set_apart(
+    store: Store, session: int, read: Sequence[NewStep], stored: Mapping[str, _Stored], rereading: bool
+) -> dict[str, NewStep]:
+    """The steps whose ids name other text in the store, by those ids, as they are to be stored."""
+    return {
+        step.id: rewrites.set_apart(store, session, step)
+        for step in read
+        if (old := stored.get(step.id))
+        and not rewrites.may_replace(old.text, old.paths, step, rereading=rereading)
+    }
+
+
+def disown(store: Store, session: int, turns: Sequence[str], clock: int) -> None:
+    """Makes notes of a session's turns that neither the user nor the agent said. Their ids still open them."""
+    stored = _stored(store, turns).values() if turns else ()
+    spoken = [
+        old for old in stored if old.role in ("user", "assistant") and session_of(old.number) == session
+    ]
+    for old in spoken:
+        (step,) = steps.placed(store, old.number, old.number)
+        note = step._replace(role="marker", label=steps.label_of("note"), clock=clock)
+        step_writing.replace(store, old.number, note)
+    if spoken:
         sessions.touch(store, session, clock)
         summaries.summarise(store, session)
 
@@ -112,7 +132,7 @@ def _update(store: Store, old: _Stored, step: NewStep, clock: int, rereading: bo
     """Returns whether the stored step changed."""
     texts = {"text": (old.text, step.text), "paths": (old.paths, step.paths)}
     changes: Mapping[str, object] = {
-        name: new for name, (was, new) in texts.items() if not _only_redacts(was, new)
+        name: new for name, (was, new) in texts.items() if not rewrites.only_redacts(was, new)
     }
     if rereading and (old.role, old.label) != (step.role, step.label):
         changes = {**changes, "role": step.role, "label": step.label}
@@ -122,13 +142,3 @@ def _update(store: Store, old: _Stored, step: NewStep, clock: int, rereading: bo
             store, old.number, steps.PlacedStep(**{**placed._asdict(), **changes, "clock": clock})
         )
     return bool(changes)
-
-
-def _only_redacts(stored: str | None, read: str | None) -> bool:
-    """Whether a text is the stored one, apart from secrets that only one of the two readings knew.
-
-    New ones are left to redaction records, whose spans would not fit a text that has shifted.
-    """
-    if stored == read or stored is None:
-        return stored == read
-    return stored.count(MARK) > (read or "").count(MARK) or redact(stored) == read

@@ -1,8 +1,9 @@
 """Sessions: what is known of each, apart from its steps."""
 
 from collections.abc import Mapping
+from hashlib import blake2b
 
-from backstory.model import UNKNOWN_ORIGIN, Session
+from backstory.model import SHORT_ID_CHARS, UNKNOWN_ORIGIN, Session
 from backstory.store import rows
 from backstory.store.archive import moves, search_index
 from backstory.store.database import Store, Values
@@ -72,15 +73,28 @@ def save(store: Store, agent: str, session: str, facts: Mapping[str, object], cl
     return number
 
 
+def id_of_child(store: Store, agent: str, session: str, parent: str) -> str:
+    """The id to store a sub-agent under: its own, unless that is short and another parent's sub-agent has it."""
+    if len(session) > SHORT_ID_CHARS:
+        return session
+    longer = f"{blake2b(parent.encode(), digest_size=4).hexdigest()}-{session}"
+    sql = "SELECT 1 FROM sessions WHERE agent = ?1 AND (id = ?2 OR id = ?3 AND parent != ?4)"
+    return longer if store.value(sql, (agent, longer, session, parent)) else session
+
+
 def settle_copy(store: Store, newcomer: int, holder: int) -> bool:
     """Notes which of two sessions with the same turn is the fork; returns whether `newcomer` is the origin."""
-    sql = "SELECT id, forked_from FROM sessions WHERE number = ?"
-    (newcomer_id, its_origin), (holders_id, holders_origin) = (
+    sql = "SELECT id, forked_from, parent FROM sessions WHERE number = ?"
+    (newcomer_id, its_origin, _), (holders_id, holders_origin, holders_parent) = (
         store.rows(sql, (each,))[0] for each in (newcomer, holder)
     )
     if moves.whole_id(newcomer_id) == moves.whole_id(holders_id):
         # An earlier version kept all of a session that moved under its own id.
         return bool(holders_id == moves.whole_id(newcomer_id))
+    if holders_parent == newcomer_id:  # a sub-agent that repeats its parent's turns, and was read first
+        sql = "UPDATE sessions SET forked_from = NULL WHERE number = ? AND forked_from = ?"
+        store.run(sql, (newcomer, holders_id))
+        return True
     is_origin = holders_origin == newcomer_id or (holders_origin is not None and its_origin is None)
     fork, origin = (holder, newcomer) if is_origin else (newcomer, holder)
     store.run(
