@@ -121,6 +121,8 @@ def _take_from_forks(
         for holder in reversed(holders)
         if holder != session and sessions.settle_copy(store, session, holder)
     }
+    recalled = {session_of(each.number) for each in stored.values() if each.role == "recall"} - {session}
+    forks |= {holder for holder in recalled if sessions.is_fork_of(store, holder, session)}
     for step in read if forks else ():
         if step.id in stored and session_of(number := stored[step.id].number) in forks:
             step_writing.remove(store, number, number)

@@ -82,6 +82,13 @@ def id_of_child(store: Store, agent: str, session: str, parent: str) -> str:
     return longer if store.value(sql, (agent, longer, session, parent)) else session
 
 
+def is_fork_of(store: Store, fork: int, origin: int) -> bool:
+    sql = (
+        "SELECT 1 FROM sessions f JOIN sessions o ON o.id = f.forked_from WHERE f.number = ? AND o.number = ?"
+    )
+    return bool(store.value(sql, (fork, origin)))
+
+
 def settle_copy(store: Store, newcomer: int, holder: int) -> bool:
     """Notes which of two sessions with the same turn is the fork; returns whether `newcomer` is the origin."""
     sql = "SELECT id, forked_from, parent FROM sessions WHERE number = ?"
