@@ -21,6 +21,7 @@ _COLUMNS = rows.columns(
 # A title alone, or a log in which nothing was said, does not make a session.
 EXISTS = f"(s.turns > 0 OR s.forked_from != '{UNKNOWN_ORIGIN}')"
 ATTENDED = "s.kind IN ('interactive', 'unknown')"
+_SHORT_ID = 8
 
 
 def select(store: Store, rest: str, values: Values) -> list[Session]:
@@ -165,3 +166,13 @@ def listed(
 
 def count_by_agent(store: Store) -> dict[str, int]:
     return dict(store.rows(f"SELECT agent, count(*) FROM sessions s WHERE {EXISTS} GROUP BY agent"))
+
+
+def short_id(store: Store, session: Session) -> str:
+    """The shortest start of a session's id, of 8 characters or more, that no other session's id has."""
+    sql = (
+        """SELECT max(id) FROM sessions WHERE id < ?1 UNION ALL SELECT min(id) FROM sessions WHERE id > ?1"""
+    )
+    neighbours = [other for other in store.column(sql, (session.id,)) if other]
+    starts = (session.id[:length] for length in range(_SHORT_ID, len(session.id)))
+    return next((each for each in starts if not any(n.startswith(each) for n in neighbours)), session.id)

@@ -1,0 +1,1 @@
+"""What sessions were for and where they ended, and the commands that a project really uses."""

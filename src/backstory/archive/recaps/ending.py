@@ -1,0 +1,101 @@
+"""Where a session ended, read from its last turns: the outcome, what was left, and the last subject."""
+
+import re
+from collections.abc import Sequence
+
+from backstory.archive.recaps.quotation import Quotation
+from backstory.model import Step
+from backstory.store.archive.outline import Turn
+from backstory.text.phrasing import substance
+from backstory.text.phrasing.goal import is_request
+from backstory.text.terms import typed_length
+
+_FULL_REPLY = 250
+_REQUESTS_BACK = 3
+_SUBJECT = 2.0
+_LAST_PARAGRAPHS = 3
+# Layout cannot tell a list of what was done from one of what remains. An unticked box can, or these words.
+_REMAINS = (
+    r"(?i)[#*\s]*(?:- \[ \]|(?:\w+\W+){0,2}(?:next|remaining|todo|still open)\b|.{0,4}(?:下一步|待办|剩余))"
+)
+
+
+def quote(turn: Turn | Step, text: str, about: str = "") -> Quotation:
+    return Quotation(turn.id, text, turn.at, about)
+
+
+def outcome(turns: Sequence[Turn], last: Sequence[Step]) -> Quotation | None:
+    """The agent's last recap, plan or full reply. A short reply does only when there is no full one near."""
+    short, requests = None, 0
+    for turn in reversed(turns):
+        requests += is_request(turn)
+        if short and requests >= _REQUESTS_BACK:
+            break
+        if turn.role != "assistant" or turn.form in ("question", "summary"):
+            continue
+        if turn.form == "recap":
+            return quote(turn, _parts_of_recap(turn.text)[0])
+        if turn.form == "plan":
+            return short or quote(turn, substance.cut(turn.text.lstrip("# \n")), "plan")
+        if typed_length(turn.text) >= _FULL_REPLY:
+            return quote(turn, substance.statement(turn.text))
+        if not short and substance.weight(turn.text) >= _SUBJECT:
+            short = quote(turn, substance.statement(turn.text))
+    remarks = (each for each in reversed(last) if each.role == "assistant" and not each.form)
+    said = (each for each in remarks if substance.names_a_task(each.text))
+    return short or next((quote(each, substance.statement(each.text)) for each in said), None)
+
+
+def _parts_of_recap(text: str) -> tuple[str, str]:
+    """An agent's recap ends with what comes next; returns the rest, and that last sentence."""
+    sentences = substance.sentences(text := substance.cut(text))
+    if len(sentences) < 2:
+        return text, ""
+    return text[: text.rindex(sentences[-1])].strip(), sentences[-1]
+
+
+def left(turns: Sequence[Turn]) -> Quotation | None:
+    """What the very last turn leaves open: a request without a reply, a question, or the next steps."""
+    for turn in reversed(turns):
+        if turn.role == "user":
+            words = substance.request(turn.text)
+            if turn.form != "shell" and substance.names_a_task(words):
+                return quote(turn, words, "not finished")
+            if turn.after == "action":
+                return None
+        elif turn.form == "question":
+            return quote(turn, substance.cut(turn.text)) if turn is turns[-1] else None
+        elif turn.form != "summary":
+            text = _parts_of_recap(turn.text)[1] if turn.form == "recap" else _open_end(turn.text)
+            return quote(turn, text) if text and turn.form != "plan" else None
+    return None
+
+
+def _open_end(reply: str) -> str:
+    reply = reply[-1000:].strip()
+    starts = [0, *(each.end() for each in re.finditer(r"\n\n+", reply))][-_LAST_PARAGRAPHS:]
+    for start in starts:
+        if start and re.match(_REMAINS, reply[start : start + 60]):
+            return substance.cut(reply[start:].lstrip("# "))
+    sentences = substance.sentences(reply[starts[-1] :])
+    if not sentences or not substance.is_question(sentences[-1]):
+        return ""
+    # "Want me to?" needs the sentence before it.
+    first = sentences[-1] if substance.weight(sentences[-1]) >= 1 else sentences[-2:][0]
+    text = reply[reply.rindex(first) :]
+    return substance.cut(text) if substance.weight(text) >= 1 else ""
+
+
+def ended_on(turns: Sequence[Turn], goal: Quotation | None) -> Quotation | None:
+    """The last request of substance, unless it is about the same as the goal."""
+    for turn in reversed(turns):
+        if not goal or turn.id == goal.turn or turn.at < goal.at:
+            break
+        if not is_request(turn):
+            continue
+        words = substance.request(turn.text)
+        if not substance.is_pasted(words) and substance.weight(words) >= _SUBJECT:
+            subject = substance.rare_terms(words)
+            is_same = len(subject & substance.rare_terms(goal.text)) * 2 >= len(subject)
+            return None if is_same else quote(turn, words)
+    return None

@@ -1,0 +1,51 @@
+"""What a session left behind, read from its actions: a branch, edited files, commits and pull requests."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from backstory.store.archive.outline import Deed
+
+_NAMES_BRANCH = (
+    r"(?:^|[;&|\n] *)git (?:-C \S+ )?(?:(?:checkout|switch|worktree add)(?: [^\s;&|]+){0,2}? -[bBcC]"
+    r"|push (?:-u|--set-upstream) \w+) [\"']?(?!HEAD\b)(\w[\w./+@-]*)(?![^\s;&|\"'])"
+)
+
+
+def branch(deeds: Sequence[Deed]) -> str | None:
+    """The last branch that was made or published."""
+    for deed in reversed(deeds):
+        may_name = not deed.form and re.search(r" -[bBcCu] |upstream", deed.text)
+        if may_name and (found := re.findall(_NAMES_BRANCH, deed.text)):
+            return str(found[-1])
+    return None
+
+
+def files(deeds: Iterable[Deed], cwd: str | None, checkouts: Iterable[str]) -> list[str]:
+    """The edited files that lie in the project, relative to their checkout, the most edited first."""
+    cwd = _slashed(cwd or "")
+    # The deepest checkout is a file's own. The session's folder serves where none is known.
+    roots = [*sorted(map(_slashed, checkouts), key=len, reverse=True), cwd]
+    edits: Counter[str] = Counter()
+    for path, count in Counter(path for deed in deeds for path in (deed.paths or "").splitlines()).items():
+        whole = _slashed(path)
+        whole = posixpath.normpath(whole if whole[1:2] == ":" else posixpath.join(cwd, whole))
+        if root := next((root for root in roots if root and whole.startswith(root + "/")), None):
+            edits[whole[len(root) + 1 :]] += count
+        elif not cwd and not posixpath.isabs(whole):
+            edits[whole] += count
+    return [path for path, _ in edits.most_common()]
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/")
+
+
+def commits(deeds: Iterable[Deed]) -> list[str]:
+    """Each commit's hash and subject, in order. An amended commit is there once, with its last hash."""
+    return list({deed.text.partition(" ")[2]: deed.text for deed in deeds if deed.form == "commit"}.values())
+
+
+def pull_requests(deeds: Iterable[Deed]) -> list[str]:
+    return list(dict.fromkeys(deed.text for deed in deeds if deed.form == "pull_request"))

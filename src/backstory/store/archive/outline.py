@@ -1,0 +1,79 @@
+"""The few steps that a recap is made from. Each query reads a bounded stretch, however long the session is."""
+
+from typing import NamedTuple
+
+from backstory.model import Step
+from backstory.store.archive import steps
+from backstory.store.database import Store
+from backstory.store.families import FAMILY
+
+FIRST_STEPS, LAST_STEPS = 600, 3000
+_START_CHARS, _END_CHARS = 3000, 1000
+_EDITS = " OR ".join(f"label LIKE '%{verb}%'" for verb in ("edit", "write", "patch", "replace", "create"))
+
+
+class Turn(NamedTuple):
+    id: str
+    position: int
+    at: int
+    role: str
+    form: str | None
+    text: str  # a long one lacks its middle
+    before: str | None  # the role of the step before it
+    after: str | None
+
+
+def _turns(store: Store, first: int, last: int, order: str, limit: int) -> list[Turn]:
+    """The turns in a range, without the agent's remarks between two actions."""
+    near = "SELECT role FROM steps WHERE number {} AND role != 'recall' AND NOT rewound ORDER BY number {} LIMIT 1"
+    sql = f"""SELECT id, position, at, role, form,
+                  iif(length(text) > {_START_CHARS + _END_CHARS},
+                      substr(text, 1, {_START_CHARS}) || char(10, 10) || substr(text, -{_END_CHARS}), text),
+                  ({near.format("BETWEEN s.number - s.position AND s.number - 1", "DESC")}),
+                  ({near.format("BETWEEN s.number + 1 AND (s.number | 0xffffff)", "")}) AS next
+              FROM steps s WHERE number BETWEEN ? AND ? AND role IN ('user', 'assistant') AND NOT rewound
+                  AND (role = 'user' OR label IS NOT NULL OR next IS NOT 'action')
+              ORDER BY number {order} LIMIT ?"""
+    return [Turn(*row) for row in store.rows(sql, (first, last, limit))]
+
+
+def first_turns(store: Store, session: int, limit: int) -> list[Turn]:
+    first, _ = steps.span(session)
+    return _turns(store, first, first + FIRST_STEPS, "", limit)
+
+
+def last_turns(store: Store, session: int, limit: int) -> list[Turn]:
+    """A session's last turns, in order."""
+    return _turns(store, *_ending(store, session, LAST_STEPS), "DESC", limit)[::-1]
+
+
+def _ending(store: Store, session: int, length: int) -> tuple[int, int]:
+    first, last = steps.span(session)
+    last = store.value("SELECT max(number) FROM steps WHERE number BETWEEN ? AND ?", (first, last)) or first
+    return max(first, last - length), last
+
+
+def last_steps(store: Store, session: int, length: int) -> list[Step]:
+    """The actions and replies among a session's last steps, in order."""
+    where = "WHERE number BETWEEN ? AND ? AND role IN ('action', 'assistant') AND NOT rewound ORDER BY number"
+    return steps.select(store, where, _ending(store, session, length))
+
+
+class Deed(NamedTuple):
+    position: int
+    form: str | None
+    paths: str | None  # those that it edited, one a line
+    text: str
+
+
+def deeds(store: Store, session: int) -> list[Deed]:
+    """The edits, commits and pull requests of a session, and its commands that may name a branch, in order."""
+    sql = f"""SELECT position, form, paths, iif(paths IS NULL, text, '') FROM steps
+              WHERE number BETWEEN ? AND ? AND role = 'action' AND NOT rewound AND failure IS NULL AND
+                  iif(paths IS NULL, label GLOB 'form:*' OR instr(text, 'git '), {_EDITS})"""
+    return [Deed(*row) for row in store.rows(sql, _ending(store, session, LAST_STEPS))]
+
+
+def checkouts(store: Store, project: str) -> list[str]:
+    """The folders in which a project is checked out, on any device."""
+    return store.column(f"SELECT path FROM checkouts WHERE project IN {FAMILY}", {"project": project})

@@ -1,0 +1,56 @@
+"""Choosing, among a session's first turns, the one that says what the session is for."""
+
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+from backstory.text.phrasing import substance
+from backstory.text.terms import typed_length
+
+TURNS_READ = 16
+_PLAN = "Implement the following plan:"  # format 1 stored a plan as a prompt that begins so
+_CLEAR = 2.0
+_SMALL_STEPS, _SMALL_REPLY = 8, 300
+
+
+class Said(Protocol):
+    @property
+    def position(self) -> int: ...
+    @property
+    def role(self) -> str: ...
+    @property
+    def form(self) -> str | None: ...
+    @property
+    def text(self) -> str: ...
+
+
+Turn = TypeVar("Turn", bound=Said)
+
+
+def is_request(turn: Said) -> bool:
+    return turn.role == "user" and turn.form in (None, "command")
+
+
+def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
+    """The first request that says something or the first plan, with its words; or else the first reply."""
+    errand = None
+    for place, turn in enumerate(turns):
+        if turn.form == "plan" or turn.text.startswith(_PLAN):
+            return turn, substance.heading(turn.text.removeprefix(_PLAN))
+        if is_request(turn) and substance.names_a_task(words := substance.request(turn.text)):
+            if substance.weight(words) >= _CLEAR or not _is_errand(turns[place:]):
+                return turn, words
+            errand = errand or (turn, words)
+    replies = (each for each in turns if each.role == "assistant" and substance.names_a_task(each.text))
+    return errand or next(((each, substance.statement(each.text)) for each in replies), None)
+
+
+def _is_errand(turns: Sequence[Said]) -> bool:
+    """Whether the first of these turns was dealt with in a few steps and words, as "switch to main" is."""
+    for turn in turns[1:]:
+        if turn.position - turns[0].position > _SMALL_STEPS:
+            return False
+        if is_request(turn):
+            return turn is not turns[1]  # two requests in a row belong together
+        if typed_length(turn.text) > _SMALL_REPLY:
+            return False
+    return False
