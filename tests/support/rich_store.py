@@ -27,6 +27,11 @@ def fill(user):
     user.run("preamble", "--set", "I am new to Rust.")
     user.run("pause", "--cwd", blog)
     user.run("projects", "merge", shop, old_shop)
+    for folder in (drafts := [user.home / "drafts", user.home / "sketches"]):
+        folder.mkdir()
+        user.run("pause", "--cwd", folder)
+    user.run("projects", "merge", *drafts)
+    user.run("projects", "split", drafts[0], "--yes")
 
     user.run("suggestions", "reject", user.json("suggestions", *here)["suggestions"][0]["id"])
     with mcp_tools(user, shop) as tools:

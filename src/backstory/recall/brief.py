@@ -7,7 +7,7 @@ from backstory.model import DAY
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
 from backstory.recall.render import Line, Section
-from backstory.store.archive import sessions, steps
+from backstory.store.archive import moves, sessions, steps
 from backstory.store.database import new_id
 from backstory.store.memory import entries, suggestions
 from backstory.text import times
@@ -111,7 +111,7 @@ def _sessions(ask: Ask) -> Section:
     since = times.now() - _SESSION_DAYS * DAY
     project = ask.here.project
     recent = sessions.listed(ask.store, project, since=since, limit=_COUNTED_SESSIONS) if project else []
-    others = [session for session in recent if session.id != ask.session and session.turns]
+    others = [session for session in recent if moves.whole_id(session.id) != ask.session and session.turns]
     lines = []
     for session in others[:_MOST_SESSIONS]:
         last = steps.last_prompt(ask.store, session.number)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support import opencode_store
 from support.claude_log import ClaudeLog
 
 from backstory.app.search import resume_command
@@ -121,3 +122,14 @@ def test_a_codex_session_that_is_resumed_elsewhere_moves(user, laptop, folders):
     (day / "rollout-2026-01-01T00-00-00-s1.jsonl").write_text("".join(lines))
     reading.sync(laptop.store, user.env)
     assert [said_in(laptop.store, each) for each in folders] == [[["kiln"]], [["shop"]]]
+
+
+def test_an_opencode_prompt_goes_where_its_reply_was_written(user, laptop, folders):
+    database = opencode_store.Store(user.home / ".local/share/opencode/opencode.db")
+    database.session("s1", cwd=str(folders[0]))
+    for folder in folders:
+        database.message("s1", "user", opencode_store.text(folder.name))
+        database.message("s1", "assistant", opencode_store.text("ok"), path={"cwd": str(folder)})
+        reading.sync(laptop.store, user.env)
+    database.close()
+    assert [said_in(laptop.store, each) for each in folders] == [[["kiln", "ok"]], [["shop", "ok"]]]

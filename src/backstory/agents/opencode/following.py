@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ from backstory.agents.kit.events import (
     Checkpoint,
     Did,
     Event,
+    Moved,
     Restated,
     Rewound,
     Said,
@@ -123,6 +125,8 @@ class Follower:
                 continue
             if not header.directory and message.path:
                 yield SessionInfo(header.id, cwd=message.path.cwd)
+            if cwd := _directory(thread, message, ids[index + 1 : index + 2]):
+                yield Moved(header.id, cwd)
             yield from found
             keys = [event.key for event in found if isinstance(event, Said | Did)]
             if key in undone:
@@ -154,6 +158,14 @@ class Follower:
             forked_from=header.forked_from or forked_from or origin,
             at=millis(header.created),
         )
+
+
+def _directory(thread: Thread, message: messages.Message, following: list[str]) -> str | None:
+    """Where a message was written. A prompt does not say, so the reply that follows it does."""
+    if message.role == "user" and following:
+        with suppress(InvalidInputError, ValueError, TypeError, AttributeError, RecursionError):
+            message = thread.load(following[0])
+    return message.path.cwd if message.path else None
 
 
 def _own_start(thread: Thread, ids: list[str]) -> tuple[int, str | None]:

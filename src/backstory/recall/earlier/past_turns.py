@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from backstory.model import Item
 from backstory.recall.ask import Ask
 from backstory.recall.render import Line
-from backstory.store.archive import sessions, steps
+from backstory.store.archive import moves, sessions, steps
 from backstory.text import times
 from backstory.text.clean import one_line
 from backstory.text.terms import terms
@@ -145,7 +145,7 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
         each._replace(coverage=_score(each, words))
         for each in found
         if _score(each, words) >= ask.settings.prompt_min_score
-        and each.session.id not in in_context
+        and moves.whole_id(each.session.id) not in in_context
         and not (each.excerpt.step.role == "user" and refers_back(each.excerpt.step.text))
     ]
     quoted = {turn.excerpt.step.id: turn for each in good for turn in (each, *_answer(ask, each, words))}

@@ -8,6 +8,7 @@ from backstory.model import Project
 from backstory.projects import identity
 from backstory.store.database import Store
 from backstory.store.families import FAMILY, root_of
+from backstory.store.rows import Row
 from backstory.text.clean import printable
 
 # The id of a directory's project while nothing is stored about it.
@@ -63,20 +64,20 @@ def merge(store: Store, project: str, other: str) -> None:
 def get(store: Store, project: str) -> Project:
     """A project, named after its latest repository or, where only logs tell of it, its topmost folder."""
     root = store.value("SELECT root FROM projects WHERE id = ?", (project,)) or project
-    seen = store.rows(
-        f"""SELECT path, remote, went_to, max(clock) AS latest FROM checkouts WHERE project IN {FAMILY}
-            GROUP BY device, path
-            ORDER BY went_to IS NULL DESC, device = :device DESC,
-                     iif(root_commit IS NULL, length(path), 0), latest DESC""",
-        {"project": root, "device": store.device},
+    sql = f"""SELECT device, path, remote, root_commit, went_to FROM checkouts WHERE project IN {FAMILY}
+              ORDER BY clock DESC"""
+    latest: dict[Row, Row] = {}
+    for row in store.rows(sql, {"project": root}):
+        latest.setdefault(row[:2], row)
+    present = sorted(
+        (device != store.device, 0 if root_commit else len(path), age, path, remote)
+        for age, (device, path, remote, root_commit, went_to) in enumerate(latest.values())
+        if not went_to
     )
-    if not seen:
-        return Project(root, root)
-    path, _, went_to, _ = seen[0]
-    if went_to:  # every folder has left it
-        return Project(root, f"{identity.name_of(path)}-unsorted")
-    remote = next((remote for _, remote, went_to, _ in seen if remote and not went_to), None)
-    return Project(root, identity.name_of(path), path, remote)
+    if not present:  # it was never seen, or every folder has left it
+        return Project(root, next((f"{identity.name_of(path)}-unsorted" for _, path in latest), root))
+    path = present[0][3]
+    return Project(root, identity.name_of(path), path, next((each[4] for each in present if each[4]), None))
 
 
 def listed(store: Store) -> list[Summary]:

@@ -13,8 +13,8 @@ from backstory.store.database import Store
 from backstory.store.families import FAMILY
 from backstory.store.projects import known
 
-# A folder is looked at just before something is saved in it. A clock counts microseconds.
-_SAME_COMMAND = 1_000_000
+# A command looks at its folder just before it saves, sooner than another could start. A clock counts microseconds.
+_SAME_COMMAND = 100_000
 # An agent saves an entry this close to a step of its session, in milliseconds.
 _SAME_TURN = 120_000
 
