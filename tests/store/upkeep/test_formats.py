@@ -84,3 +84,11 @@ def test_a_newer_store_is_refused_untouched(user, rich, tmp_path):
     assert user.hook("UserPromptSubmit", user.home, prompt="how are invoices numbered?") == ""
     assert "has changed nothing" in user.run("doctor", check=False).stdout
     assert before.items() <= files(user).items()
+
+
+@pytest.mark.parametrize(("mode", "left"), [(0o755, 0o700), (0o1777, 0o1777)])
+def test_a_folder_made_beforehand_is_closed_unless_it_is_shared(user, mode, left):
+    user.data.mkdir()
+    user.data.chmod(mode)
+    with database.open_store(str(user.data)):
+        assert user.data.stat().st_mode & 0o7777 == left

@@ -31,14 +31,14 @@ def of_directory(
     `logged_remote` is what an agent's log says, for a folder that is gone.
     """
     place = identity.locate(directory)
-    place = place._replace(path=printable(place.path))
-    for stamp, project in store.rows("SELECT stamp, project FROM places WHERE path = ?", (place.path,)):
+    path = printable(place.path)
+    for stamp, project in store.rows("SELECT stamp, project FROM places WHERE path = ?", (path,)):
         if stamp == place.stamp if place.git_dir else not logged_remote:
             return get(store, project)
     from backstory.store.projects import finding  # slow to import, and a hook seldom meets a new place
 
-    found = finding.project_of(store, place, logged_remote, record=record)
-    return get(store, found) if found else Project(UNSEEN, identity.name_of(place.path), place.path)
+    found = finding.project_of(store, place._replace(path=path), logged_remote, record=record)
+    return get(store, found) if found else Project(UNSEEN, identity.name_of(path), path)
 
 
 def of_given_directory(store: Store, directory: str) -> Project:
