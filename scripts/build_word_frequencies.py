@@ -12,7 +12,7 @@ from pythainlp.corpus import tnc
 from wordfreq import get_frequency_dict
 
 from backstory.text import frequencies
-from backstory.text.languages.guessing import LETTER
+from backstory.text.languages.guessing import ENDING_LETTERS, LAST_LETTERS, LETTER, LONG_WORD
 from backstory.text.rarity import SCRIPT
 from backstory.text.terms import terms
 from backstory.text.writing import scripts
@@ -38,6 +38,7 @@ WORDFREQ_NAMES = {"no": "nb", "sr": "sh"}
 # wordfreq counts Korean by morphemes, and the commonest of those are its particles and endings.
 COMMON_ENDING = {1: 6.2, 2: 5.7, 3: 5.7}  # by length
 COMMON_LETTER = 6.0
+COMMON_LAST_LETTERS = 5.3
 COMMON_SCRIPT = 8.5
 
 Table = dict[str, str]
@@ -45,7 +46,7 @@ Table = dict[str, str]
 
 def shares_of_words(language: str) -> Mapping[str, float]:
     if language != "th":
-        return get_frequency_dict(WORDFREQ_NAMES.get(language, language))
+        return get_frequency_dict(WORDFREQ_NAMES.get(language, language), "large" if language in ("en", "zh") else "small")
     counts = dict(tnc.word_freqs())
     total = sum(counts.values())
     return {word: count / total for word, count in counts.items()}
@@ -65,9 +66,12 @@ def enter_language(table: Table, language: str) -> None:
     of_terms: Counter[str] = Counter()
     of_letters: Counter[str] = Counter()
     of_scripts: Counter[str] = Counter()
+    of_endings: Counter[str] = Counter()
     for word, share in shares_of_words(language).items():
         if word and not any(map(str.isdigit, word)):  # wordfreq folds numbers together
             of_terms.update(dict.fromkeys(terms(word), share))
+            if len(word) >= LONG_WORD and word.isalpha():
+                of_endings[LAST_LETTERS + word[-ENDING_LETTERS:]] += share
             if not word.isascii():
                 of_scripts[SCRIPT + scripts.name_of(word)] += share
                 of_letters.update({LETTER + each: share for each in word if not each.isascii()})
@@ -75,6 +79,8 @@ def enter_language(table: Table, language: str) -> None:
     enter(table, language, of_scripts, COMMON_SCRIPT)
     if language in LATIN_LANGUAGES:
         enter(table, language, of_letters, COMMON_LETTER)
+    if language in (*LATIN_LANGUAGES, frequencies.ENGLISH):
+        enter(table, language, of_endings, COMMON_LAST_LETTERS)
 
 
 def write(table: Table) -> None:

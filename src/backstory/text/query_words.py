@@ -50,13 +50,8 @@ def indexed(text: str, *, is_prose: bool = True) -> str:
     """The folded text, and then what else finds it: the parts of names, and other spellings of words."""
     whole = folded(text)
     # Most texts of a first sync are English, and these tests are all that they cost.
-    if whole is not text or (is_prose and not is_surely_english(text)):
-        return " ".join([with_parts(whole), *_others(text, is_prose)])
-    return with_parts(whole)
+    if whole is text and (not is_prose or is_surely_english(text)):
+        return with_parts(text)
+    from backstory.text.languages.index_words import beside
 
-
-def _others(text: str, is_prose: bool) -> list[str]:
-    from backstory.text.languages import index_words
-
-    found = list(dict.fromkeys([each for _, _, each in index_words.other_spellings(text, stems=is_prose)]))
-    return found + list(map(index_words.token, index_words.last_characters(text)))
+    return " ".join([with_parts(whole), *beside(text, stems=is_prose)])

@@ -61,6 +61,8 @@ FOUND = {
         "Einstellung": "Einstellungen",
         "Müller": "Mueller",
     },
+    "Fehlermeldungen anzeigen": {"Fehlermeldung": "Fehlermeldungen"},
+    "والخادم لا يقرأ سجلات": {"خادم": "والخادم", "السجل": "سجلات"},
     "Hay que validar las configuraciones": {"configuración": "configuraciones", "validando": "validar"},
     "Nous avons déployé le cœur du service": {"déployer": "déployé", "coeur": "cœur"},
     "Błąd połączenia z bazą": {"polaczenia": "połączenia", "połączenie": "połączenia"},

@@ -45,7 +45,7 @@ def replacements(text: str) -> Iterator[Replacement]:
 
 
 def unspaced_runs(text: str) -> list[str]:
-    if text.isascii():
+    if scripts.is_plain(text):
         return []
     return [text[start:end] for start, end, script in scripts.runs(text) if script in scripts.UNSPACED]
 
@@ -53,6 +53,12 @@ def unspaced_runs(text: str) -> list[str]:
 def last_characters(text: str) -> list[str]:
     """The last character of each run in a script without spaces, which begins no pair."""
     return list(dict.fromkeys(last for run in unspaced_runs(text) for last in segmenting.units(run)[-1:]))
+
+
+def beside(text: str, *, stems: bool) -> list[str]:
+    """What the index of steps holds for a text beside its words."""
+    spelt = dict.fromkeys([each for _, _, each in other_spellings(text, stems=stems)])
+    return [*spelt, *map(token, last_characters(text))]
 
 
 def other_spellings(text: str, *, stems: bool = True) -> Iterator[tuple[int, int, str]]:

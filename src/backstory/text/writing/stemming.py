@@ -1,5 +1,6 @@
 """Snowball's stemmers: one for each script, and those that need to know a text's language."""
 
+import re
 from functools import cache, lru_cache
 
 import Stemmer
@@ -21,6 +22,7 @@ LATIN_LANGUAGES = tuple("ca cs da de es fi fr hu id it lt nl no pl pt ro sr sv t
 # Shorter stems are shared by unrelated words.
 _SHORTEST_STEM = 3
 _LONGEST_WORD = 40
+_ARTICLE = "ال"
 
 
 @cache
@@ -33,8 +35,16 @@ def by_script(word: str) -> str:
     """The folded stem of a word in a script other than Latin."""
     word = fold(word)
     language = word and _BY_SCRIPT.get(name_of(word))
-    stem = fold(_stemmer(language).stemWord(word)) if language else word
+    stemmed = _as_arabic_noun(word) if language == "ar" else word
+    stem = fold(_stemmer(language).stemWord(stemmed)) if language else word
     return stem if len(stem) > 1 else word
+
+
+def _as_arabic_noun(word: str) -> str:
+    """The word opening with its article, or a plural with one added. Snowball knows a noun only by that."""
+    word = re.sub(f"^[وف](?={_ARTICLE})", "", word)
+    has_article = _ARTICLE in word[:3] or word.startswith("لل")
+    return _ARTICLE + word if word.endswith("ات") and len(word) > _SHORTEST_STEM and not has_article else word
 
 
 @lru_cache(20_000)
