@@ -46,7 +46,9 @@ Table = dict[str, str]
 
 def shares_of_words(language: str) -> Mapping[str, float]:
     if language != "th":
-        return get_frequency_dict(WORDFREQ_NAMES.get(language, language), "large" if language in ("en", "zh") else "small")
+        return get_frequency_dict(
+            WORDFREQ_NAMES.get(language, language), "large" if language in ("en", "zh") else "small"
+        )
     counts = dict(tnc.word_freqs())
     total = sum(counts.values())
     return {word: count / total for word, count in counts.items()}

@@ -5,9 +5,9 @@ import unicodedata
 from typing import NamedTuple
 
 from backstory.errors import InvalidInputError
+from backstory.text.camel_case import camel_parts
 from backstory.text.clean import printable
 from backstory.text.languages import index_words
-from backstory.text.query_words import camel_parts
 from backstory.text.terms import words as spelt_words
 from backstory.text.writing import scripts, segmenting
 from backstory.text.writing.folding import bare as unmarked

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from backstory.model import Step
 from backstory.store.archive.search import Tokenizer
+from backstory.text.camel_case import camel_parts, camel_words
 from backstory.text.languages import index_words
+from backstory.text.languages.index_words import folded
 from backstory.text.query import Term, is_unspaced
-from backstory.text.query_words import camel_parts, camel_words, folded
 from backstory.text.writing import segmenting
 from backstory.text.writing.folding import bare
 from backstory.text.writing.occurrences import occurrences

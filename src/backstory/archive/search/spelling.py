@@ -7,9 +7,10 @@ from backstory.store.archive import search
 from backstory.store.database import Store
 from backstory.store.memory import entry_search
 from backstory.text import query as queries
+from backstory.text.camel_case import with_parts
 from backstory.text.languages import index_words
+from backstory.text.languages.index_words import folded
 from backstory.text.query import Query, Term
-from backstory.text.query_words import folded, with_parts
 from backstory.text.writing import scripts
 from backstory.text.writing.folding import fold
 

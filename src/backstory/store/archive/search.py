@@ -9,8 +9,8 @@ from backstory.store.archive import sessions, steps
 from backstory.store.archive.search_index import TAG_BITS, TAG_MASK
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
+from backstory.text.languages.index_words import folded
 from backstory.text.query import Term
-from backstory.text.query_words import folded
 from backstory.text.terms import terms as entry_terms
 
 

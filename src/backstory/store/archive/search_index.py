@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from math import log2
 
 from backstory.store.database import Store
-from backstory.text.query_words import indexed
 
 POSITION_BITS = 24
 TAG_BITS = 8
@@ -44,6 +43,8 @@ def length_of(posting: int) -> float:
 
 
 def add(store: Store, steps: Iterable[Indexable]) -> None:
+    from backstory.text.languages.index_words import indexed  # hooks import this module, and index nothing
+
     rows = []
     for number, role, paths, text, failure in steps:
         if role in _KIND_TAGS:

@@ -8,10 +8,11 @@ keeps them apart from the words of rows that an earlier version indexed, which a
 import re
 from collections.abc import Iterator
 
+from backstory.text.camel_case import with_parts
 from backstory.text.languages.guessing import languages
 from backstory.text.writing import scripts, segmenting, stemming
 from backstory.text.writing.folding import bare, spelt_out
-from backstory.text.writing.rewriting import Replacement
+from backstory.text.writing.rewriting import Replacement, Rewritten
 
 STEM = "\ue000"
 _IN_LANGUAGE = "\ue001"
@@ -19,6 +20,19 @@ _PRIVATE_PLANE = 0xF0000
 _KEEPING_MARKS = scripts.Table(
     lambda char: chr(_PRIVATE_PLANE + ord(char)) if scripts.is_mark(char) else char
 )
+
+
+def indexed(text: str, *, is_prose: bool = True) -> str:
+    """The folded text, and then what else finds it: the parts of names, and other spellings of words."""
+    if scripts.is_plain(text) and not (is_prose and languages(text)):  # most texts of a first sync
+        return with_parts(text)
+    spelt = dict.fromkeys([each for _, _, each in other_spellings(text, stems=is_prose)])
+    return " ".join([with_parts(folded(text)), *spelt, *map(token, last_characters(text))])
+
+
+def folded(text: str) -> str:
+    """The text with the words that are not ASCII as the index of steps holds them."""
+    return text if scripts.is_plain(text) else Rewritten(text, replacements(text)).text
 
 
 def token(word: str) -> str:
@@ -53,12 +67,6 @@ def unspaced_runs(text: str) -> list[str]:
 def last_characters(text: str) -> list[str]:
     """The last character of each run in a script without spaces, which begins no pair."""
     return list(dict.fromkeys(last for run in unspaced_runs(text) for last in segmenting.units(run)[-1:]))
-
-
-def beside(text: str, *, stems: bool) -> list[str]:
-    """What the index of steps holds for a text beside its words."""
-    spelt = dict.fromkeys([each for _, _, each in other_spellings(text, stems=stems)])
-    return [*spelt, *map(token, last_characters(text))]
 
 
 def other_spellings(text: str, *, stems: bool = True) -> Iterator[tuple[int, int, str]]:
