@@ -17,14 +17,14 @@ from backstory.archive.ingest.pending import Pending
 from backstory.memory import entries as writing
 from backstory.model import EVERYWHERE, Scope
 from backstory.replication import exchange, protocol
-from backstory.server import service, tokens
+from backstory.server import change_log, service, tokens
 from backstory.server.index import Index
 from backstory.server.log_database import opening
 from backstory.store import projects
 from backstory.store.archive import sessions, steps
 from backstory.store.archive.steps import NewStep
 from backstory.store.database import open_store
-from backstory.store.erasure import purges
+from backstory.store.erasure import own_backups
 from support.mcp_client import Tools
 from support.user import PROGRAM, User, wait_until
 
@@ -208,6 +208,9 @@ class LocalHub:
         self.database.close()
         (self.home / "hub" / "log.db").write_bytes(backup)
 
+    def wipe(self):
+        change_log.wipe(self.database)
+
     def logged(self):
         with self.database.reading() as connection:
             return b"".join(body for (body,) in connection.rows("SELECT body FROM hub_changes"))
@@ -238,7 +241,7 @@ class Replica:
 
     def sync(self, ask=None):
         counts = exchange.run(self.store, ask or self.ask)
-        purges.wipe(self.store)
+        own_backups.wipe_all(self.store)
         return counts
 
     def project(self, path, remote=None):

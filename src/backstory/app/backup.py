@@ -13,7 +13,7 @@ from backstory.memory.noticing import notice
 from backstory.store import copying, database
 from backstory.store.archive import sessions, sources
 from backstory.store.database import CorruptStoreError, Store
-from backstory.store.erasure import purges
+from backstory.store.erasure import own_backups, purges
 from backstory.store.memory import entries
 from backstory.store.upkeep import integrity, rebuilding, snapshots
 from backstory.system.locks import holding
@@ -37,7 +37,7 @@ def take(home: str, folder: str) -> Contents:
         raise NotFoundError(f"There is no store in {home} yet, so there is nothing to back up.")
     with database.open_for_reading(home) as store:
         if store.writable:
-            purges.wipe(store)
+            own_backups.wipe_all(store)
         # A store that was ever worked in has this lock file, or a write-ahead log.
         if any(os.path.exists(os.path.join(folder, name)) for name in ("migration.lock", "backstory.db-wal")):
             raise InvalidInputError(f"{folder} holds a store that is not a backup. Choose another folder.")
@@ -75,6 +75,7 @@ def _replace(home: str, backup: Store, kept: str | None) -> None:
     with snapshots.alone(home) as store:
         if kept:
             purges.carry_over(store, backup)
+            own_backups.wipe_all(store)
             store.copy_to(database.path(kept))
         snapshots.put_back(backup, store)
 

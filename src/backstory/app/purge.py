@@ -1,16 +1,14 @@
 """Planning a purge or a redaction: what it would erase, and which copies it cannot reach."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.app.sync import hub
 from backstory.errors import InvalidInputError
 from backstory.model import Entry, Session, Step
-from backstory.replication import membership
-from backstory.store import database, ids, projects
+from backstory.store import ids, projects
 from backstory.store.database import Store
-from backstory.store.erasure import purge_preview, purges, redactions
+from backstory.store.erasure import own_backups, purge_preview, purges, redactions
 from backstory.store.projects import known
 from backstory.text.clean import one_line
 from backstory.text.secrets.redact import secret_spans
@@ -67,12 +65,19 @@ def redact(store: Store, found: list[redactions.Found]) -> hub.Report:
     return hub.exchange(store)
 
 
-def out_of_reach(home: str) -> list[str]:
+def out_of_reach(store: Store) -> list[str]:
     """The places outside the store where erased text may remain."""
-    own = database.backups(home)
+    home, state = store.home, hub.state(store)
+    others = "the hub's backups, and other devices until their next sync"
+    if state and state.read_only:
+        others = "the hub and all other devices: this one is read-only, so they are never told"
     return [
         "the agents' own logs and memory files",
         "conversations that were already handed it, and their providers",
-        "your backups and exports" + (f", and Backstory's own in {own}" if os.path.isdir(own) else ""),
-        *(["the hub's backups, and other devices until their next sync"] * membership.is_joined(home)),
+        "your backups and exports",
+        *(
+            f"the backup {each}, which keeps the text until you delete it"
+            for each in own_backups.unreached(home)
+        ),
+        *([others] if state else []),
     ]

@@ -14,6 +14,7 @@ from backstory.settings import Settings
 from backstory.store import projects
 from backstory.store.archive import left_out, sources
 from backstory.store.database import Store
+from backstory.store.erasure.copies import Notes
 from backstory.store.memory import entries
 from backstory.store.records import history
 from backstory.store.records.entries import Amendment
@@ -26,6 +27,7 @@ def follow(
     store: Store, settings: Settings, changed: Sequence[tuple[Agent, Source]], gone: Sequence[str]
 ) -> None:
     known = [*projects.known_directories(store), *settings.exclude_directories]
+    erased = Notes(store)
     for agent, source in changed:
         reading = sources.Reading(
             source.path, agent.name, "memory", source.stamp, cursor=sources.seen_here(store)
@@ -37,7 +39,7 @@ def follow(
                 (note, Scope(domain=note.domain) if note.domain else scopes[note.cwd]) for note in notes
             ]
             with store.writing():
-                _import(store, agent, source.path, placed)
+                _import(store, agent, source.path, placed, erased)
                 sources.save(store, reading)
         except StoreError:
             raise
@@ -68,8 +70,16 @@ def _scope(store: Store, cwd: str | None) -> Scope:
     return Scope(projects.of_directory(store, cwd).id) if cwd else EVERYWHERE
 
 
-def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, Scope]]) -> None:
+def _import(
+    store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, Scope]], erased: Notes
+) -> None:
     before, now = sources.imported(store, path), {}
+    # A note without a key is known by its text, of which no checksum may outlast a purge or a redaction.
+    keys = {
+        (key.removesuffix(entry), " ".join(stored.text.split())): key
+        for key, entry in before.items()
+        if key.endswith(entry) and (stored := entries.get(store, entry))
+    }
     modified = os.stat(path).st_mtime_ns // 1_000_000
     for note, scope in notes:
         try:
@@ -78,16 +88,19 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
             )
         except InvalidInputError:
             continue  # nothing is left of it, as of a block that the agent copied from a recall
-        key = note.key or f"{scope.project or scope.domain}/{entries.digest(text)}/{len(text)}"
+        place = f"{scope.project or scope.domain}/"
+        if (place, " ".join(text.split())) not in keys and not entries.with_text(store, text, scope):
+            text = erased.as_blanked(text)
+        key = note.key or keys.get((place, " ".join(text.split())), "")
         old = entries.get(store, before[key]) if key in before else None
         if key in before and (not old or (old.text, old.kind) == (text, note.kind)):
             now[key] = before[key]  # unchanged, so whatever the user did with it stands
             continue
         same = next(iter(entries.with_text(store, text, scope)), None)
-        if not same and entries.was_purged(store, text):
+        if not same and erased.was_purged(text, note.text):
             continue
         if same and same != old:
-            now[key] = same.id
+            entry = same.id
             if _followed_a_deletion(store, same):
                 restore(store, same.id, _IMPORT)
         else:
@@ -95,9 +108,10 @@ def _import(store: Store, agent: Agent, path: str, notes: Sequence[tuple[Note, S
             draft = Draft(
                 text, note.kind, supersedes=corrects, author=agent.name, imported_from=agent.name, at=modified
             )
-            now[key] = same.id if same and not corrects else remember(store, draft, scope).entry.id
+            entry = same.id if same and not corrects else remember(store, draft, scope).entry.id
             if note.cwd:
-                projects.note_entry(store, now[key], note.cwd)
+                projects.note_entry(store, entry, note.cwd)
+        now[note.key or place + entry] = entry
     _keep_only(store, path, now)
 
 

@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from backstory.errors import InvalidInputError
 from backstory.memory.entries import amend
@@ -17,6 +18,7 @@ from backstory.projects.remotes import normal_remote
 from backstory.store import journal, projects
 from backstory.store.database import Store, new_id
 from backstory.store.erasure import purges
+from backstory.store.erasure.copies import Notes
 from backstory.store.memory import entries
 from backstory.store.records.entries import NewEntry, decided_by_user
 from backstory.text import times
@@ -46,17 +48,20 @@ def import_lines(store: Store, lines: Sequence[tuple[int, Line]]) -> Imported:
     with store.writing():
         places = {(line.cwd, line.remote): "" for _, line in lines if line.cwd}
         places = {(cwd, remote): _project(store, _path(cwd), remote) for cwd, remote in places}
-        purged = purges.targets(store)
+        purged, erased = purges.targets(store), Notes(store)
         ids: list[str] = []
         new: dict[str, _New] = {}
         by_text: dict[tuple[Scope, str], str] = {}
-        for number, line in lines:
-            scope = Scope(places[line.cwd, line.remote] if line.cwd else None, line.domain)
+        for number, given in lines:
+            scope = Scope(places[given.cwd, given.remote] if given.cwd else None, given.domain)
+            line = _as_blanked(store, given, scope, erased)
             try:
                 there = _already_there(store, line, scope, new, by_text)
             except InvalidInputError as error:
                 raise refusal(number, str(error)) from None
             ids.append(there or line.id or new_id("ent"))
+            if not there and erased.was_purged(line.text):
+                purged.add(ids[-1])
             if not there and ids[-1] not in purged:
                 new[ids[-1]] = _New(number, line, scope)
                 if line.status == "active":
@@ -64,6 +69,19 @@ def import_lines(store: Store, lines: Sequence[tuple[int, Line]]) -> Imported:
         _write(store, new)
     absent = sorted({cwd for cwd, _ in places if not os.path.isdir(_path(cwd))})
     return Imported(ids, len(new), len(purged.intersection(ids)), absent)
+
+
+def _as_blanked(store: Store, line: Line, scope: Scope, erased: Notes) -> Line:
+    """A line of an export that was made before a redaction, as it would be exported now."""
+    text = erased.as_blanked(line.text)
+    stored = entries.get(store, line.id) if line.id else None
+    if (
+        text == line.text
+        or (stored and stored.text == line.text)
+        or entries.with_text(store, line.text, scope)
+    ):
+        return line
+    return replace(line, text=text)
 
 
 def _path(cwd: str) -> str:

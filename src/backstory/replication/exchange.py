@@ -95,6 +95,8 @@ def _take(store: Store, link: Link, reply: ExchangeReply[Change]) -> outbox.Parc
     link.after, link.witness = reply.after, reply.witness
     if reply.more:
         return outbox.Parcel()
+    if reply.read_only:
+        outbox.withhold_erasures(store)
     # Before anything is sent, so that text which was purged while this device was away never leaves it.
     splitting.follow(store)
     purges.settle(store)

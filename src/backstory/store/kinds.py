@@ -87,7 +87,7 @@ _TABLE = (
     ),
     Kind(projects.Merge, projects.derive_merge, Erased.WITH_TARGET, "with", KeptOff.BY_TARGET),
     Kind(projects.Switch, None, Erased.WITH_TARGET, "", KeptOff.BY_TARGET),
-    Kind(erasures.Purge, erasures.purge, Erased.NEVER, "steps", KeptOff.NEVER),
+    Kind(erasures.Purge, erasures.purge, Erased.NEVER, "steps session spared origins", KeptOff.NEVER),
     Kind(Redaction, erasures.redact, Erased.NEVER, "field", KeptOff.NEVER),
 )
 KINDS = {kind.body.KIND: kind for kind in _TABLE}

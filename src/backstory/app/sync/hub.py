@@ -9,7 +9,7 @@ from backstory.errors import BackstoryError, InvalidInputError
 from backstory.replication import membership
 from backstory.replication.membership import Membership
 from backstory.store.database import Store
-from backstory.store.erasure import purges
+from backstory.store.erasure import own_backups
 from backstory.system.locks import holding
 from backstory.text import times
 from backstory.text.clean import counted
@@ -91,7 +91,7 @@ def exchange(store: Store) -> Report:
                 report = Report(*run(store, hub.exchange, relay=joined.relay))
         except BackstoryError as error:
             report = Report(error=str(error))
-    purges.wipe(store)
+    own_backups.wipe_all(store)
     return report
 
 

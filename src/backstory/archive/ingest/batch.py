@@ -56,9 +56,11 @@ def _told_apart(store: Store, pending: Pending) -> Pending:
 
 def _save(store: Store, pending: Pending, guard: Guard, clock: int) -> int:
     agent = pending.agent
-    facts = guard.fields(f"{agent}/{pending.session}", pending.facts)
-    number = sessions.save(store, agent, pending.session, facts, clock)
-    read = list(pending.steps.values())
+    name = f"{agent}/{pending.session}"
+    facts, read = guard.without_copies(
+        name, pending.facts, list(pending.steps.values()), from_top=pending.rereading
+    )
+    number = sessions.save(store, agent, pending.session, guard.fields(name, facts), clock)
     new = guard.steps(guard.own_part(number, read) if pending.rereading else read)
     renamed = merging.add(
         store, number, new, clock, rereading=pending.rereading, after=pending.after, allow=guard.steps

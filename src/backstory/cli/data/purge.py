@@ -32,7 +32,7 @@ def purge(wanted: str, project: bool, yes: bool, as_json: bool) -> None:
             note(behind)
         plan = erasing.plan(store, wanted, project=project)
         exchanged = erasing.purge(store, plan.target) if yes else hub.Report()
-    beyond = erasing.out_of_reach(store.home)
+        beyond = erasing.out_of_reach(store)
     if as_json:
         facts: dict[str, object] = {
             "id": plan.target,
@@ -80,6 +80,7 @@ def redact(limit: int, yes: bool, as_json: bool) -> None:
     with places.writing() if yes else places.reading() as store:
         found = erasing.secrets(store)
         exchanged = erasing.redact(store, found) if yes else hub.Report()
+        beyond = erasing.out_of_reach(store)
     matches = sum(len(each.spans) for each in found)
     if as_json:
         texts = [{"id": each.target, "matches": len(each.spans)} for each in found[:limit]]
@@ -93,7 +94,7 @@ def redact(limit: int, yes: bool, as_json: bool) -> None:
             rows = [[each.target, one_line(each.first, _FOUND_CHARS)] for each in found[:limit]]
             table(rows, ["in", "first match"])
     if found:
-        _close(yes, erasing.out_of_reach(store.home), exchanged)
+        _close(yes, beyond, exchanged)
 
 
 def _close(done: bool, beyond: list[str], exchanged: hub.Report) -> None:

@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from backstory.store.archive import sessions, steps
 from backstory.store.archive.steps import NewStep
 from backstory.store.database import Store
+from backstory.store.erasure import copies, redactions
 from backstory.store.records import blanking
 from backstory.store.records.blanking import Redaction
 from backstory.store.records.erasures import ERASURES
@@ -45,6 +47,45 @@ class Guard:
             for step in new
             if step.id not in purged
         ]
+
+    def without_copies(
+        self, session: str, facts: Mapping[str, Any], read: Sequence[NewStep], *, from_top: bool
+    ) -> tuple[Mapping[str, Any], Sequence[NewStep]]:
+        """A session's facts and steps, without what repeats purged text under other ids.
+
+        Where a step only holds erased text, a redaction is written, which `steps` then applies.
+        """
+        if not self._any:
+            return facts, read
+        ids = [step.id for step in read]
+        sql = "SELECT s.id FROM json_each(?) j CROSS JOIN steps s ON s.id = j.value"
+        purged, stored = self.purged(ids), set(self._store.column(sql, (json.dumps(ids),)))
+        new = [step for step in read if step.id not in stored and step.id not in purged]
+        if not (new or facts.get("title")):
+            return facts, read
+        number = sessions.number_of(self._store, session)
+        opens = not (number and steps.placed(self._store, *steps.span(number), limit=1)) or (
+            bool(new) and new[0].id == ids[0] and from_top
+        )
+        ancestry = copies.Ancestry(self._store, session, facts.get("forked_from"))
+        found = ancestry.in_read(new, opens=opens, is_fork=bool(purged), from_top=from_top)
+        done = self.redactions(part.target for part in found.parts)
+        fresh = [part for part in found.parts if redactions.record_of(part) not in done.get(part.target, ())]
+        redactions.redact(self._store, fresh)
+        copied = set(found.whole)
+        erased = (step.text for step in read if step.id in copied or step.id in purged)
+        if (title := facts.get("title")) and (
+            ancestry.has_title(title) or any(redactions.is_made_of(title, text) for text in erased)
+        ):
+            facts = {name: value for name, value in facts.items() if name != "title"}
+        return facts, [step for step in read if step.id not in copied]
+
+    def note_arrived(self, names: Iterable[str]) -> None:
+        """Has `purges.settle` look through these sessions and entries of other devices for erased text."""
+        if self._any:
+            self._store.run_many(
+                "INSERT OR IGNORE INTO unchecked VALUES (?)", [(name,) for name in set(names)]
+            )
 
     def own_part(self, session: int, read: Sequence[NewStep]) -> Sequence[NewStep]:
         """A fork's steps, without those that it copied from an origin which is now purged.

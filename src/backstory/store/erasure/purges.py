@@ -5,17 +5,21 @@ log only has to compare ids.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from backstory.errors import StoreError
 from backstory.store import journal, kinds
-from backstory.store.archive import moves, sessions, steps, summaries
+from backstory.store.archive import forks, moves, sessions, steps, summaries
 from backstory.store.database import Store
-from backstory.store.erasure import redactions
-from backstory.store.records import history
+from backstory.store.erasure import copies, redactions
+from backstory.store.records import history, marks
 from backstory.store.records.erasures import Purge
 
 _STEPS_PER_RECORD = 10_000
+_ERASURES = kinds.listed(kinds.Erased.NEVER)
+# The targets that were erased on this device alone.
+_HERE_ONLY = """SELECT target FROM unsent_erasures CROSS JOIN records r ON id = record WHERE NOT EXISTS (
+    SELECT 1 FROM records WHERE target = r.target AND +kind = 'purge' AND id NOT IN unsent_erasures)"""
 _SESSION = "s.agent || '/' || s.id"
 # All that belongs to the targets in `gone`. An entry is where its current version is.
 _BELONGINGS = f"""
@@ -42,7 +46,8 @@ def reach(store: Store, target: str) -> list[str]:
 
 def purge(store: Store, target: str) -> list[str]:
     """Erases all in the target's reach, and returns that. `wipe` then clears the traces."""
-    with store.writing():
+    with store.writing(), summaries.deferred(store):
+        settle(store)  # or copies of what was erased earlier would be spared
         found = reach(store, target)
         redactions.redact(store, redactions.title_made_of(store, target))
         _append(store, found)
@@ -51,15 +56,37 @@ def purge(store: Store, target: str) -> list[str]:
 
 
 def settle(store: Store) -> None:
-    """Purges what belongs to something purged but was written elsewhere meanwhile."""
-    if not store.value("SELECT 1 FROM purged LIMIT 1"):
+    """Erases what belongs to something purged, or repeats erased text, but was written elsewhere meanwhile."""
+    if not store.value("SELECT 1 FROM purged UNION ALL SELECT 1 FROM unchecked LIMIT 1"):
         return
-    sql = f"""WITH gone AS NOT MATERIALIZED (SELECT target FROM purged)
-              SELECT id FROM ({_BELONGINGS}) WHERE id NOT IN gone"""
-    with store.writing():
-        while late := store.column(sql):
-            _append(store, late)
-        store.run("DELETE FROM projects WHERE id IN (SELECT target FROM purged)")
+    with store.writing(), summaries.deferred(store):
+        here_only = set(store.column(_HERE_ONLY))
+        _follow_up(store, here_only)
+        if here_only:  # what follows from an erasure that is never sent is not sent either
+            last = store.value("SELECT max(rowid) FROM records WHERE kind IN " + _ERASURES)
+            _follow_up(store, set())
+            sql = f"""INSERT OR IGNORE INTO unsent_erasures
+                      SELECT id FROM records WHERE rowid > ? AND kind IN {_ERASURES}"""
+            store.run(sql, (last,))
+        store.run("DELETE FROM unchecked; DELETE FROM projects WHERE id IN (SELECT target FROM purged)")
+
+
+def _follow_up(store: Store, ignored: set[str]) -> None:
+    sql = f"""WITH gone AS NOT MATERIALIZED (
+                  SELECT target FROM purged WHERE target NOT IN (SELECT value FROM json_each(?1)))
+              SELECT id FROM ({_BELONGINGS}) WHERE id NOT IN purged"""
+    while True:
+        found = copies.unchecked(store, ignored)
+        copied = [each for each in found.whole if not each.startswith("ent_")]
+        late = store.column(sql, (json.dumps(list(ignored)),))
+        late += [entry for each in found.whole if each.startswith("ent_") for entry in reach(store, each)]
+        titles = [title for step in copied for title in redactions.title_made_of(store, step)]
+        redactions.redact(store, found.parts + titles)
+        for start in range(0, len(copied), _STEPS_PER_RECORD):
+            journal.append(store, copied[start], Purge(copied[start : start + _STEPS_PER_RECORD], marks=[]))
+        _append(store, list(dict.fromkeys(late)))
+        if not late:
+            return
 
 
 def carry_over(source: Store, target: Store) -> None:
@@ -69,17 +96,39 @@ def carry_over(source: Store, target: Store) -> None:
     target.run_many("REPLACE INTO kept_off VALUES (?)", source.rows("SELECT * FROM kept_off"))
     target.run_many("REPLACE INTO purged_texts VALUES (?, ?)", source.rows("SELECT * FROM purged_texts"))
     journal.merge(target, history.select(source, f"WHERE {carried} ORDER BY clock, device"))
+    target.run_many(
+        "INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?)", source.rows("SELECT * FROM marks")
+    )
+    target.run_many("REPLACE INTO marked_origins VALUES (?, ?)", source.rows("SELECT * FROM marked_origins"))
+    # The target's own link to the hub is out of date, and may have had erasures withheld that are to be sent.
+    target.run_many(
+        "DELETE FROM unsent_erasures WHERE record = ?",
+        source.rows(f"SELECT id FROM records WHERE kind IN {_ERASURES}"),
+    )
+    target.run_many("REPLACE INTO unsent_erasures VALUES (?)", source.rows("SELECT * FROM unsent_erasures"))
     settle(target)
     wipe(target)
 
 
-def _append(store: Store, targets: Iterable[str]) -> None:
+def _append(store: Store, targets: Sequence[str]) -> None:
+    single = {each: marks.of_stored(store, each) for each in targets if "/" not in each}
+    marked = [(session, mark.fingerprint) for session, found in single.values() for mark in found]
+    spared = copies.spared(store, marked, set(targets))
     for target in targets:
-        session = sessions.number_of(store, target)
+        session, found = single.get(target) or marks.of_stored(store, target)
+        number = sessions.number_of(store, target)
         sql = "SELECT id FROM steps WHERE number BETWEEN ? AND ?"
-        named = store.column(sql, steps.span(session)) if session else []
-        for start in range(0, len(named) or 1, _STEPS_PER_RECORD):
-            journal.append(store, target, Purge(named[start : start + _STEPS_PER_RECORD]))
+        named = store.column(sql, steps.span(number)) if number else []
+        for start in range(0, max(len(named), len(found), 1), _STEPS_PER_RECORD):
+            part = slice(start, start + _STEPS_PER_RECORD)
+            journal.append(
+                store, target, Purge(named[part], found[part], session, spared, forks.origins(store, session))
+            )
+            spared = []
+
+
+def has_traces(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM meta WHERE key = 'traces'"))
 
 
 def wipe(store: Store) -> None:

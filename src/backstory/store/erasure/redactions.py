@@ -8,13 +8,13 @@ from backstory.store import journal, kinds
 from backstory.store.archive import summaries
 from backstory.store.database import Store
 from backstory.store.records.blanking import (
-    BLANK,
     SESSION_TEXTS,
     STEP_TEXTS,
     Field,
     Redaction,
     Span,
 )
+from backstory.text.fingerprints import BLANK
 
 Finder = Callable[[str], Iterable[Span]]
 
@@ -80,7 +80,11 @@ def redact(store: Store, found: Sequence[Found]) -> None:
     """Blanks what was found, here and on every device. `purges.wipe` then clears the traces."""
     with store.writing(), summaries.deferred(store):
         for each in found:
-            journal.append(store, each.target, Redaction(each.field, each.length, each.spans))
+            journal.append(store, each.target, record_of(each))
+
+
+def record_of(found: Found) -> Redaction:
+    return Redaction(found.field, found.length, found.spans)
 
 
 def title_made_of(store: Store, step: str) -> list[Found]:
@@ -90,8 +94,12 @@ def title_made_of(store: Store, step: str) -> list[Found]:
     return [
         Found(session, ["title"], len(title), [(0, len(title))])
         for session, title, text in store.rows(sql, (step,))
-        if title.rstrip(".… ") in " ".join(text.split())
+        if title.strip(BLANK) and is_made_of(title, text)
     ]
+
+
+def is_made_of(title: str, text: str) -> bool:
+    return title.rstrip(".… ") in " ".join(text.split())
 
 
 def _strings(value: object, field: Field) -> Iterator[tuple[Field, str]]:

@@ -130,9 +130,3 @@ def every_entry(store: Store, project: str | None) -> list[Entry]:
         f"WHERE text != '' AND (:project IS NULL OR e.project IN {FAMILY}) ORDER BY clock, device",
         {"project": project},
     )
-
-
-def was_purged(store: Store, text: str) -> bool:
-    """Whether this is the text of an entry that was purged."""
-    sql = "SELECT 1 FROM purged_texts WHERE digest = ? AND chars = ?"
-    return bool(store.value(sql, (digest(text), len(text))))

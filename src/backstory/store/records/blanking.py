@@ -12,8 +12,8 @@ import msgspec
 
 from backstory.store.database import Store
 from backstory.store.records.history import Body
+from backstory.text.fingerprints import BLANK
 
-BLANK = "█"
 STEP_TEXTS = ("text", "paths", "failure")
 SESSION_TEXTS = ("title", "cwd", "branch")
 

@@ -4,15 +4,17 @@ Each function returns the records whose own derived rows are out of date afterwa
 """
 
 import json
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 
-from backstory.store.archive import sessions, step_writing, summaries
+from backstory.store.archive import forks, sessions, step_writing, summaries
 from backstory.store.database import Store
-from backstory.store.records import blanking, history
+from backstory.store.records import blanking, history, marks
 from backstory.store.records.blanking import Redaction
 from backstory.store.records.history import Body, Record
+from backstory.store.records.marks import Mark
 
 Target = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]{1,600}\Z")]
 
@@ -23,6 +25,10 @@ class Purge(Body, omit_defaults=True):
     KIND = "purge"
 
     steps: list[Target] = []  # of a session, since a fork's log repeats them
+    marks: list[Mark] | None = None  # release 197f2ad gives none
+    session: str = ""  # that held the marked texts; empty for an entry
+    spared: list[Target] = []  # the entries and steps that fit the marks, and stay
+    origins: list[Target] = []  # the sessions that `session` was forked from
 
 
 ERASURES = (Purge.KIND, Redaction.KIND)
@@ -30,8 +36,9 @@ ERASURES = (Purge.KIND, Redaction.KIND)
 
 def purge(store: Store, record: Record) -> list[Record]:
     _note_traces(store, record)
-    target = record.target
-    named = json.dumps([target, *msgspec.convert(record.body, Purge).steps])
+    target, body = record.target, msgspec.convert(record.body, Purge)
+    named = json.dumps([target, *body.steps])
+    _keep_marks(store, record, body)
     store.run("INSERT OR IGNORE INTO purged SELECT value FROM json_each(?)", (named,))
     store.run(
         "DELETE FROM unknown_parts WHERE subject = ? OR id IN (SELECT value FROM json_each(?))",
@@ -54,6 +61,34 @@ def purge(store: Store, record: Record) -> list[Record]:
     return [record._replace(kind=kind, body={}) for kind in kinds]
 
 
+def _keep_marks(store: Store, record: Record, body: Purge) -> None:
+    target = record.target
+    marks.keep(store, body.session, target, body.marks or (), record.at)
+    store.run_many("INSERT OR IGNORE INTO spared VALUES (?)", [(each,) for each in body.spared])
+    if body.marks is None or "/" in target:  # this device may have more of a session than the purging one had
+        session, own = marks.of_stored(store, target, body.steps if body.marks else ())
+        marks.keep(store, session, target, own, 0)
+    if body.marks or body.marks is None:
+        session = body.session or (target if "/" in target else marks.session_of(store, target))
+        origins = [(origin, session) for origin in (*body.origins, *forks.origins(store, session))]
+        store.run_many("INSERT OR IGNORE INTO marked_origins VALUES (?, ?)", origins)
+        _note_erased_in(store, session, body.origins)
+    # A note that has no key of its own is known by its text, which the mark now stands for.
+    store.run("DELETE FROM imports WHERE entry = ?1 AND instr(key, ?1)", (target,))
+
+
+def _note_erased_in(store: Store, session: str, origins: Sequence[str] = ()) -> None:
+    """Has copies looked for in a session and its kin or, without a session, among the entries."""
+    kin = [(each,) for each in (session, *origins, *forks.origins(store, session))]
+    store.run_many("INSERT OR IGNORE INTO unchecked VALUES (?)", kin)
+    if session:
+        # The key of these hashes is in the store, so a guess at an erased prompt could be checked against them.
+        store.run(
+            "UPDATE recalls SET prompt_hash = NULL WHERE agent = ? AND session = ? AND prompt_hash IS NOT NULL",
+            session.partition("/")[::2],
+        )
+
+
 def redact(store: Store, record: Record) -> list[Record]:
     """The target's clock stays as it is, for every replica does the same."""
     _note_traces(store, record)
@@ -67,10 +102,12 @@ def redact(store: Store, record: Record) -> list[Record]:
         store.run_many(
             "UPDATE records SET body = ? WHERE id = ?", [(_json(each.body), target) for each in found]
         )
+        _note_erased_in(store, "")
         return found
     if "/" in target:
         _redact_session(store, target, redactions)
     elif number := store.value("SELECT number FROM steps WHERE id = ?", (target,)):
+        _note_erased_in(store, marks.session_of(store, target))
         step_writing.rewrite(store, number, lambda step: blanking.blanked(target, step, redactions))
     return []
 

@@ -10,6 +10,7 @@ import msgspec
 from backstory.store.archive import steps
 from backstory.store.database import Store
 from backstory.store.records import history
+from backstory.store.records.erasures import ERASURES
 from backstory.store.sync import kept_off, placement, unknown_parts
 from backstory.store.sync.changes import SESSION_FACTS, Change, RecallChange, RecordChange, SessionChange
 
@@ -84,6 +85,13 @@ def fill(store: Store, vouched: int) -> None:
         )
 
 
+def withhold_erasures(store: Store) -> None:
+    """For a device that may not write: its purges and redactions stay here, also if it may write later."""
+    sql = f"""INSERT OR IGNORE INTO unsent_erasures SELECT id FROM records CROSS JOIN outbox USING (id)
+              WHERE kind IN {ERASURES} AND device = ?"""
+    store.run(sql, (store.device,))
+
+
 def count(store: Store) -> int:
     """How many records, sessions and recalls wait, without those of projects kept off the hub."""
     private = kept_off.Projects(store)
@@ -123,7 +131,7 @@ def _ready(store: Store, type_: str) -> Iterator[Waiting]:
 
 
 def _add_record(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) -> None:
-    where = "WHERE id = ? AND (device = ? OR clock <= ?)"
+    where = "WHERE id = ? AND (device = ? OR clock <= ?) AND id NOT IN unsent_erasures"
     for record in history.select(store, where, (waiting.id, store.device, vouched)):
         parcel.add(RecordChange(**record._asdict()), len(json.dumps(record.body, ensure_ascii=False)))
         if record.kind in ("entry", "amend"):

@@ -45,6 +45,8 @@ def take(store: Store, changes: Sequence[Change]) -> None:
             summaries.summarise(store, session)
         for recall in by_type[RecallChange]:
             _take_recall(store, recall)
+        guard.note_arrived(change.id for change in by_type[SessionChange])
+        guard.note_arrived(change.target for change in by_type[RecordChange] if change.kind == "entry")
         unknown_parts.keep(store, changes, guard)
 
 
