@@ -1,6 +1,6 @@
 import pytest
 
-from backstory.text import fingerprints
+from backstory.text import blanks, fingerprints
 from backstory.text.fingerprints import Sought
 
 
@@ -38,8 +38,7 @@ def test_a_redacted_word_stands_for_any():
 
 def test_blanked_text_is_found_as_it_was():
     blanked = "The alarm code is ████ from now on"
-    assert fingerprints.unblanked(blanked, "The alarm code is 4471 from now on") == [(18, 22)]
-    assert fingerprints.unblanked(blanked, "The alarm code is [redacted] from now on") == []
-    assert fingerprints.unblanked(blanked, "The alarm code is 44710 from now on") is None
-    (gap,) = fingerprints.gaps(blanked)
-    assert list(gap.spans_in("So: The alarm code is 4471 from now on.")) == [(22, 26)]
+    assert blanks.unblanked(blanked, "The alarm code is 4471 from now on") == [(18, 22)]
+    assert blanks.unblanked(blanked, "The alarm code is [redacted] from now on") == []
+    assert blanks.unblanked(blanked, "The alarm code is 44710 from now on") is None
+    assert blanks.Gaps([blanked]).spans_in("So: The alarm code is 4471 from now on.") == [(22, 26)]

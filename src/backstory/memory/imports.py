@@ -14,7 +14,7 @@ from backstory.settings import Settings
 from backstory.store import projects
 from backstory.store.archive import left_out, sources
 from backstory.store.database import Store
-from backstory.store.erasure.copies import Notes
+from backstory.store.erasure.notes import Notes
 from backstory.store.memory import entries
 from backstory.store.records import history
 from backstory.store.records.entries import Amendment

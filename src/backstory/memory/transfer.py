@@ -18,7 +18,7 @@ from backstory.projects.remotes import normal_remote
 from backstory.store import journal, projects
 from backstory.store.database import Store, new_id
 from backstory.store.erasure import purges
-from backstory.store.erasure.copies import Notes
+from backstory.store.erasure.notes import Notes
 from backstory.store.memory import entries
 from backstory.store.records.entries import NewEntry, decided_by_user
 from backstory.text import times

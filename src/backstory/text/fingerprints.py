@@ -6,28 +6,25 @@ One in 256 of the guesses at a PIN or a password fits.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import product
 from typing import NamedTuple
 
+from backstory.text.blanks import BLANK, Span
 from backstory.text.secrets.lookalikes import MARK
 
-BLANK = "█"
 # A text of fewer words, such as "yes, go on", stands in other places by chance.
 TELLING_WORDS = 4
 
-Span = tuple[int, int]
 
 _MOST_WORDS = 100
 _LONGEST = 31  # longer words count as this long
-_CONTEXT_CHARS, _TELLING_CHARS = 24, 12
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"
 _TOKEN = re.compile(f"[{_UNSPACED}]{{1,4}}|[^\\s{_UNSPACED}]+")
 _CORE = re.compile(r"\w(?:.*\w)?")
 _DIGIT = re.compile(r"\d")
-_BLANKS = re.compile(f"{BLANK}+")
 
 
 class Fingerprint(NamedTuple):
@@ -71,7 +68,7 @@ class Sought:
 
     def has_redacted(self, text: str) -> bool:
         """As `has`, and also if one word of the text was redacted since, as by a new pattern."""
-        codes = [word.code for word in _words(text, _MOST_WORDS)]
+        codes = [word.code for word in _words(text, _MOST_WORDS)] if self else []
         if self._fits(codes):
             return True
         if codes.count(_HOLE) != 1 or len(codes) <= TELLING_WORDS or len(codes) not in self._digests:
@@ -141,59 +138,3 @@ def _digest(codes: Sequence[tuple[int, int]]) -> int:
     return int.from_bytes(
         blake2b(bytes([*outline, sum(byte for _, byte in codes) % 256]), digest_size=6).digest()
     )
-
-
-def unblanked(blanked: str, text: str) -> list[Span] | None:
-    """If `text` is the blanked text as it was, or as redacted on reading, the spans that are still to blank."""
-    spans, done, at = [], 0, 0
-    for run in _BLANKS.finditer(blanked):
-        if not text.startswith(blanked[done : run.start()], at):
-            return None
-        at += run.start() - done
-        if text.startswith(MARK, at):
-            at += len(MARK)
-        else:
-            spans.append((at, at := at + len(run[0])))
-        done = run.end()
-    fits = at <= len(text) and text[at:] == blanked[done:]
-    return [(start, end) for start, end in spans if text[start:end].strip(BLANK)] if fits else None
-
-
-def has_context(blanked: str) -> bool:
-    """Whether enough is left of a blanked text to tell it from another of its length."""
-    return len(blanked.replace(BLANK, "").strip()) >= _TELLING_CHARS
-
-
-class Gap(NamedTuple):
-    """A blanked span, known by its length and by the text on either side."""
-
-    before: str
-    length: int
-    after: str
-
-    def spans_in(self, text: str) -> Iterator[Span]:
-        # Searching for the longer side gives the fewer places to check.
-        side, lead = (
-            (self.before, len(self.before))
-            if len(self.before) >= len(self.after)
-            else (self.after, -self.length)
-        )
-        at = -1
-        while (at := text.find(side, at + 1)) >= 0:
-            start, end = at + lead, at + lead + self.length
-            if (
-                start >= 0
-                and end <= len(text)
-                and text.endswith(self.before, 0, start)
-                and text.startswith(self.after, end)
-            ):
-                yield start, end
-
-
-def gaps(blanked: str) -> Iterator[Gap]:
-    """Those of a text's blanked spans that have enough text around them."""
-    for run in _BLANKS.finditer(blanked):
-        before = blanked[max(0, run.start() - _CONTEXT_CHARS) : run.start()].rpartition(BLANK)[2]
-        after = blanked[run.end() : run.end() + _CONTEXT_CHARS].partition(BLANK)[0]
-        if has_context(before + after):
-            yield Gap(before, len(run[0]), after)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.claude_log import START, ClaudeLog
 from support.expected import dialogue, synced
-from support.hub import LocalHub
+from support.hub import LocalHub, turn_id
 
 from backstory.app import backup, purge, upgrade
 from backstory.server import tokens
@@ -150,3 +150,28 @@ def test_what_a_read_only_device_erased_stays_everywhere_else(tmp_path, is_synce
     }
     assert texts[1] == {BLANKED, "Written by the kiosk"}
     hub.close()
+
+
+def test_like_turns_stay_where_a_log_gives_all_one_time(tmp_path):
+    hub = LocalHub(tmp_path)
+    desk, laptop = hub.replica("desk"), hub.replica("laptop")
+    texts = ["yes", "Quillfeather is the buyer now", "yes", "Featherquill is the buyer now"]
+    desk.say("s1", dict(zip("abcd", texts, strict=True)))
+    purges.purge(desk.store, turn_id("a"))
+    redactions.redact(desk.store, list(redactions.find(desk.store, name_in)))
+    hub.settle()
+    assert desk.dialogue("s1") == laptop.dialogue("s1") == [f"{'█' * 12} is the buyer now", *texts[2:]]
+    hub.close()
+
+
+def test_no_hash_of_an_erased_prompt_is_left_to_check_a_guess_against(user):
+    ClaudeLog(user, "s1").talk(SECRET, "Noted.")
+    user.remember("The studio opens at nine")
+    user.hook("UserPromptSubmit", user.home, session="s1", prompt=SECRET)
+    user.settle()
+    hashes = "SELECT count(prompt_hash) FROM recalls"
+    with synced(user) as store:
+        assert store.value(hashes) == 1
+    erase(user, "turn")
+    with synced(user) as store:
+        assert store.value(hashes) == 0

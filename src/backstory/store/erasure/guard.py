@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from backstory.store.archive import sessions, steps
@@ -19,6 +20,9 @@ class Guard:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._any = bool(store.value(f"SELECT 1 FROM records WHERE kind IN {ERASURES} LIMIT 1"))
+        self._ancestry = lru_cache(maxsize=1)(
+            partial(copies.Ancestry, store)
+        )  # a long log comes in many parts
 
     def is_purged(self, target: str) -> bool:
         return bool(self.purged([target]))
@@ -67,7 +71,7 @@ class Guard:
         opens = not (number and steps.placed(self._store, *steps.span(number), limit=1)) or (
             bool(new) and new[0].id == ids[0] and from_top
         )
-        ancestry = copies.Ancestry(self._store, session, facts.get("forked_from"))
+        ancestry = self._ancestry(session, facts.get("forked_from"))
         found = ancestry.in_read(new, opens=opens, is_fork=bool(purged), from_top=from_top)
         done = self.redactions(part.target for part in found.parts)
         fresh = [part for part in found.parts if redactions.record_of(part) not in done.get(part.target, ())]

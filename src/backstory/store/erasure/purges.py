@@ -11,7 +11,7 @@ from backstory.errors import StoreError
 from backstory.store import journal, kinds
 from backstory.store.archive import forks, moves, sessions, steps, summaries
 from backstory.store.database import Store
-from backstory.store.erasure import copies, redactions
+from backstory.store.erasure import late_copies, redactions
 from backstory.store.records import history, marks
 from backstory.store.records.erasures import Purge
 
@@ -76,7 +76,7 @@ def _follow_up(store: Store, ignored: set[str]) -> None:
                   SELECT target FROM purged WHERE target NOT IN (SELECT value FROM json_each(?1)))
               SELECT id FROM ({_BELONGINGS}) WHERE id NOT IN purged"""
     while True:
-        found = copies.unchecked(store, ignored)
+        found = late_copies.unchecked(store, ignored)
         copied = [each for each in found.whole if not each.startswith("ent_")]
         late = store.column(sql, (json.dumps(list(ignored)),))
         late += [entry for each in found.whole if each.startswith("ent_") for entry in reach(store, each)]
@@ -113,7 +113,7 @@ def carry_over(source: Store, target: Store) -> None:
 def _append(store: Store, targets: Sequence[str]) -> None:
     single = {each: marks.of_stored(store, each) for each in targets if "/" not in each}
     marked = [(session, mark.fingerprint) for session, found in single.values() for mark in found]
-    spared = copies.spared(store, marked, set(targets))
+    spared = late_copies.spared(store, marked, set(targets))
     for target in targets:
         session, found = single.get(target) or marks.of_stored(store, target)
         number = sessions.number_of(store, target)

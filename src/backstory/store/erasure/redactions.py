@@ -14,7 +14,7 @@ from backstory.store.records.blanking import (
     Redaction,
     Span,
 )
-from backstory.text.fingerprints import BLANK
+from backstory.text.blanks import BLANK
 
 Finder = Callable[[str], Iterable[Span]]
 
@@ -29,6 +29,13 @@ class Found(NamedTuple):
     length: int
     spans: list[Span]
     first: str = ""  # the text of the first span, for a preview
+
+
+class Copies(NamedTuple):
+    """Where erased text has come again."""
+
+    whole: list[str]  # the ids of what is to be purged
+    parts: list[Found]  # what is to be blanked
 
 
 class _Texts(NamedTuple):

@@ -12,7 +12,7 @@ import msgspec
 
 from backstory.store.database import Store
 from backstory.store.records.history import Body
-from backstory.text.fingerprints import BLANK
+from backstory.text.blanks import BLANK
 
 STEP_TEXTS = ("text", "paths", "failure")
 SESSION_TEXTS = ("title", "cwd", "branch")
