@@ -74,10 +74,11 @@ def _telling(output: str) -> str:
     lines = [line for each in output.splitlines() if not _NOISE.match(line := each.strip()[:_JUDGED_CHARS])]
     place = next((i for i in range(len(lines)) if _is_diagnostic(lines, i)), None)
     if place is None:
-        verdicts = [i for i, line in enumerate(lines) if _VERDICT.search(line)]
-        places = (i for i, line in enumerate(lines) if _COMPLAINT.search(line.lower()) and i not in verdicts)
-        place = next(places, verdicts[0] if verdicts else 0)
-        if place == 0 and verdicts[:1] == [0] and len(lines) > 1 and 1 not in verdicts:
+        complaints = (i for i, line in enumerate(lines) if _COMPLAINT.search(line.lower()))
+        place = next((i for i in complaints if not _VERDICT.search(lines[i])), None)
+    if place is None:
+        place = next((i for i, line in enumerate(lines) if _VERDICT.search(line)), 0)
+        if place == 0 and [bool(_VERDICT.search(line)) for line in lines[:2]] == [True, False]:
             place = 1  # after a verdict at the very top, the cause follows
     return _heading(lines, place)
 
