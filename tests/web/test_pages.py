@@ -297,3 +297,14 @@ def test_a_near_duplicate_or_forgotten_text_offers_a_way_on(client, store):
     assert "Bring it back" in client.send_form("/entries/new", **again).text
     client.send_form("/entries/new", **again, force="")
     assert entries.get(store, new.id).status == "active"
+
+
+def test_an_answer_is_labelled_and_shown_with_its_question(client, archive):
+    session = archive(
+        (Said, "q", "assistant", "Where to?", None, "question"),
+        (Said, "a", "user", "Clickhouse", None, "answer"),
+    )
+    for path in (address(session), "/search?q=Clickhouse", f"/turns/{step_id('trn', 'codex', 'a')}?whole=1"):
+        page = client.get(path).text
+        assert '<span class="tag">answer</span>' in page
+        assert "Where to?" in page
