@@ -22,7 +22,7 @@ Form = Literal[
     "commit",  # an action whose text is a commit's hash and subject
     "pull_request",  # an action whose text is a pull request's URL
 ]
-RecallKind = Literal["brief", "prompt", "search", "get", "timeline"]
+RecallKind = Literal["brief", "prompt", "action", "hold", "search", "get", "timeline"]
 
 ENTRY_KINDS: tuple[EntryKind, ...] = get_args(EntryKind)
 DAY = 86_400_000
@@ -125,6 +125,18 @@ class Step(NamedTuple):
     form: str | None = None  # a finer kind than its role, such as a plan among an agent's replies
 
 
+class ToolCall(NamedTuple):
+    """A tool call as its hook sees it. Nothing in it is redacted, so none of its text may be stored."""
+
+    tool: str  # the agent's own name for the tool
+    command: str = ""  # the command line, for a shell
+    paths: tuple[str, ...] = ()  # the files that are opened or edited, as absolute paths
+    directory: str | None = None  # where it runs
+    failed: bool = False
+    error: str = ""  # the output of a call that failed
+    key: str = ""  # its key in the agent's log, where the hook can tell
+
+
 class Item(NamedTuple):
     """An entry, session or turn that a recall handed over. Only a match to a prompt has a score."""
 
@@ -149,3 +161,5 @@ class Recall(NamedTuple):
     resets: bool = False  # the session's context was emptied just before
     inherits: tuple[str, ...] = ()  # earlier recalls that a fork took along
     device: str = ""
+    tool: str | None = None  # the tool whose call brought it
+    action: str | None = None  # the id of that call's step, where the hook could tell

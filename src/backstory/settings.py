@@ -34,6 +34,7 @@ class Settings(NamedTuple):
     home: str
     recall: bool = True
     headless: bool = True
+    tool_hooks: bool = True
     prompt_turns: bool = True
     prompt_inject: bool = True
     prompt_min_score: float = 0.60
@@ -171,6 +172,7 @@ def _number(most: float) -> Callable[[str], float]:
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "recall": _switch,
     "headless": _switch,
+    "tool_hooks": _switch,
     "prompt_turns": _switch,
     "prompt_inject": _switch,
     "prompt_min_score": _number(1),

@@ -12,6 +12,7 @@ from backstory.settings import Settings
 from backstory.store.database import OlderStoreError, Store, open_store
 
 _LOCK_SECONDS = 2.0
+_TOOL_LOCK_SECONDS = 0.5
 
 
 def answer(agent: str, data: bytes, watchdog: Watchdog) -> None:
@@ -23,9 +24,8 @@ def answer(agent: str, data: bytes, watchdog: Watchdog) -> None:
         settings = configuration.load(env)
         watchdog.seconds = settings.deadline
         relays = is_relay(home)
-        watchdog.print(
-            _reply(settings, call) if call.can_receive and not relays else answering.silence(call, env).reply
-        )
+        is_wanted = call.is_wanted(settings) and not relays
+        watchdog.print(_reply(settings, call) if is_wanted else answering.silence(call, env).reply)
         if call.wants_worker and settings.wants_worker and not relays and answering.PROBE not in env:
             jobs.request(home, env, "worker")
     finally:
@@ -34,12 +34,29 @@ def answer(agent: str, data: bytes, watchdog: Watchdog) -> None:
 
 
 def _reply(settings: Settings, call: answering.HookCall) -> str:
+    if not (tool := call.event.call):
+        return _answer(_open(settings.home), settings, call)
+    from backstory.recall.action import sieve
+
+    stamp = sieve.stamp(settings.home)
+    rules = sieve.rules(settings.home, stamp)
+    if rules is not None and not tool.failed and not sieve.may_match(rules, tool):
+        return ""
+    store = open_store(settings.home, wait=_TOOL_LOCK_SECONDS, durable=False, migrating=False)
+    if rules is None:
+        from backstory.recall.action.sources import SOURCES
+
+        sieve.write(settings.home, stamp, [each for source in SOURCES for each in source.patterns(store)])
+    return _answer(store, settings, call)
+
+
+def _answer(store: Store, settings: Settings, call: answering.HookCall) -> str:
     from backstory.recall import ledger
 
-    store = _open(settings.home)
     store.leave_checkpoint()
     answered = answering.answer(store, settings, call, os.environ)
-    ledger.record(store, answered.recalls)  # first: what cannot be recorded is not handed over
+    if answered.recalls:
+        ledger.record(store, answered.recalls)  # first: what cannot be recorded is not handed over
     return answered.reply
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from backstory import log
 from backstory.archive.ingest.cleaning import step_id, turn_text
-from backstory.model import Recall
+from backstory.model import Recall, ToolCall
 from backstory.recall.ask import Ask, Handover
 from backstory.store import recalls
 from backstory.store.archive import sessions
@@ -40,6 +40,13 @@ def draft(ask: Ask, handover: Handover, via: Literal["hook", "mcp"], prompt: str
         budget=handover.budget,
         prompt_hash=prompt_hash(ask.store, prompt) if prompt else None,
         quiet=handover.quiet,
+    )
+
+
+def at_call(recall: Recall, call: ToolCall) -> Recall:
+    """The recall with the tool call that brought it, without that call's text."""
+    return recall._replace(
+        tool=call.tool, action=step_id("act", recall.agent, call.key) if call.key else None
     )
 
 

@@ -31,9 +31,9 @@ def add(store: Store, recall: Recall) -> None:
     with store.writing():
         number = store.value(
             """INSERT INTO recalls (id, device, clock, at, kind, via, agent, session, project, tokens, budget,
-                                    prompt_hash, quiet, resets, inherits)
+                                    prompt_hash, quiet, resets, inherits, tool, action)
                VALUES (:id, :device, :clock, :at, :kind, :via, :agent, :session, :project, :tokens, :budget,
-                       :prompt_hash, :quiet, :resets, :inherits) RETURNING number""",
+                       :prompt_hash, :quiet, :resets, :inherits, :tool, :action) RETURNING number""",
             recall._asdict()
             | {"device": store.device, "clock": store.tick(), "inherits": json.dumps(recall.inherits)},
         )

@@ -89,7 +89,7 @@ class _Worker:
                 return
             call = answering.parse(agent, payload, env)
             answering.mark_seen(home, call, env)
-            if call.can_receive and not is_relay(home):
+            if call.is_wanted(settings) and not is_relay(home):
                 meaning, unwritten = self._embedder.meaning, self._recorder.unwritten
                 answered = answering.answer(self._store, settings, call, env, meaning, unwritten)
             else:

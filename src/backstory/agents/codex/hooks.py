@@ -9,8 +9,12 @@ from backstory.agents.kit.dialect import (
     Payload,
     parse_claude_style,
     probe_claude_style,
+    refuse_claude_style,
     reply_claude_style,
+    text_field,
 )
+from backstory.agents.kit.tail import tail
+from backstory.agents.kit.tool_hooks import at_tool
 from backstory.model import Env, SessionKind
 
 MACHINE_PREFIXES = (
@@ -32,6 +36,8 @@ NOTE_PREFIXES = (
 )
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _MAX_HEADER_BYTES = 1 << 20
+_TAIL_BYTES = (1 << 16, 1 << 22)  # an item holds the command's output, which is seldom long
+_EXIT_CODE = re.compile(rb'"exit_code":-?[1-9]')
 
 
 def typed_words(prompt: str) -> str:
@@ -65,12 +71,37 @@ def _logged_kind(transcript: str | None) -> SessionKind:
 def _parse(payload: Payload, env: Env) -> HookEvent:
     event = parse_claude_style(payload)
     kind = _logged_kind(event.transcript)
-    return event._replace(
+    event = event._replace(
         prompt=typed_words(event.prompt),
         machine_made=kind == "subagent" or event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
         headless=kind == "headless",
     )
+    return _at_tool(event, payload) if event.name in ("PreToolUse", "PostToolUse") else event
+
+
+def _at_tool(event: HookEvent, payload: Payload) -> HookEvent:
+    event = event._replace(
+        session=text_field(payload, "agent_id") or event.session
+    )  # a sub-agent's own context
+    tool, arguments = text_field(payload, "tool_name"), payload.get("tool_input")
+    call = text_field(payload, "tool_use_id")
+    key = f"{event.session}/{call}"
+    if event.name == "PreToolUse":
+        return at_tool(event, "before_tool", tool, arguments, key=key)
+    if not _has_failed(event.transcript, call):
+        return at_tool(event, "after_tool", tool, arguments, key=key)
+    return at_tool(event, "tool_failed", tool, arguments, error=text_field(payload, "tool_response"), key=key)
+
+
+def _has_failed(transcript: str | None, call: str) -> bool:
+    """Whether a command failed. The payload has no exit code, but the log has it by now."""
+    name = f'"CommandExecution","id":{json.dumps(call)}'.encode()
+    for size in _TAIL_BYTES if transcript else ():
+        _, found, rest = tail(transcript or "", size).rpartition(name)
+        if found:
+            return bool(_EXIT_CODE.search(rest.partition(b"\n")[0]))
+    return False
 
 
 probe = probe_claude_style
-DIALECT = Dialect(_parse, reply_claude_style)
+DIALECT = Dialect(_parse, reply_claude_style, refuse=refuse_claude_style)

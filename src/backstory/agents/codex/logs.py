@@ -11,7 +11,7 @@ from msgspec import Struct
 from backstory.agents.codex import TITLES, messages, rollouts, tools
 from backstory.agents.codex.hooks import session_kind
 from backstory.agents.codex.records import IGNORED, HistoryBase, Item, Payload, Record, State, Title
-from backstory.agents.kit.actions import command_line
+from backstory.agents.kit.arguments import command_line
 from backstory.agents.kit.events import (
     Did,
     Event,

@@ -8,7 +8,8 @@ from msgspec import Raw
 
 from backstory.agents.codex.records import Call, Item, Payload, State
 from backstory.agents.kit import commits
-from backstory.agents.kit.actions import command_line, did, is_own_tool
+from backstory.agents.kit.actions import did, is_own_tool
+from backstory.agents.kit.arguments import command_line
 from backstory.agents.kit.events import REFUSED, Did, Event, Failed, Injected
 from backstory.agents.kit.jsonl import loose, records_with, text_of
 from backstory.agents.kit.thread import note_open

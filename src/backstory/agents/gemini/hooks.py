@@ -1,17 +1,30 @@
 """Gemini's hooks."""
 
+import json
 import os
 import re
 from typing import Any
 
 from backstory.agents.gemini import TYPED_PROMPTS
-from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, parse_claude_style, reply_claude_style
+from backstory.agents.kit.dialect import (
+    Dialect,
+    HookEvent,
+    Payload,
+    parse_claude_style,
+    reply_claude_style,
+    text_field,
+)
 from backstory.agents.kit.tail import lines, tail
+from backstory.agents.kit.tool_hooks import at_tool
 from backstory.model import Env
 from backstory.text.fence import recall_ids
 
 # Gemini writes this in the model's name, after a compaction's summary.
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+# What Gemini puts before a command's output.
+OUTPUT_HEAD = re.compile(
+    r"\A(?:<untrusted_context>\n)?(?:Command: .*?\n)?Output: (?:\(empty\)\n)?", re.DOTALL
+)
 
 _WRAPPERS = re.compile(r"<(hook_context|session_context|loaded_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _ATTACHED_FILES = "\n--- Content from referenced files ---"
@@ -33,6 +46,8 @@ _KINDS: dict[str, Any] = {
     "AfterAgent": "stop",
     "SessionEnd": "stop",
 }
+_EXIT_CODE = re.compile(r"\nExit Code: -?[1-9]")
+_TRAILER_CHARS = 300
 _MESSAGE = re.compile(r'\{"id":"([^"]+)"')
 _REWIND = re.compile(r'\{"\$rewindTo":"([^"]+)"')
 _USER_LINE = re.compile(rb'\n\{"id":.{0,120}"type":"user"')
@@ -73,6 +88,8 @@ def _held_after_a_rewind(transcript: str) -> tuple[str, ...] | None:
 
 def _parse(payload: Payload, env: Env) -> HookEvent:
     event = parse_claude_style(payload)
+    if event.name in ("BeforeTool", "AfterTool"):
+        return _at_tool(event, payload)
     # An `auto` PreCompress comes before every request to the model, whether or not anything is compressed.
     compacts = event.name == "PreCompress" and payload.get("trigger") == "manual"
     kind: Any = "compacted" if compacts else _KINDS.get(event.name, "other")
@@ -85,9 +102,28 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     )
 
 
+def _at_tool(event: HookEvent, payload: Payload) -> HookEvent:
+    tool, arguments = text_field(payload, "tool_name"), payload.get("tool_input")
+    if event.transcript:
+        event = event._replace(headless=_is_headless(event.session, event.transcript))
+    if event.name == "BeforeTool":
+        return at_tool(event, "before_tool", tool, arguments)
+    response = payload.get("tool_response")
+    if not isinstance(response, dict) or response.get("error"):
+        return event._replace(kind="other")  # Gemini would drop the text
+    output = text_field(response, "llmContent")
+    if tool == "run_shell_command" and _EXIT_CODE.search(output[-_TRAILER_CHARS:]):
+        return at_tool(event, "tool_failed", tool, arguments, error=OUTPUT_HEAD.sub("", output))
+    return at_tool(event, "after_tool", tool, arguments)
+
+
+def _refuse(event: HookEvent, reason: str) -> str:
+    return json.dumps({"decision": "deny", "reason": reason}, ensure_ascii=False)
+
+
 def probe(cwd: str) -> dict[str, Any]:
     return {"hook_event_name": "BeforeAgent", "session_id": "probe", "cwd": cwd, "prompt": "probe"}
 
 
 # With `-p`, context from SessionStart is put before the prompt, and a resume then drops both.
-DIALECT = Dialect(_parse, reply_claude_style, brief_with_prompt=True)
+DIALECT = Dialect(_parse, reply_claude_style, brief_with_prompt=True, refuse=_refuse, text_before_tool=False)

@@ -7,15 +7,13 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
+from backstory.agents.gemini.hooks import OUTPUT_HEAD
 from backstory.agents.kit import calls, turns
 from backstory.agents.kit.actions import did, is_own_tool
 from backstory.agents.kit.events import Event, Injected
 from backstory.agents.kit.jsonl import loose
 
 _FAILED_COMMAND = re.compile(rb"\\nExit Code: -?[1-9]|\\nSignal: [1-9S]|Command was automatically cancelled")
-_OUTPUT_HEAD = re.compile(
-    r"\A(?:<untrusted_context>\n)?(?:Command: .*?\n)?Output: (?:\(empty\)\n)?", re.DOTALL
-)
 _PLAN_REJECTED = "Plan rejected. User feedback: "
 
 
@@ -32,7 +30,7 @@ def events(session: str, key: str, call: Call, at: int | None) -> Iterator[Event
     result, is_shell, started = bytes(call.result), call.name == "run_shell_command", calls.started(action)
     failed = call.status == "error" or bool(is_shell and _FAILED_COMMAND.search(result))
     if failed or started.gist:
-        yield from calls.ended(session, started, _OUTPUT_HEAD.sub("", _output(call)), at, failed=failed)
+        yield from calls.ended(session, started, OUTPUT_HEAD.sub("", _output(call)), at, failed=failed)
     if call.name == "ask_user" and call.status == "success":
         yield from turns.answered(session, key, _answers(arguments, _output(call)), at)
     elif call.name == "exit_plan_mode" and (output := _output(call)).startswith(_PLAN_REJECTED):

@@ -1,23 +1,19 @@
 """Cutting a tool call down to an action: the command run or the files touched."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from backstory.agents.kit.arguments import COMMAND_KEYS, command_line, named_paths, patched_paths
 from backstory.agents.kit.events import Did
 
-_COMMAND_KEYS = ("command", "cmd")
-_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "skill")
-_PATCHED = re.compile(r"^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
 _OWN_TOOL = re.compile(r"backstory[_.:/-]+(?:brief|search|get|timeline|remember|forget)$")
 _OWN_COMMAND = re.compile(
     r"""(?:^|[;&|(\n]|cmd"?: ?["'`]) ?(?:uvx |uv run |[\w.~/-]{0,200}/)?backstory (?:remember|search)\b"""
 )
 # Led by one fixed character, which is found many times quicker than a choice of words.
 _ID_END = re.compile(r"_(?<=(ent|trn)_)([0-9a-f]{4,16})")
-_MAX_PATHS = 50
 
 
 def is_own_tool(tool: str) -> bool:
@@ -39,7 +35,7 @@ def did(session: str, key: str, tool: str, arguments: Any, at: int | None) -> Di
             str(arguments.get("id") or arguments.get("session") or "") if isinstance(arguments, dict) else ""
         )
     elif isinstance(arguments, dict):
-        paths = [value for name in _PATH_KEYS if isinstance(value := arguments.get(name), str) and value][:1]
+        paths = named_paths(arguments)
         text = _summary(arguments, bool(paths))
     else:
         text = arguments if isinstance(arguments, str) else ""
@@ -47,25 +43,15 @@ def did(session: str, key: str, tool: str, arguments: Any, at: int | None) -> Di
         # As with the tools: a note's text and a query's words must not come back as history.
         text = " ".join([text[: own.end()], "…", *named_ids(text[own.end() :])])
     if "*** Begin Patch" in text:
-        paths, text = [path.strip() for path in _PATCHED.findall(text)[:_MAX_PATHS]], ""
+        paths, text = patched_paths(text), ""
     elif paths and not text:
         # The content written is not kept, but an id named in it shows that a recall was used.
         text = " ".join(named_ids(str(arguments.get("content") or arguments.get("new_string") or "")))
     return Did(session, key, tool, text, tuple(paths), at)
 
 
-def command_line(command: Any) -> str:
-    """A command as it would be typed, without the shell that wraps it."""
-    if not isinstance(command, list):
-        return str(command)
-    words = [str(word) for word in command]
-    return (
-        words[2] if len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command") else shlex.join(words)
-    )
-
-
 def _summary(arguments: Mapping[str, Any], has_path: bool) -> str:
-    for name in _COMMAND_KEYS:
+    for name in COMMAND_KEYS:
         if command := arguments.get(name):
             return command_line(command)
     for name in _SUBJECT_KEYS:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from backstory.errors import InvalidInputError
-from backstory.model import Env
+from backstory.model import Env, ToolCall
 
 Payload = Mapping[str, Any]
 
@@ -13,9 +13,23 @@ Payload = Mapping[str, Any]
 Start = Literal["new", "resume", "fork", "compact", "clear"]
 
 
+# At "launch" an agent can take no text yet, but the worker can be warmed.
+Kind = Literal[
+    "launch",
+    "start",
+    "prompt",
+    "subagent",
+    "compacted",
+    "stop",
+    "before_tool",
+    "after_tool",
+    "tool_failed",
+    "other",
+]
+
+
 class HookEvent(NamedTuple):
-    # At "launch" an agent can take no text yet, but the worker can be warmed.
-    kind: Literal["launch", "start", "prompt", "subagent", "compacted", "stop", "other"]
+    kind: Kind
     session: str
     cwd: str | None
     start: Start = "new"
@@ -26,6 +40,7 @@ class HookEvent(NamedTuple):
     name: str = ""  # the agent's own name for the event
     domain: str | None = None  # stands in for the project where the agent has no working directory
     holds: tuple[str, ...] | None = None  # the recalls in the context, where the agent can tell
+    call: ToolCall | None = None  # at the three events of a tool
 
     @property
     def resets(self) -> bool:
@@ -43,6 +58,9 @@ class Dialect(NamedTuple):
     can_inject: bool = True
     # For an agent that also runs other agents' hooks: whether it is the one that runs this hook.
     is_caller: Callable[[Payload, Env], bool] = lambda payload, env: False
+    # The output that refuses a tool call, given the reason. No reply ever allows one: that skips the user's check.
+    refuse: Callable[[HookEvent, str], str] | None = None
+    text_before_tool: bool = True  # false where text can be handed over only after the call
 
 
 def text_field(payload: Payload, key: str) -> str:
@@ -81,6 +99,11 @@ def reply_claude_style(event: HookEvent, text: str) -> str:
     # No other key: Codex discards a reply that has one it does not know.
     output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
     return json.dumps(output, ensure_ascii=False) if text else ""
+
+
+def refuse_claude_style(event: HookEvent, reason: str) -> str:
+    output = {"hookEventName": event.name, "permissionDecision": "deny", "permissionDecisionReason": reason}
+    return json.dumps({"hookSpecificOutput": output}, ensure_ascii=False)
 
 
 def probe_claude_style(cwd: str) -> dict[str, Any]:

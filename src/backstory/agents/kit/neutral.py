@@ -4,10 +4,12 @@ import json
 from typing import Any, get_args
 
 from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, Start, text_field
+from backstory.agents.kit.tool_hooks import at_tool
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 
-_EVENTS = ("start", "prompt", "subagent", "compacted", "stop")
+_TOOL_EVENTS = ("before_tool", "after_tool", "tool_failed")
+_EVENTS = ("start", "prompt", "subagent", "compacted", "stop", *_TOOL_EVENTS)
 
 
 def parse(payload: Payload, env: Env) -> HookEvent:
@@ -18,7 +20,7 @@ def parse(payload: Payload, env: Env) -> HookEvent:
             f"The hook's payload needs a session and an event ({', '.join(_EVENTS)}); "
             f"a source is one of {', '.join(get_args(Start))}."
         )
-    return HookEvent(
+    event = HookEvent(
         kind=kind,
         session=text_field(payload, "session"),
         cwd=text_field(payload, "cwd") or None,
@@ -30,10 +32,18 @@ def parse(payload: Payload, env: Env) -> HookEvent:
         name=kind,
         holds=tuple(map(str, holds)) if isinstance(holds := payload.get("holds"), list) else None,
     )
+    if kind not in _TOOL_EVENTS:
+        return event
+    tool, error = text_field(payload, "tool"), text_field(payload, "error")
+    return at_tool(event, kind, tool, payload.get("input"), error=error)
 
 
 def reply(event: HookEvent, text: str) -> str:
     return json.dumps({"context": text}, ensure_ascii=False) if text else ""
 
 
-DIALECT = Dialect(parse, reply)
+def refuse(event: HookEvent, reason: str) -> str:
+    return json.dumps({"refuse": reason}, ensure_ascii=False)
+
+
+DIALECT = Dialect(parse, reply, refuse=refuse)

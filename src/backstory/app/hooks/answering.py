@@ -40,6 +40,10 @@ class HookCall(NamedTuple):
         """Whether text can be handed over in the reply."""
         return self.row.handler is not None and self.dialect.can_inject and not self.is_foreign
 
+    def is_wanted(self, settings: Settings) -> bool:
+        """Whether the event's handler is to run."""
+        return self.can_receive and (settings.tool_hooks or not self.event.call)
+
     @property
     def wants_worker(self) -> bool:
         return self.row.wants_worker and self.dialect.can_inject and not self.is_foreign
@@ -111,7 +115,7 @@ def answer(
 
 def mark_seen(home: str, call: HookCall, env: Env) -> None:
     """Notes that the agent ran a hook, and where its log is. It uses files, so a broken store is no obstacle."""
-    if not call.is_foreign and PROBE not in env:
+    if not call.is_foreign and PROBE not in env and not call.event.call:
         os.makedirs(home, mode=0o700, exist_ok=True)
         os.close(os.open(_seen(home, call.name), os.O_CREAT | os.O_WRONLY, 0o600))
         os.utime(_seen(home, call.name))

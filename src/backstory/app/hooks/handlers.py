@@ -53,6 +53,22 @@ def _at_compaction(situation: "Situation") -> "Outcome":
     return situation.hand_over(situation.quiet("brief", "the context was compacted"))
 
 
+def _before_tool(situation: "Situation") -> "Outcome":
+    """What a call brings, for an agent that takes text before the call."""
+    return _at_call(situation) if situation.dialect.text_before_tool else situation.hand_over()
+
+
+def _at_call(situation: "Situation") -> "Outcome":
+    """What a tool call or its failure brings. A call that brings nothing leaves no record."""
+    if situation.muted or not (call := situation.event.call):
+        return situation.hand_over()
+    from backstory.recall.action import composing
+
+    return situation.hand_over(
+        composing.compose(situation.ask_after(None), call, situation.context, situation.meaning)
+    )
+
+
 class EventRow(NamedTuple):
     """What one kind of hook event sets off."""
 
@@ -68,5 +84,8 @@ EVENTS: dict[str, EventRow] = {
     "prompt": EventRow(_at_prompt, wants_worker=True),
     "subagent": EventRow(_at_subagent),
     "compacted": EventRow(_at_compaction),
+    "before_tool": EventRow(_before_tool, wants_worker=True),
+    "after_tool": EventRow(_at_call),
+    "tool_failed": EventRow(_at_call),
     "stop": EventRow(wants_sync=True),
 }

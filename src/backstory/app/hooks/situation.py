@@ -60,6 +60,8 @@ class Situation(NamedTuple):
             ledger.draft(self.ask, each, "hook", self.event.prompt if each.kind == "prompt" else "")
             for each in given
         ]
+        if call := self.event.call:
+            drafts = [ledger.at_call(each, call) for each in drafts]
         if drafts:
             inherits = tuple(recall.id for recall in self.inherited)
             drafts[0] = drafts[0]._replace(resets=self.event.resets, inherits=inherits)

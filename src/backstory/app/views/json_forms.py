@@ -78,6 +78,8 @@ def recall(account: "Account") -> Json:
         "tokens": value.tokens,
         "budget": value.budget,
         "quiet": value.quiet,
+        "tool": value.tool,
+        "action": value.action,
         "prompt": account.prompt.text if account.prompt else None,
         "items": [
             {

@@ -91,6 +91,8 @@ class RecallChange(_Change, tag="recall"):
     resets: bool
     inherits: list[str]
     items: list[tuple[str, float | None, str]]  # id, score, marks
+    tool: str | None = None
+    action: str | None = None
 
 
 class UnknownChange(_Change):

@@ -179,7 +179,7 @@ def _add_recall(store: Store, parcel: Parcel, waiting: Waiting, vouched: int) ->
                  'type', 'recall', 'id', id, 'device', device, 'clock', clock, 'at', at, 'kind', kind, 'via', via,
                  'agent', agent, 'session', session, 'project', project, 'tokens', tokens, 'budget', budget,
                  'prompt_hash', prompt_hash, 'quiet', quiet, 'resets', json(iif(resets, 'true', 'false')),
-                 'inherits', json(inherits),
+                 'inherits', json(inherits), 'tool', tool, 'action', action,
                  'items', json((SELECT json_group_array(json_array(item, score, marks) ORDER BY rank)
                                 FROM recall_items WHERE recall = number)))
              FROM recalls WHERE id = ? AND (device = ? OR clock <= ?)"""

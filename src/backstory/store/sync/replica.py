@@ -91,9 +91,9 @@ def _take_recall(store: Store, change: RecallChange) -> None:
     values = asdict(change) | {"inherits": json.dumps(change.inherits)}
     number = store.value(
         """INSERT INTO recalls (id, device, clock, at, kind, via, agent, session, project, tokens, budget,
-                                prompt_hash, quiet, resets, inherits)
+                                prompt_hash, quiet, resets, inherits, tool, action)
            VALUES (:id, :device, :clock, :at, :kind, :via, :agent, :session, :project, :tokens, :budget,
-                   :prompt_hash, :quiet, :resets, :inherits)
+                   :prompt_hash, :quiet, :resets, :inherits, :tool, :action)
            ON CONFLICT (id) DO UPDATE SET agent = :agent, session = :session, clock = :clock WHERE clock <= :clock
            RETURNING number""",
         values,
