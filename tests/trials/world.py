@@ -32,6 +32,7 @@ class Log(NamedTuple):
     facts: dict
     steps: list
     repository: int
+    copied_until: int = 0  # the time of a fork's first own turn
 
 
 class LostError(Exception):
@@ -136,7 +137,8 @@ class World:
             copied = [self.step(session, each.text, each.at, each.role) for each in copied]
         for word in WORD.findall(str(copied)):
             self.holders[word].add(f"codex/{session}")
-        self.logs[session] = Log(facts, [*copied, self.step(session)], self.logs[origin].repository)
+        own = self.step(session)
+        self.logs[session] = Log(facts, [*copied, own], self.logs[origin].repository, own.at)
         self.read(replica, session)
 
     def reread(self, replica):
@@ -147,6 +149,10 @@ class World:
         at, change = self.random.randrange(len(steps)), self.random.randrange(3)
         if change == 1:
             steps.insert(at, self.step(session, at=steps[at].at - next(self.numbers) % 900 - 1))
+            if steps[at].at < self.logs[session].copied_until:  # so the origin's log has it too
+                self.holders[WORD.search(steps[at].text)[0]].add(
+                    f"codex/{self.logs[session].facts['forked_from']}"
+                )
         elif change == 2:
             steps[at] = steps[at]._replace(role="marker", label=label_of("note"))
         self.read(replica, session)

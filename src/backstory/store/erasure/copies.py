@@ -22,9 +22,15 @@ class Ancestry:
     """What was erased in a session and in those that it was forked from, but for the `ignored` targets."""
 
     def __init__(
-        self, store: Store, session: str, origin: object = None, ignored: Collection[str] = ()
+        self,
+        store: Store,
+        session: str,
+        origin: object = None,
+        ignored: Collection[str] = (),
+        later: Store | None = None,
     ) -> None:
         self._store, self._session, self._ignored = store, session, ignored
+        self._later = later
         self._line = [session, *forks.origins(store, session, origin)]
         found = marks.select(store, f"session {_AMONG}", (json.dumps(self._line),))
         self._marks = [each for each in found if each[1] not in ignored]
@@ -43,7 +49,7 @@ class Ancestry:
 
     def in_stored(self) -> Copies:
         """Among the session's stored steps, which a device may have read before it heard of the erasure."""
-        if not (self._marks or self._kin[1:]):
+        if not (self._marks or self._kin[1:] or self._of_kin):
             return Copies([], [])
         stored = stored_steps(self._store, self._session)
         sql = "SELECT s.id FROM json_each(?) j CROSS JOIN spared s ON s.id = j.value"
@@ -131,12 +137,12 @@ class Ancestry:
     def _kin(self) -> list[str]:
         return forks.with_forks(self._store, self._line)
 
-    def _blanked(self, session: str) -> list[tuple[int, str]]:
+    def _blanked(self, store: Store, session: str) -> list[tuple[int, str]]:
         """A session's redacted texts, each with its step's time."""
         sql = """SELECT id, at, text, paths, failure FROM steps WHERE number BETWEEN ?1 AND ?2
                  AND (instr(text, ?3) OR instr(paths, ?3) OR instr(failure, ?3))
                  AND EXISTS (SELECT 1 FROM records WHERE target = steps.id AND +kind = 'redaction')"""
-        rows = self._store.rows(sql, (*steps.span(sessions.number_of(self._store, session) or 0), BLANK))
+        rows = store.rows(sql, (*steps.span(sessions.number_of(store, session) or 0), BLANK))
         return [
             (at, text)
             for step, at, *texts in rows
@@ -146,7 +152,15 @@ class Ancestry:
 
     @cached_property
     def _of_kin(self) -> list[tuple[int, str]]:
-        return [each for session in self._kin if session != self._session for each in self._blanked(session)]
+        kin = [(self._store, session) for session in self._kin]
+        if self._later:
+            kin += [(self._later, session) for session in forks.with_forks(self._later, self._line)]
+        return [
+            each
+            for store, session in kin
+            if session != self._session
+            for each in self._blanked(store, session)
+        ]
 
     @cached_property
     def _twins_of_kin(self) -> dict[int, Twins]:
@@ -154,7 +168,7 @@ class Ancestry:
 
     @cached_property
     def _for_rereading(self) -> tuple[dict[int, Twins], Gaps]:
-        own = self._blanked(self._session)
+        own = self._blanked(self._store, self._session)
         return _by_time(own), Gaps(text for _, text in own + self._of_kin)
 
     def _blanked_in(self, read: Sequence[NewStep], *, from_top: bool) -> list[Found]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from backstory.store.archive import sessions, steps
+from backstory.store.archive import forks, sessions, steps
 from backstory.store.archive.steps import NewStep
 from backstory.store.database import Store
 from backstory.store.erasure import copies, redactions
@@ -90,6 +90,14 @@ class Guard:
             self._store.run_many(
                 "INSERT OR IGNORE INTO unchecked VALUES (?)", [(name,) for name in set(names)]
             )
+
+    def note_redacted(self, changes: Mapping[str, str]) -> None:
+        """For steps and records that come after their redactions: copies of them can only now be told.
+
+        `changes` has each step's session, and '' for a record.
+        """
+        for place in {changes[each] for each in self.redactions(changes)}:
+            self.note_arrived([place, *forks.origins(self._store, place)])
 
     def own_part(self, session: int, read: Sequence[NewStep]) -> Sequence[NewStep]:
         """A fork's steps, without those that it copied from an origin which is now purged.

@@ -12,16 +12,21 @@ from backstory.text.blanks import BLANK
 from backstory.text.fingerprints import Fingerprint, Sought
 
 
-def unchecked(store: Store, ignored: Collection[str]) -> Copies:
-    """The copies in all that has arrived, or in which something was erased, since the last time."""
+def unchecked(store: Store, ignored: Collection[str], later: Store | None) -> Copies:
+    """The copies in all that has arrived, or in which something was erased, since the last time.
+
+    For a backup, `later` is the store as it is now, whose redacted texts the backup may lack.
+    """
     names = store.column("SELECT name FROM unchecked")
     in_sessions, in_entries = (
         [name for name in names if "/" in name],
         [name for name in names if "/" not in name],
     )
-    found = [Notes(store, ignored).in_stored(None if "" in names else in_entries)] if in_entries else []
+    found = (
+        [Notes(store, ignored, later).in_stored(None if "" in names else in_entries)] if in_entries else []
+    )
     for session in forks.with_forks(store, in_sessions) if in_sessions else ():
-        ancestry = Ancestry(store, session, ignored=ignored)
+        ancestry = Ancestry(store, session, ignored=ignored, later=later)
         found.append(ancestry.in_stored())
         for title in store.column(
             "SELECT title FROM sessions WHERE agent = ? AND id = ?", session.split("/", 1)

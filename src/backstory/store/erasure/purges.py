@@ -55,28 +55,28 @@ def purge(store: Store, target: str) -> list[str]:
     return found
 
 
-def settle(store: Store) -> None:
+def settle(store: Store, later: Store | None = None) -> None:
     """Erases what belongs to something purged, or repeats erased text, but was written elsewhere meanwhile."""
     if not store.value("SELECT 1 FROM purged UNION ALL SELECT 1 FROM unchecked LIMIT 1"):
         return
     with store.writing(), summaries.deferred(store):
         here_only = set(store.column(_HERE_ONLY))
-        _follow_up(store, here_only)
+        _follow_up(store, here_only, later)
         if here_only:  # what follows from an erasure that is never sent is not sent either
             last = store.value("SELECT max(rowid) FROM records WHERE kind IN " + _ERASURES)
-            _follow_up(store, set())
+            _follow_up(store, set(), later)
             sql = f"""INSERT OR IGNORE INTO unsent_erasures
                       SELECT id FROM records WHERE rowid > ? AND kind IN {_ERASURES}"""
             store.run(sql, (last,))
         store.run("DELETE FROM unchecked; DELETE FROM projects WHERE id IN (SELECT target FROM purged)")
 
 
-def _follow_up(store: Store, ignored: set[str]) -> None:
+def _follow_up(store: Store, ignored: set[str], later: Store | None) -> None:
     sql = f"""WITH gone AS NOT MATERIALIZED (
                   SELECT target FROM purged WHERE target NOT IN (SELECT value FROM json_each(?1)))
               SELECT id FROM ({_BELONGINGS}) WHERE id NOT IN purged"""
     while True:
-        found = late_copies.unchecked(store, ignored)
+        found = late_copies.unchecked(store, ignored, later)
         copied = [each for each in found.whole if not each.startswith("ent_")]
         late = store.column(sql, (json.dumps(list(ignored)),))
         late += [entry for each in found.whole if each.startswith("ent_") for entry in reach(store, each)]
@@ -106,7 +106,9 @@ def carry_over(source: Store, target: Store) -> None:
         source.rows(f"SELECT id FROM records WHERE kind IN {_ERASURES}"),
     )
     target.run_many("REPLACE INTO unsent_erasures VALUES (?)", source.rows("SELECT * FROM unsent_erasures"))
-    settle(target)
+    if has_traces(target):
+        target.run("INSERT OR IGNORE INTO unchecked SELECT agent || '/' || id FROM sessions UNION SELECT ''")
+    settle(target, source)
     wipe(target)
 
 

@@ -47,6 +47,10 @@ def take(store: Store, changes: Sequence[Change]) -> None:
             _take_recall(store, recall)
         guard.note_arrived(change.id for change in by_type[SessionChange])
         guard.note_arrived(change.target for change in by_type[RecordChange] if change.kind == "entry")
+        guard.note_redacted(
+            {change.id: "" for change in by_type[RecordChange]}
+            | {change.id: change.session for change in by_type[StepChange]}
+        )
         unknown_parts.keep(store, changes, guard)
 
 
