@@ -4,7 +4,7 @@ from support.talk import talk
 from backstory.errors import InvalidInputError
 from backstory.memory import agent_writes, suggestions
 from backstory.memory.entries import Draft, amend, forget, remember
-from backstory.model import DAY, USER
+from backstory.model import DAY, EVERYWHERE, USER
 from backstory.store import ids, journal
 from backstory.store.database import open_store
 from backstory.store.memory import entries
@@ -56,6 +56,14 @@ def test_a_rule_without_the_users_words_becomes_a_suggestion(store, here, text, 
 def test_only_recent_words_of_a_person_count(store, user, shop, options):
     here = talk(store, user, shop, "s1", "Never use npm here.", **options)
     assert agent_writes.remember(store, RULE, here, "Never use npm here.").entry is None
+
+
+def test_a_fact_for_everywhere_needs_the_users_words(store, user, shop, here):
+    fact = FACT._replace(scope=EVERYWHERE)
+    assert agent_writes.remember(store, fact, here).suggestion.scope == EVERYWHERE
+    talk(store, user, shop, "s1", "Our staging database is called orchid.")
+    saved = agent_writes.remember(store, fact, here, "Our staging database is called orchid.").entry
+    assert agent_writes.forget(store, saved.id, "codex", here).entry is None
 
 
 def test_a_rule_may_be_translated(store, user, shop):

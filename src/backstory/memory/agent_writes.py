@@ -9,29 +9,24 @@ from typing import NamedTuple
 
 from backstory.errors import InvalidInputError
 from backstory.memory import entries as writing
+from backstory.memory import quotations
 from backstory.memory.entries import Draft
 from backstory.memory.noticing import notice, short_hash
 from backstory.memory.suggestions import decide, propose
-from backstory.model import DAY, USER, Entry, Scope
+from backstory.model import EVERYWHERE, Entry, Scope, Step
 from backstory.store import ids
+from backstory.store.archive import steps
 from backstory.store.database import Store, new_id
 from backstory.store.memory import entries, suggestions
-from backstory.store.memory.suggestions import Prompt, Suggestion
+from backstory.store.memory.suggestions import Suggestion
+from backstory.store.records.entries import decided_by_user
 from backstory.text import times
-from backstory.text.phrasing.rules import reverses, statements
-from backstory.text.phrasing.typed import sentences, without_pastes
+from backstory.text.invisible import visible
+from backstory.text.quoting.locating import letters
 from backstory.text.secrets.redact import redact
-from backstory.text.subjects import subject_terms
-from backstory.text.terms import CJK, typed_length
+from backstory.text.terms import CJK
 
-MAX_QUOTATION_CHARS = 2000
 MAX_WAITING = 200
-
-_SHORTEST_QUOTATION = 8
-_RECENT = DAY
-_RECENT_PROMPTS = 200
-_SEARCHED_CHARS = 100_000
-_RULES = ("preference", "boundary")
 
 
 class Outcome(NamedTuple):
@@ -44,26 +39,34 @@ class Outcome(NamedTuple):
 
 def remember(store: Store, draft: Draft, here: Scope, quotation: str = "", *, force: bool = False) -> Outcome:
     """`draft.author` is the agent. Only the user pins, and `force` never brings back what was forgotten."""
-    text = writing.clean_text(draft.text)
+    text = writing.clean_text(visible(draft.text))
     old = _current(store, draft.supersedes) if draft.supersedes else None
     kind = draft.kind or (old.kind if old else "fact")
     scope = draft.scope or (old.scope if old else here)
     draft = draft._replace(text=text, kind=kind, scope=scope, pinned=None, imported_from=None, at=None)
     same = next(iter(entries.with_text(store, text, scope)), None)
-    if same and same.forgotten:
+    if (
+        forgotten := (same.id if same.forgotten else None)
+        if same
+        else entries.forgotten_with(store, text, scope)
+    ):
         raise InvalidInputError(
-            f"That is the text of {same.id}, which was forgotten. Only the user can restore it."
+            f"That is the text of {forgotten}, which was forgotten. Only the user can restore it."
         )
     if same and (not old or (old == same and kind == same.kind)):
         entry = writing.amend(store, same.id, add_cues=draft.cues, author=draft.author)
         return Outcome(f"Already saved as {entry.id}.", entry)
     said, lack = None, ""
-    if old and _is_the_users(old):
+    if old and old.is_the_users:
         lack = f"the user wrote or pinned {old.id}, so only they can replace it"
-    elif kind in _RULES or (old and old.kind in _RULES):
-        said, lack = _backing(store, here, quotation, text)
-        if said and any(reverses(text, each) for each in _quoted_sentences(said, quotation)):
-            lack = "the user's sentence seems to say the opposite"
+    elif old and scope != old.scope and "project" in decided_by_user(store, old.id):
+        lack = f"the user chose where {old.id} holds, so only they can move it"
+    elif (rule := old if old and _is_rule(old.kind, old.scope) else None) or _is_rule(kind, scope):
+        turns = quotations.recent_turns(store, here.project)
+        cited = [turn for turn in turns if turn.id in draft.sources]
+        said, lack = quotations.backing(
+            turns, quotation, text, everywhere=scope == EVERYWHERE, replaces=rule, sources=cited
+        )
     if lack:
         cues = tuple(writing.clean_cues(draft.cues))
         request = Suggestion(
@@ -84,12 +87,10 @@ def forget(store: Store, prefix: str, author: str, here: Scope, quotation: str =
     if entry.forgotten:
         return Outcome(f"{entry.id} was already forgotten.", entry)
     entry, lack = _current(store, entry.id), ""
-    if _is_the_users(entry):
+    if entry.is_the_users:
         lack = f"the user wrote or pinned {entry.id}, so only they can forget it"
-    elif entry.kind in _RULES:
-        said, lack = _backing(store, here, quotation, f"{entry.id} {entry.text}")
-        if said and (said.at < entry.at or said.id in entry.sources):
-            lack = "the user said that before the entry was saved"
+    elif _is_rule(entry.kind, entry.scope):
+        lack = quotations.withdrawal(quotations.recent_turns(store, here.project), quotation, entry).lack
     if lack:
         request = Suggestion("", "", entry.scope, "forget", entry.kind, "", author, 0, entry=entry.id)
         return _suggest(store, request, f"Not forgotten: {lack}.")
@@ -106,57 +107,24 @@ def _current(store: Store, prefix: str) -> Entry:
     return entry
 
 
-def _is_the_users(entry: Entry) -> bool:
-    return entry.author == USER or entry.pinned
-
-
-def _backing(store: Store, here: Scope, quotation: str, text: str) -> tuple[Prompt | None, str]:
-    """The turn in which the user said this, or else what is lacking."""
-    if len(quotation) > MAX_QUOTATION_CHARS:
-        raise InvalidInputError(
-            f"A quotation has at most {MAX_QUOTATION_CHARS:,} characters. One sentence will do."
-        )
-    quotation = redact(quotation)  # as the turn was
-    if typed_length(wanted := _bare(quotation).strip()) < _SHORTEST_QUOTATION:
-        return None, "a preference or boundary needs a quotation of the user's own words, a sentence or so"
-    for prompt in suggestions.recent_prompts(store, here.project, times.now() - _RECENT, _RECENT_PROMPTS):
-        if f" {wanted} " in _bare(without_pastes(prompt.text[:_SEARCHED_CHARS])):
-            return (
-                (prompt, "")
-                if _is_about(quotation, text)
-                else (None, "the quotation is about something else")
-            )
-    return None, "the quotation is not, word for word, in what the user typed here in the last day"
-
-
-def _quoted_sentences(said: Prompt, quotation: str) -> list[str]:
-    """In full, since a quotation can leave out the "never"."""
-    quoted = _bare(redact(quotation))
-    typed = sentences(said.text[:_SEARCHED_CHARS])
-    return [each for each in typed if quoted in _bare(each) or _bare(each) in quoted] or [quotation]
+def _is_rule(kind: str, scope: Scope) -> bool:
+    """Whether an entry is briefed as standing, whatever its age."""
+    return kind in ("preference", "boundary") or scope == EVERYWHERE
 
 
 def _bare(text: str) -> str:
-    """Words between spaces, since an agent that quotes often changes case and punctuation."""
+    """The text's words between spaces, so that case and punctuation make no new suggestion."""
     words = re.findall(rf"[{CJK}]|[^\W_{CJK}]+", re.sub("['’]", "", text.casefold()))
     return f" {' '.join(words)} "
 
 
-def _is_about(quotation: str, text: str) -> bool:
-    if set(subject_terms(quotation)) & set(subject_terms(text)):
-        return True
-    # A translation shares no word with its source, which must then at least state a rule.
-    is_translated = bool(re.search(f"[{CJK}]", quotation)) != bool(re.search(f"[{CJK}]", text))
-    return is_translated and bool(statements(quotation))
-
-
-def _settle(store: Store, said: Prompt, quotation: str) -> None:
+def _settle(store: Store, said: Step, quotation: str) -> None:
     """The user need not be asked about a sentence that has just become an entry."""
     notice(store)
-    quoted = _bare(redact(quotation))
-    for noticed in suggestions.noticed_in(store, said.step):
+    quoted = letters(redact(quotation))
+    for noticed in suggestions.noticed_in(store, steps.span(said.session)[0] + said.position):
         if noticed.status == "waiting" and (
-            _bare(noticed.text) in quoted or quoted in _bare(noticed.quotation or "")
+            letters(noticed.text) in quoted or quoted in letters(noticed.quotation or "")
         ):
             decide(store, noticed, "accepted")
 

@@ -50,6 +50,15 @@ def with_text(store: Store, text: str, scope: Scope) -> list[Entry]:
     return [entry for entry in same if entry.scope == scope and entry.text.split() == text.split()]
 
 
+def forgotten_with(store: Store, text: str, scope: Scope) -> str | None:
+    """The id of a forgotten entry in this scope of which an earlier version has the text."""
+    for version in select(store, "WHERE digest = ? AND superseded_by IS NOT NULL", (digest(text),)):
+        entry = get(store, version.superseded_by or "")
+        if entry and entry.forgotten and entry.scope == scope and version.text.split() == text.split():
+            return entry.id
+    return None
+
+
 def lineage(store: Store, entry: str) -> str:
     return str(store.value("SELECT lineage FROM entries WHERE id = ?", (entry,)))
 

@@ -97,7 +97,6 @@ _EVERYWHERE = _pattern(rf"{_ALL}|所有(?:的)?(?:项目|仓库)")
 _NEGATION = _pattern(
     rf"\b(?:never|{_DONT}|not|stop|instead of|rather than)\b|不要|别|不能|不许|不准|禁止|严禁|不是"
 )
-_AGAINST = _pattern(r"n't\b|\b(?:no|avoid\w*|without|over|forbid\w*|ban\w*)\b|不")
 _FRAME = _pattern(rf"{_HERE}|{_ALL}|{_HENCEFORTH}|{_ZH_HERE}|以后|今后|永远|绝对|一律|始终")
 
 
@@ -129,12 +128,3 @@ def _statement(sentence: str) -> Statement | None:
 def essence(text: str, split: Callable[[str], list[str]] = terms) -> str:
     """The same for "never use npm here" and "stop using npm", and another for "always use npm"."""
     return "¬".join(" ".join(subject_terms(part, split)) for part in _NEGATION.split(_FRAME.sub(" ", text)))
-
-
-def reverses(text: str, sentence: str) -> bool:
-    """Whether a text is for something that the sentence is against."""
-    clauses = (_NEGATION.split(clause)[1:] for clause in re.split("[,;，；]", sentence))
-    opposed = {term for clause in clauses for part in clause for term in subject_terms(part)}
-    return bool(opposed.intersection(subject_terms(text))) and not (
-        _NEGATION.search(text) or _AGAINST.search(text)
-    )

@@ -11,6 +11,10 @@ _NOT_PROSE = re.compile(r"(?m)^(?:[ \t]{0,3}(?:[>|$+\[{⎿⏺❯]|//|/\*|-- |\d+
 _DOCUMENT = re.compile(r"(?m)^(?:#{1,6} |---|\*\*[^*\n]{1,60}\*\*:?$|You are (?:an?|the) |你是一)")
 _LIST_MARK = re.compile(r"(?m)^ {0,3}(?:[-*•]|\d{1,2}[.)]) +")
 _QUOTED = re.compile(r'"[^"]{0,600}"|“[^”]{0,600}”|「[^」]{0,600}」|`[^`\n]{0,300}`')
+_QUOTED_CLAUSE = re.compile(
+    r"""(?<!\w)["'“„«‘] ?(?:[^\s"“”«»]{1,60} ){3}[^"“”«»]{0,600}["'”“»’](?!\w)"""
+    r"""|[“「][^\x00-\x7f”」]{7}[^”」]{0,600}[”」]"""
+)
 _SENTENCE = re.compile(r"[^\n]+?(?:(?<![.!?;])[.!?;]++(?=\s|$)|[。！？；]+|$)", re.MULTILINE)
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs)\.")
 
@@ -25,7 +29,22 @@ def sentences(text: str) -> list[str]:
     prose = without_pastes(text[: MAX_TYPED_CHARS * 10]).strip()
     if len(prose) > MAX_TYPED_CHARS or _DOCUMENT.search(prose):
         return []
-    prose = _LIST_MARK.sub("", re.split(r"(?<=[:：])[ \t]*\n", prose, maxsplit=1)[0])
+    return split(re.split(r"(?<=[:：])[ \t]*\n", prose, maxsplit=1)[0])
+
+
+def before_documents(text: str) -> str:
+    """The text up to the first heading, rule or other sign of a pasted document."""
+    return _DOCUMENT.split(text, maxsplit=1)[0]
+
+
+def without_quotations(sentence: str) -> str:
+    """The sentence without the clauses that it quotes. Quoted names and commands stay."""
+    return _QUOTED_CLAUSE.sub("…", sentence)
+
+
+def split(prose: str) -> list[str]:
+    """The sentences of a text, without list marks."""
+    prose = _LIST_MARK.sub("", prose)
     # A full stop in a quotation or an abbreviation ends no sentence.
     masked = _ABBREVIATION.sub(_blank, _QUOTED.sub(_blank, prose))
     found = (prose[each.start() : each.end()].strip() for each in _SENTENCE.finditer(masked))
