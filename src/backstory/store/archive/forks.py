@@ -27,3 +27,11 @@ def with_forks(store: Store, names: Iterable[str]) -> list[str]:
                          AND forked_from != ?)
              SELECT name FROM kin"""
     return store.column(sql, (json.dumps(list(names)), UNKNOWN_ORIGIN))
+
+
+def orphans(store: Store) -> list[str]:
+    """The forks whose origin is not stored, so that any session may be their kin."""
+    return store.column(
+        """SELECT agent || '/' || id FROM sessions s WHERE forked_from IS NOT NULL
+           AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = s.forked_from AND agent = s.agent)"""
+    )

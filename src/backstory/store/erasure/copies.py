@@ -26,9 +26,12 @@ class Ancestry:
         store: Store,
         session: str,
         origin: object = None,
+        holders: tuple[str, ...] = (),
         ignored: Collection[str] = (),
         later: Store | None = None,
     ) -> None:
+        """The `holders` have some of the session's steps, so they are its kin whatever their logs say."""
+        self._holders = holders
         self._store, self._session, self._ignored = store, session, ignored
         self._later = later
         self._line = [session, *forks.origins(store, session, origin)]
@@ -135,7 +138,7 @@ class Ancestry:
 
     @cached_property
     def _kin(self) -> list[str]:
-        return forks.with_forks(self._store, self._line)
+        return forks.with_forks(self._store, [*self._line, *self._holders])
 
     def _blanked(self, store: Store, session: str) -> list[tuple[int, str]]:
         """A session's redacted texts, each with its step's time."""
@@ -153,6 +156,8 @@ class Ancestry:
     @cached_property
     def _of_kin(self) -> list[tuple[int, str]]:
         kin = [(self._store, session) for session in self._kin]
+        if self._line[1:] and not sessions.number_of(self._store, self._line[-1]):
+            return self._of_any_session()
         if self._later:
             kin += [(self._later, session) for session in forks.with_forks(self._later, self._line)]
         return [
@@ -160,6 +165,18 @@ class Ancestry:
             for store, session in kin
             if session != self._session
             for each in self._blanked(store, session)
+        ]
+
+    def _of_any_session(self) -> list[tuple[int, str]]:
+        """For a fork whose first origin is not stored: all other sessions' redacted texts."""
+        sql = """SELECT DISTINCT t.id, t.at, text, paths, failure FROM records CROSS JOIN steps t ON t.id = target
+                 WHERE kind = 'redaction' AND session != ?"""
+        return [
+            (at, text)
+            for store in filter(None, (self._store, self._later))
+            for step, at, *texts in store.rows(sql, (sessions.number_of(store, self._session) or 0,))
+            for text in texts
+            if BLANK in (text or "") and step not in self._ignored
         ]
 
     @cached_property

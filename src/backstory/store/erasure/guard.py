@@ -71,7 +71,10 @@ class Guard:
         opens = not (number and steps.placed(self._store, *steps.span(number), limit=1)) or (
             bool(new) and new[0].id == ids[0] and from_top
         )
-        ancestry = self._ancestry(session, facts.get("forked_from"))
+        sql = """SELECT DISTINCT agent || '/' || s.id FROM json_each(?) j CROSS JOIN steps t ON t.id = j.value
+                 CROSS JOIN sessions s ON s.number = t.session ORDER BY 1"""
+        holders = tuple(each for each in self._store.column(sql, (json.dumps(ids),)) if each != session)
+        ancestry = self._ancestry(session, facts.get("forked_from"), holders)
         found = ancestry.in_read(new, opens=opens, is_fork=bool(purged), from_top=from_top)
         done = self.redactions(part.target for part in found.parts)
         fresh = [part for part in found.parts if redactions.record_of(part) not in done.get(part.target, ())]

@@ -22,6 +22,7 @@ def unchecked(store: Store, ignored: Collection[str], later: Store | None) -> Co
         [name for name in names if "/" in name],
         [name for name in names if "/" not in name],
     )
+    in_sessions += forks.orphans(store) if "/" in names else []
     found = (
         [Notes(store, ignored, later).in_stored(None if "" in names else in_entries)] if in_entries else []
     )

@@ -7,6 +7,8 @@ log only has to compare ids.
 import json
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from backstory.errors import StoreError
 from backstory.store import journal, kinds
 from backstory.store.archive import forks, moves, sessions, steps, summaries
@@ -75,6 +77,7 @@ def _follow_up(store: Store, ignored: set[str], later: Store | None) -> None:
     sql = f"""WITH gone AS NOT MATERIALIZED (
                   SELECT target FROM purged WHERE target NOT IN (SELECT value FROM json_each(?1)))
               SELECT id FROM ({_BELONGINGS}) WHERE id NOT IN purged"""
+    _name_steps(store, ignored)
     while True:
         found = late_copies.unchecked(store, ignored, later)
         copied = [each for each in found.whole if not each.startswith("ent_")]
@@ -82,11 +85,21 @@ def _follow_up(store: Store, ignored: set[str], later: Store | None) -> None:
         late += [entry for each in found.whole if each.startswith("ent_") for entry in reach(store, each)]
         titles = [title for step in copied for title in redactions.title_made_of(store, step)]
         redactions.redact(store, found.parts + titles)
-        for start in range(0, len(copied), _STEPS_PER_RECORD):
-            journal.append(store, copied[start], Purge(copied[start : start + _STEPS_PER_RECORD], marks=[]))
+        if copied:
+            _write(store, copied[0], Purge(copied))
         _append(store, list(dict.fromkeys(late)))
         if not late:
             return
+
+
+def _name_steps(store: Store, ignored: set[str]) -> None:
+    """Tells the other devices of the steps that a purged session had here, and not where it was purged."""
+    for session in sorted(set(store.column("SELECT session FROM unnamed_steps")) - ignored):
+        sql = "SELECT step FROM unnamed_steps WHERE session = ? AND step NOT IN purged"
+        if named := store.column(sql, (session,)):
+            own = marks.select(store, "session = ?1 AND target = ?1 AND NOT purged_at", (session,))
+            _write(store, session, Purge(named, [mark for _, _, mark, _ in own], session))
+        store.run("DELETE FROM unnamed_steps WHERE session = ?", (session,))
 
 
 def carry_over(source: Store, target: Store) -> None:
@@ -121,12 +134,16 @@ def _append(store: Store, targets: Sequence[str]) -> None:
         number = sessions.number_of(store, target)
         sql = "SELECT id FROM steps WHERE number BETWEEN ? AND ?"
         named = store.column(sql, steps.span(number)) if number else []
-        for start in range(0, max(len(named), len(found), 1), _STEPS_PER_RECORD):
-            part = slice(start, start + _STEPS_PER_RECORD)
-            journal.append(
-                store, target, Purge(named[part], found[part], session, spared, forks.origins(store, session))
-            )
-            spared = []
+        _write(store, target, Purge(named, found, session, spared, forks.origins(store, session)))
+        spared = []
+
+
+def _write(store: Store, target: str, whole: Purge) -> None:
+    """Writes a purge in records of bounded size."""
+    found = whole.marks or []
+    for start in range(0, max(len(whole.steps), len(found), 1), _STEPS_PER_RECORD):
+        part = slice(start, start + _STEPS_PER_RECORD)
+        journal.append(store, target, replace(whole, steps=whole.steps[part], marks=found[part]))
 
 
 def has_traces(store: Store) -> bool:

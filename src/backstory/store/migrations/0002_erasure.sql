@@ -25,9 +25,17 @@ CREATE TABLE spared (
     id TEXT PRIMARY KEY
 ) STRICT, WITHOUT ROWID;
 
--- The sessions and entries that are yet to be looked through for copies of erased text. '' stands for all entries.
+-- The sessions and entries that are yet to be looked through for copies of erased text.
+-- '' stands for all entries, and '/' for all forks whose origin is not stored.
 CREATE TABLE unchecked (
     name TEXT PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
+-- The steps that went with a purged session, until a purge record names them. Another device may have them in a fork.
+CREATE TABLE unnamed_steps (
+    session TEXT NOT NULL,
+    step    TEXT NOT NULL,
+    PRIMARY KEY (session, step)
 ) STRICT, WITHOUT ROWID;
 
 -- The purges and redactions that this device made while it could not write to its hub. They are never sent.

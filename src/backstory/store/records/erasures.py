@@ -9,7 +9,7 @@ from typing import Annotated
 
 import msgspec
 
-from backstory.store.archive import forks, sessions, step_writing, summaries
+from backstory.store.archive import forks, sessions, step_writing, steps, summaries
 from backstory.store.database import Store
 from backstory.store.records import blanking, history, marks
 from backstory.store.records.blanking import Redaction
@@ -45,6 +45,8 @@ def purge(store: Store, record: Record) -> list[Record]:
         (target, named),
     )
     if session := sessions.number_of(store, target):
+        unnamed = "SELECT ?, id FROM steps WHERE number BETWEEN ? AND ? AND id NOT IN purged"
+        store.run(f"INSERT OR IGNORE INTO unnamed_steps {unnamed}", (target, *steps.span(session)))
         step_writing.remove_session(store, session)
     found = store.column("SELECT number FROM json_each(?) j CROSS JOIN steps s ON s.id = j.value", (named,))
     for changed in {step_writing.remove(store, number, number) for number in found}:
@@ -82,6 +84,7 @@ def _note_erased_in(store: Store, session: str, origins: Sequence[str] = ()) -> 
     kin = [(each,) for each in (session, *origins, *forks.origins(store, session))]
     store.run_many("INSERT OR IGNORE INTO unchecked VALUES (?)", kin)
     if session:
+        store.run("INSERT OR IGNORE INTO unchecked VALUES ('/')")
         # The key of these hashes is in the store, so a guess at an erased prompt could be checked against them.
         store.run(
             "UPDATE recalls SET prompt_hash = NULL WHERE agent = ? AND session = ? AND prompt_hash IS NOT NULL",
