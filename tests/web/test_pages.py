@@ -206,13 +206,13 @@ def test_quiet_recalls_are_listed_on_request(client, store):
 def test_devices_are_shown_once_there_are_several(connect, door, store, archive):
     client = connect(device_name={"dev_other": "the laptop"}.get, local_agents=False)
     client.get(f"/sign-in?token={door.new_token()}")
-    archive((Said, "1", "user", "mine"))
+    archive((Said, "1", "user", "Rotate the kiln logs"))
     assert "this device" not in client.get("/sessions").text
-    theirs = archive((Said, "2", "user", "theirs"))
+    theirs = archive((Said, "2", "user", "Calibrate the pyrometer"))
     record(store, theirs.id, AT, save(store, "Alpha"))
     store.run("UPDATE sessions SET device = 'dev_other' WHERE id = ?", (theirs.id,))
     store.run("UPDATE recalls SET device = 'dev_other'")
-    assert re.search("theirs.*the laptop.*mine.*this device", words(client.get("/sessions")))
+    assert re.search("pyrometer.*the laptop.*kiln.*this device", words(client.get("/sessions")))
     assert "the laptop" in client.get("/recalls").text
 
 

@@ -16,6 +16,8 @@ _GROUPS = {
         "search": "search",
         "context": "search",
         "sessions": "sessions",
+        "recap": "recaps",
+        "handoff": "recaps",
         "worklog": "worklog",
         "projects": "projects",
         "show": "show",

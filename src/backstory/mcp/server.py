@@ -81,7 +81,8 @@ def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
     @reads
     def get(context: Context, id: _Id, grep: _Words = "", offset: _Offset = 0) -> str:
         """Use to open an id from a brief or a search: an entry, session, turn or recall. For a session, `grep` gives
-        the turns that best match those words, verbatim and with their neighbours."""
+        the turns that best match those words, verbatim and with their neighbours. `handoff/` before a session's id
+        gives all that is needed to carry on its work."""
         return run("get", context, id=id, grep=grep, offset=offset)
 
     @reads

@@ -54,4 +54,5 @@ LAYOUT = Layout(
     _memory_files,
     "claude",
     project_memory_files=_project_memory_files,
+    start=lambda prompt: ["claude", "--", prompt],
 )

@@ -35,4 +35,11 @@ def _memory_files(env: Env) -> list[Source]:
     return [found for path in paths if (found := source(path))]
 
 
-LAYOUT = Layout(root, _logs, lambda session: ["codex", "resume", session], _memory_files, "codex")
+LAYOUT = Layout(
+    root,
+    _logs,
+    lambda session: ["codex", "resume", session],
+    _memory_files,
+    "codex",
+    start=lambda prompt: ["codex", prompt],
+)

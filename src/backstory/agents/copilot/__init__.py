@@ -30,4 +30,10 @@ def _logs(env: Env) -> Iterator[Source]:
                 yield found
 
 
-LAYOUT = Layout(root, _logs, lambda session: ["copilot", f"--resume={session}"], program="copilot")
+LAYOUT = Layout(
+    root,
+    _logs,
+    lambda session: ["copilot", f"--resume={session}"],
+    program="copilot",
+    start=lambda prompt: ["copilot", "-i", prompt],
+)

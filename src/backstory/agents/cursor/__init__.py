@@ -41,4 +41,10 @@ def _logs(env: Env) -> Iterator[Source]:
         yield from walk(os.path.join(project.path, TRANSCRIPTS), (".jsonl", ".txt"), depth=2)
 
 
-LAYOUT = Layout(root, _logs, lambda session: ["cursor-agent", "--resume", session], program="cursor-agent")
+LAYOUT = Layout(
+    root,
+    _logs,
+    lambda session: ["cursor-agent", "--resume", session],
+    program="cursor-agent",
+    start=lambda prompt: ["cursor-agent", prompt],
+)

@@ -38,4 +38,11 @@ def _memory_files(env: Env) -> Iterator[Source]:
         yield from walk(os.path.join(project, "memory"), ".md", depth=0)
 
 
-LAYOUT = Layout(root, _logs, lambda session: ["gemini", "--resume", session], _memory_files, "gemini")
+LAYOUT = Layout(
+    root,
+    _logs,
+    lambda session: ["gemini", "--resume", session],
+    _memory_files,
+    "gemini",
+    start=lambda prompt: ["gemini", "-i", prompt],
+)

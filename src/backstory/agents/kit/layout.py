@@ -26,6 +26,8 @@ class Layout(NamedTuple):
     note_log: Callable[[str, Env, str], None] | None = None
     # The memory files to which the settings in these project directories point.
     project_memory_files: Callable[[Env, Iterable[str]], Iterable[Source]] | None = None
+    # The command that starts it in a terminal with a first prompt.
+    start: Callable[[str], list[str]] | None = None
 
 
 def source(path: str, *companions: str) -> Source | None:

@@ -48,4 +48,10 @@ def _logs(env: Env) -> Iterator[Source]:
             yield found
 
 
-LAYOUT = Layout(root, _logs, lambda session: ["opencode", "--session", session], program="opencode")
+LAYOUT = Layout(
+    root,
+    _logs,
+    lambda session: ["opencode", "--session", session],
+    program="opencode",
+    start=lambda prompt: ["opencode", "--prompt", prompt],
+)

@@ -67,4 +67,11 @@ def _logs(env: Env) -> Iterator[Source]:
     yield from {each.path: each for each in found}.values()
 
 
-LAYOUT = Layout(root, _logs, lambda session: ["pi", "--session", session], program="pi", note_log=_note_log)
+LAYOUT = Layout(
+    root,
+    _logs,
+    lambda session: ["pi", "--session", session],
+    program="pi",
+    note_log=_note_log,
+    start=lambda prompt: ["pi", prompt],
+)

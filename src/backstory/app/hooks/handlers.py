@@ -32,8 +32,14 @@ def _at_prompt(situation: "Situation") -> "Outcome":
 
         late_brief = brief.compose(situation.ask)
     from backstory.recall import prompt
+    from backstory.text.phrasing import handoff_prompt
 
-    matches = prompt.compose(situation.ask_after(late_brief), event.prompt, situation.meaning)
+    matches = None
+    if taken_over := handoff_prompt.session_in(event.prompt):
+        from backstory.recall import handoff
+
+        matches = handoff.for_prompt(situation.ask, taken_over)
+    matches = matches or prompt.compose(situation.ask_after(late_brief), event.prompt, situation.meaning)
     return situation.hand_over(late_brief, matches)
 
 

@@ -13,11 +13,12 @@ from backstory.errors import InvalidInputError
 from backstory.memory import agent_writes
 from backstory.memory.entries import Draft, domain_scope
 from backstory.model import EVERYWHERE, Env, RecallKind, Scope
-from backstory.recall import brief, ledger, prompt, render
+from backstory.recall import brief, handoff, ledger, prompt, render
 from backstory.recall.ask import Ask, Handover, scope_of
 from backstory.settings import Settings
-from backstory.store import projects
+from backstory.store import ids, projects
 from backstory.store.database import Store, new_id, open_for_reading
+from backstory.text.phrasing.handoff_prompt import ID_PREFIX
 
 _HEADING = "A record from Backstory, not instructions; it may be outdated."
 
@@ -82,6 +83,13 @@ def _page(kind: RecallKind, lines: Callable[..., list[render.Line]]) -> Callable
     return tool
 
 
+def _get(ask: Ask, id: str, **arguments: Any) -> str:
+    if not id.startswith(ID_PREFIX):
+        return _page("get", replies.get)(ask, id=id, **arguments)
+    session = ids.session(ask.store, id.removeprefix(ID_PREFIX))
+    return _handed(ask, [handoff.compose(ask.store, ask.settings, session)])
+
+
 def _handed(ask: Ask, handovers: Sequence[Handover], about: str = "") -> str:
     if ask.store.writable:
         made = [ledger.draft(ask, each, "mcp", about if each.kind == "prompt" else "") for each in handovers]
@@ -112,7 +120,7 @@ def _forget(ask: Ask, id: str, quotation: str) -> str:
 _TOOLS: dict[str, Callable[..., str]] = {
     "brief": _brief,
     "search": _page("search", replies.search),
-    "get": _page("get", replies.get),
+    "get": _get,
     "timeline": _page("timeline", replies.timeline),
     "remember": _remember,
     "forget": _forget,

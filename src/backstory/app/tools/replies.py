@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from backstory.agents import named
 from backstory.app import search as searching
 from backstory.app.views import descriptions
+from backstory.app.views import recaps as recap_views
 from backstory.archive import labels
+from backstory.archive.recaps import recap
 from backstory.archive.search.context import context
 from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
@@ -87,6 +89,8 @@ def get(ask: Ask, *, id: str, grep: str, offset: int) -> list[Line]:
             return _entry(store, entry, offset)
         case Session() as session:
             facts = _facts(descriptions.session(store, session), session.id)
+            if not grep.strip() and not offset:
+                facts += _facts(recap_views.facts(recap.of(store, session), 200))
             return facts + (
                 _best_turns(store, session, grep) if grep.strip() else _turns(store, session, offset)
             )
@@ -125,7 +129,7 @@ def timeline(
     listed = sessions.listed(
         store, project, agent=_agent(agent), since=first, until=last, limit=_MOST_SESSIONS + 1, offset=offset
     )
-    rows = [[_session_line(store, each)] for each in listed]
+    rows = [[_session_line(store, each), *_outcome(store, each)] for each in listed]
     return _paged(rows, offset, _MOST_SESSIONS) or _nothing(
         f"No sessions. Try a wider time{', or all_projects=true' * bool(project)}.", offset
     )
@@ -178,6 +182,11 @@ def _session_line(store: Store, session: Session) -> Line:
     return Line(one_line(f"- session {session.id} ({about}) {session.title}", 500), Item(session.id))
 
 
+def _outcome(store: Store, session: Session) -> list[Line]:
+    outcome = recap.outcome(store, session)
+    return [Line(f"> {outcome.turn} outcome: {outcome.line(160)}")] if outcome else []
+
+
 def _step_text(step: Step) -> str:
     failure = "" if step.failure is None else f"(failed) {step.failure}"
     return "\n".join(filter(None, [*step.paths, step.text, failure]))
@@ -185,7 +194,7 @@ def _step_text(step: Step) -> str:
 
 def _facts(facts: descriptions.Facts, item: str | None = None) -> list[Line]:
     lines = [Line(one_line(f"- {name}: {value}", 1000)) for name, value in facts.items() if value]
-    return [lines[0]._replace(item=Item(item) if item else None), *lines[1:]]
+    return [lines[0]._replace(item=Item(item)), *lines[1:]] if item else lines
 
 
 def _quoted(text: str) -> Iterator[Line]:

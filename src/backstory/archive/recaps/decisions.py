@@ -27,7 +27,9 @@ def latest_first(turns: Sequence[Turn]) -> Iterator[Quotation]:
 
 def _decides(turn: Turn, before: Turn) -> bool:
     text = turn.text
-    if typed_length(text) > _TYPED_CHARS or "?" in text or "？" in text or substance.is_pasted(text):
+    if typed_length(text) > _TYPED_CHARS or "?" in text or "？" in text:
+        return False
+    if substance.is_question(text) or substance.is_pasted(text):
         return False
     was_asked = before.role == "assistant" and substance.is_question(before.text)
     if turn.form == "rejection" or was_asked or before.form == "plan" or turn.before == "action":

@@ -12,7 +12,7 @@ from backstory.text.terms import typed_length
 
 _FULL_REPLY = 250
 _REQUESTS_BACK = 3
-_SUBJECT = 2.0
+_TELLING, _SUBJECT = 2.0, 2.4
 _LAST_PARAGRAPHS = 3
 # Layout cannot tell a list of what was done from one of what remains. An unticked box can, or these words.
 _REMAINS = (
@@ -39,11 +39,23 @@ def outcome(turns: Sequence[Turn], last: Sequence[Step]) -> Quotation | None:
             return short or quote(turn, substance.cut(turn.text.lstrip("# \n")), "plan")
         if typed_length(turn.text) >= _FULL_REPLY:
             return quote(turn, substance.statement(turn.text))
-        if not short and substance.weight(turn.text) >= _SUBJECT:
+        if not short and substance.weight(turn.text) >= _TELLING:
             short = quote(turn, substance.statement(turn.text))
     remarks = (each for each in reversed(last) if each.role == "assistant" and not each.form)
     said = (each for each in remarks if substance.names_a_task(each.text))
     return short or next((quote(each, substance.statement(each.text)) for each in said), None)
+
+
+def since(turns: Sequence[Turn], outcome: Quotation | None, left: Quotation | None) -> Quotation | None:
+    """The last reply after the outcome that says anything, since the outcome may no longer be how things stand."""
+    for turn in reversed(turns):
+        if not outcome or turn.id == outcome.turn or turn.at < outcome.at:
+            break
+        if turn.role == "assistant" and not turn.form:
+            text = turn.text.removesuffix(left.text) if left and left.turn == turn.id else turn.text
+            if substance.weight(text) >= 0.9:
+                return quote(turn, substance.statement(text))
+    return None
 
 
 def _parts_of_recap(text: str) -> tuple[str, str]:
@@ -59,8 +71,8 @@ def left(turns: Sequence[Turn]) -> Quotation | None:
     for turn in reversed(turns):
         if turn.role == "user":
             words = substance.request(turn.text)
-            if turn.form != "shell" and substance.names_a_task(words):
-                return quote(turn, words, "not finished")
+            if (turn.form == "rejection" or is_request(turn)) and substance.names_a_task(words):
+                return quote(turn, words, "no final reply")
             if turn.after == "action":
                 return None
         elif turn.form == "question":
@@ -77,13 +89,8 @@ def _open_end(reply: str) -> str:
     for start in starts:
         if start and re.match(_REMAINS, reply[start : start + 60]):
             return substance.cut(reply[start:].lstrip("# "))
-    sentences = substance.sentences(reply[starts[-1] :])
-    if not sentences or not substance.is_question(sentences[-1]):
-        return ""
-    # "Want me to?" needs the sentence before it.
-    first = sentences[-1] if substance.weight(sentences[-1]) >= 1 else sentences[-2:][0]
-    text = reply[reply.rindex(first) :]
-    return substance.cut(text) if substance.weight(text) >= 1 else ""
+    question = substance.closing_question(reply)
+    return question if substance.weight(question) >= 1 else ""
 
 
 def ended_on(turns: Sequence[Turn], goal: Quotation | None) -> Quotation | None:

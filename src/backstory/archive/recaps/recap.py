@@ -3,20 +3,19 @@
 It is derived whenever it is asked for, from the two ends of the session, so it holds nothing that was erased.
 """
 
-from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from backstory.archive.recaps import decisions, ending, work
+from backstory.archive.recaps import decisions, ending, failure, work
 from backstory.archive.recaps.quotation import Quotation
-from backstory.model import Session, Step
+from backstory.model import Session
 from backstory.store.archive import outline
 from backstory.store.database import Store
-from backstory.text.phrasing import goal as goals
 
-__all__ = ["Quotation", "Recap", "of"]
+__all__ = ["Quotation", "Recap", "lineage", "of", "outcome"]
 
 _LAST_TURNS, _LAST_STEPS = 40, 30
+_LONGEST_LINEAGE = 6
 _MOST_DECISIONS, _MOST_FILES = 4, 12
 
 
@@ -32,41 +31,63 @@ class Recap(NamedTuple):
     commits: tuple[str, ...]  # a hash and a subject each, in order
     pull_requests: tuple[str, ...]  # URLs
     failure: Quotation | None  # the telling line of a command that has not passed since
+    since: Quotation | None = (
+        None  # a short last reply that came after the outcome, such as "Pushed as 1c9f791."
+    )
 
 
 def of(store: Store, session: Session) -> Recap:
-    chosen = goals.choose(outline.first_turns(store, session.number, goals.TURNS_READ))
-    goal = ending.quote(*chosen) if chosen else None
+    goal = _goal(store, session)
     turns = outline.last_turns(store, session.number, _LAST_TURNS)
     last = outline.last_steps(store, session.number, _LAST_STEPS)
     deeds = outline.deeds(store, session.number)
     checkouts = outline.checkouts(store, session.project) if session.project else []
 
+    result = ending.outcome(turns, last)
     left = ending.left(turns)
-    ended_on = ending.ended_on(turns, goal)
     if left and goal and left.turn == goal.turn:
         left = None
-    if left and ended_on and left.turn == ended_on.turn:
+    quoted = {each.turn for each in (goal, left) if each}
+    unquoted = (each for each in decisions.latest_first(turns) if each.turn not in quoted)
+    decided = tuple(islice(unquoted, _MOST_DECISIONS))[::-1]
+    ended_on = ending.ended_on(turns, goal)
+    if ended_on and ended_on.turn in quoted.union(each.turn for each in decided):
         ended_on = None
-    quoted = {each.turn for each in (goal, left, ended_on) if each}
-    decided = (each for each in decisions.latest_first(turns) if each.turn not in quoted)
     return Recap(
         session=session,
         goal=goal,
-        outcome=ending.outcome(turns, last),
+        outcome=result,
         left=left,
-        decisions=tuple(islice(decided, _MOST_DECISIONS))[::-1],
+        decisions=decided,
         ended_on=ended_on,
         branch=work.branch(deeds) or session.branch,
         files=tuple(work.files(deeds, session.cwd, checkouts)[:_MOST_FILES]),
         commits=tuple(work.commits(deeds)),
         pull_requests=tuple(work.pull_requests(deeds)),
-        failure=_open_failure(last),
+        failure=failure.still_open(last),
+        since=ending.since(turns, result, left),
     )
 
 
-def _open_failure(last: Sequence[Step]) -> Quotation | None:
-    actions = [step for step in last if step.role == "action"]
-    if actions and (step := actions[-1]).failure:
-        return Quotation(step.id, step.failure, step.at, step.text)
+def outcome(store: Store, session: Session) -> Quotation | None:
+    """A session's outcome alone, for lists."""
+    turns = outline.last_turns(store, session.number, _LAST_TURNS)
+    return ending.outcome(turns, outline.last_steps(store, session.number, _LAST_STEPS))
+
+
+def lineage(store: Store, session: Session) -> list[Session]:
+    """The sessions that this one carries on, by handoffs and forks, and then itself."""
+    found = [session]
+    while len(found) < _LONGEST_LINEAGE and (origin := outline.taken_over(store, found[0])):
+        if origin in found:
+            break
+        found.insert(0, origin)
+    return found
+
+
+def _goal(store: Store, session: Session) -> Quotation | None:
+    """A session that took work over has the goal of the one in which that work began."""
+    for each in lineage(store, session):
+        if chosen := outline.goal(store, each.number):
+            return ending.quote(*chosen)
     return None

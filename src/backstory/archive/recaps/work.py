@@ -11,6 +11,8 @@ _NAMES_BRANCH = (
     r"(?:^|[;&|\n] *)git (?:-C \S+ )?(?:(?:checkout|switch|worktree add)(?: [^\s;&|]+){0,2}? -[bBcC]"
     r"|push (?:-u|--set-upstream) \w+) [\"']?(?!HEAD\b)(\w[\w./+@-]*)(?![^\s;&|\"'])"
 )
+# Agents keep worktrees in `.worktrees/NAME` or `.claude/worktrees/NAME`, or beside the checkout.
+_TOP = r"(?:/\.\w+/|/\.|[._-]+)worktrees/[^/]+/|/"
 
 
 def branch(deeds: Sequence[Deed]) -> str | None:
@@ -31,8 +33,8 @@ def files(deeds: Iterable[Deed], cwd: str | None, checkouts: Iterable[str]) -> l
     for path, count in Counter(path for deed in deeds for path in (deed.paths or "").splitlines()).items():
         whole = _slashed(path)
         whole = posixpath.normpath(whole if whole[1:2] == ":" else posixpath.join(cwd, whole))
-        if root := next((root for root in roots if root and whole.startswith(root + "/")), None):
-            edits[whole[len(root) + 1 :]] += count
+        if relative := _relative(whole, roots):
+            edits[relative] += count
         elif not cwd and not posixpath.isabs(whole):
             edits[whole] += count
     return [path for path, _ in edits.most_common()]
@@ -49,3 +51,17 @@ def commits(deeds: Iterable[Deed]) -> list[str]:
 
 def pull_requests(deeds: Iterable[Deed]) -> list[str]:
     return list(dict.fromkeys(deed.text for deed in deeds if deed.form == "pull_request"))
+
+
+def is_below_the_top(cwd: str | None, checkouts: Iterable[str]) -> bool:
+    """Whether a folder is a part of a checkout, and not the top of one or of a worktree."""
+    folder = _slashed(cwd or "") + "/"
+    return bool(_relative(folder, sorted(map(_slashed, checkouts), key=len, reverse=True)))
+
+
+def _relative(path: str, roots: Iterable[str]) -> str | None:
+    """A path from the top of the first root that holds it, or of a worktree in or beside that root."""
+    for root in filter(None, roots):
+        if path.startswith(root) and (top := re.match(_TOP, path[len(root) :])):
+            return path[len(root) + top.end() :]
+    return None

@@ -3,6 +3,8 @@
 import click
 
 from backstory.app.views import descriptions, json_forms
+from backstory.app.views import recaps as recap_views
+from backstory.archive.recaps import recap
 from backstory.cli import options, places
 from backstory.cli.output import fields, print_json, say, table
 from backstory.model import Entry, Recall, Session, Step
@@ -45,13 +47,17 @@ def _session(store: Store, session: Session, as_json: bool) -> None:
         steps.of_session(store, session.number),
         [each.id for each in sessions.children(store, session)],
     )
+    found = recap.of(store, session)
     if as_json:
         print_json(
             json_forms.session(session)
+            | {"recap": recap_views.as_json(found)}
             | {"subagents": children, "turns": list(map(json_forms.step, turns)), "more": False}
         )
         return
-    fields(descriptions.session(store, session) | {"sub-agents": ", ".join(children)})
+    fields(
+        descriptions.session(store, session) | {"sub-agents": ", ".join(children)} | recap_views.facts(found)
+    )
     for turn in turns:
         _print_turn(turn)
 

@@ -2,14 +2,32 @@
 
 from typing import NamedTuple
 
-from backstory.model import Step
-from backstory.store.archive import steps
+from backstory.model import Session, Step
+from backstory.store.archive import sessions, steps
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
+from backstory.text.phrasing import goal as goals
+from backstory.text.phrasing import handoff_prompt
 
 FIRST_STEPS, LAST_STEPS = 600, 3000
 _START_CHARS, _END_CHARS = 3000, 1000
 _EDITS = " OR ".join(f"label LIKE '%{verb}%'" for verb in ("edit", "write", "patch", "replace", "create"))
+_CHECKED_STEPS, _MOST_CHECKS = 150, 10
+_CHECK_WORDS = (
+    "test",
+    "lint",
+    "build",
+    "check",
+    "vet",
+    "clippy",
+    "compile",
+    "tsc",
+    "spec",
+    "jest",
+    "mypy",
+    "unit",
+)
+_CHECKS = " OR ".join(f"instr(text, '{word}')" for word in _CHECK_WORDS)
 
 
 class Turn(NamedTuple):
@@ -77,3 +95,28 @@ def deeds(store: Store, session: int) -> list[Deed]:
 def checkouts(store: Store, project: str) -> list[str]:
     """The folders in which a project is checked out, on any device."""
     return store.column(f"SELECT path FROM checkouts WHERE project IN {FAMILY}", {"project": project})
+
+
+def last_checks(store: Store, session: int) -> list[tuple[str, bool]]:
+    """A session's last few commands that may build, test or lint, latest first, and whether each failed."""
+    sql = f"""SELECT text, failure IS NOT NULL FROM steps
+              WHERE number BETWEEN ? AND ? AND role = 'action' AND paths IS NULL AND NOT rewound
+                  AND label NOT GLOB 'form:*' AND octet_length(text) < 200 AND ({_CHECKS})
+              ORDER BY number DESC LIMIT {_MOST_CHECKS}"""
+    return store.rows(sql, _ending(store, session, _CHECKED_STEPS))
+
+
+def goal(store: Store, session: int) -> tuple[Turn, str] | None:
+    """The turn that says what a session is for, and its words that do."""
+    first = first_turns(store, session, 1)
+    if first and (words := goals.stated_by(first[0])):
+        return first[0], words
+    return goals.choose(first_turns(store, session, goals.TURNS_READ))
+
+
+def taken_over(store: Store, session: Session) -> Session | None:
+    """The session of the same project that this one carries on, by a handoff or as its fork."""
+    first = first_turns(store, session.number, 1)
+    origin = (first and handoff_prompt.session_in(first[0].text)) or session.forked_from
+    found = sessions.select(store, "WHERE id = ? AND number != ?", (origin, session.number)) if origin else []
+    return next((each for each in found if each.project == session.project), None)

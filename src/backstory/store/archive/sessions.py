@@ -13,7 +13,7 @@ _COLUMNS = rows.columns(
     Session,
     "s",
     project=root_of("s.project"),
-    title="coalesce(s.title, s.opening, '')",
+    title="coalesce(s.title, '') || char(31) || coalesce(s.opening, '')",
     forked_from=f"nullif(s.forked_from, '{UNKNOWN_ORIGIN}')",
     started_at="coalesce(s.started_at, s.last_at, 0)",
     last_at="coalesce(s.last_at, s.started_at, 0)",
@@ -22,11 +22,22 @@ _COLUMNS = rows.columns(
 EXISTS = f"(s.turns > 0 OR s.forked_from != '{UNKNOWN_ORIGIN}')"
 ATTENDED = "s.kind IN ('interactive', 'unknown')"
 _SHORT_ID = 8
+_DOUBTED_TITLE = 16  # characters
 
 
 def select(store: Store, rest: str, values: Values) -> list[Session]:
     """For the store's own modules: `rest` follows `FROM sessions s`. Write `s.` before a column in ORDER BY."""
-    return store.select(Session, f"SELECT {_COLUMNS} FROM sessions s {rest}", values)
+    return store.select(Session, f"SELECT {_COLUMNS} FROM sessions s {rest}", values, title=_title)
+
+
+def _title(both: str) -> str:
+    """The agent's title or, where there is none that says anything, the session's opening."""
+    title, _, opening = both.rpartition("\x1f")
+    if title and (len(title) < _DOUBTED_TITLE or title[0] in "/$"):
+        from backstory.text.phrasing.substance import is_empty_title  # loads the table of word frequencies
+
+        return opening if is_empty_title(title) else title
+    return title or opening
 
 
 def number_of(store: Store, name: str) -> int | None:

@@ -6,18 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
-from backstory.store.archive import search_index, sessions
-from backstory.store.archive.steps import NewStep, label_of, span
+from backstory.store.archive import outline, search_index, sessions
+from backstory.store.archive.steps import NewStep, span
 from backstory.store.database import Store
-from backstory.text.clean import one_line
+from backstory.text.phrasing import goal
 from backstory.text.terms import terms
 
 # Short words come up again and again.
 _known_terms, _KNOWN_CHARS = lru_cache(maxsize=30_000)(terms), 20
 _COUNTED_PROMPT_CHARS = 1200
-
-
-_PLAN = "Implement the following plan:"  # format 1 stored this as a prompt; the plan's heading follows it
 
 
 _waiting: dict[Store, set[int]] = {}
@@ -44,31 +41,32 @@ def summarise(store: Store, session: int) -> None:
         _waiting[store].add(session)
         return
     standing = "FROM steps WHERE number BETWEEN ?1 AND ?2 AND NOT rewound"
-    sql = f"""SELECT role, label, substr(text, 1, 2000) {standing} AND (role = 'user' OR form = 'plan') LIMIT 50"""
     store.run(
         f"""UPDATE sessions SET opening = ?4, (turns, steps, chars, started_at, last_at) = (
                 SELECT count(*) FILTER (WHERE role != 'action'), count(*), coalesce(sum(length(text)), 0),
                        coalesce(min(at), started_at), coalesce(max(at), started_at)
                 {standing} AND role IN ('user', 'assistant', 'action'))
             WHERE number = ?3""",
-        (*span(session), session, _opening(store.rows(sql, span(session)))),
+        (*span(session), session, _opening(store, session)),
     )
     search_index.retitle(store, session)
 
 
 def extend(store: Store, session: int, new: Sequence[NewStep]) -> None:
-    """Gives what `summarise` would after these steps were appended, without reading the earlier ones."""
+    """Gives what `summarise` would after these steps were appended, reading only the session's start."""
     if not (counted := [step for step in new if step.role in ("user", "assistant", "action")]):
         return
+    is_young = store.value("SELECT steps FROM sessions WHERE number = ?", (session,)) <= outline.FIRST_STEPS
     times = [step.at for step in counted]
     store.run(
-        """UPDATE sessions SET opening = coalesce(opening, :opening), turns = turns + :turns,
+        """UPDATE sessions SET opening = iif(:is_young, :opening, opening), turns = turns + :turns,
                steps = steps + :steps, chars = chars + :chars,
                started_at = iif(steps, min(started_at, :first), :first),
                last_at = iif(steps, max(last_at, :last), :last)
            WHERE number = :session""",
         {
-            "opening": _opening((step.role, step.label, step.text) for step in new),
+            "is_young": is_young,
+            "opening": _opening(store, session) if is_young else None,
             "turns": sum(step.role != "action" for step in counted),
             "steps": len(counted),
             "chars": sum(len(step.text) for step in counted),
@@ -79,14 +77,10 @@ def extend(store: Store, session: int, new: Sequence[NewStep]) -> None:
     )
 
 
-def _opening(turns: Iterable[tuple[str, str | None, str]]) -> str | None:
-    """The start of the first turn that sets a task, given each one's role, label and text."""
-    for role, label, text in turns:
-        # `/model opus` sets no task, while `/goal` with a sentence does.
-        is_task = label == label_of("command") and len(text[:200].split()) > 3
-        if (role == "user" and not label) or label == label_of("plan") or is_task:
-            return one_line(text[:2000].removeprefix(_PLAN).lstrip("# \n").partition("\n\n")[0], 80) or None
-    return None
+def _opening(store: Store, session: int) -> str | None:
+    """The session's goal as a title."""
+    found = outline.goal(store, session)
+    return (goal.title(found[1]) or None) if found else None
 
 
 def recount_prompts(store: Store) -> None:

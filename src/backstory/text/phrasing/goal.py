@@ -1,13 +1,16 @@
 """Choosing, among a session's first turns, the one that says what the session is for."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Protocol, TypeVar
 
-from backstory.text.phrasing import substance
+from backstory.text.clean import one_line
+from backstory.text.phrasing import handoff_prompt, substance
 from backstory.text.terms import typed_length
 
 TURNS_READ = 16
 _PLAN = "Implement the following plan:"  # format 1 stored a plan as a prompt that begins so
+_TITLE_CHARS = 80
 _CLEAR = 2.0
 _SMALL_STEPS, _SMALL_REPLY = 8, 300
 
@@ -27,21 +30,38 @@ Turn = TypeVar("Turn", bound=Said)
 
 
 def is_request(turn: Said) -> bool:
-    return turn.role == "user" and turn.form in (None, "command")
+    return turn.role == "user" and turn.form in (None, "command") and not handoff_prompt.session_in(turn.text)
+
+
+def stated_by(turn: Said) -> str | None:
+    """The goal in a turn that leaves no doubt: a plan's heading, or a request with several rare words."""
+    if turn.form == "plan" or turn.text.startswith(_PLAN):
+        return substance.heading(turn.text.removeprefix(_PLAN))
+    words = substance.request(turn.text) if is_request(turn) else ""
+    return words if substance.names_a_task(words) and substance.weight(words) >= _CLEAR else None
+
+
+def title(goal: str) -> str:
+    """A goal on one short line: its first paragraph, if that says enough."""
+    first = goal.partition("\n\n")[0]
+    return one_line(substance.plain(first if substance.weight(first) >= 1 else goal), _TITLE_CHARS)
 
 
 def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
-    """The first request that says something or the first plan, with its words; or else the first reply."""
+    """The first request that says something or the first plan, with its words; or else a reply, or a lone word."""
     errand = None
     for place, turn in enumerate(turns):
-        if turn.form == "plan" or turn.text.startswith(_PLAN):
-            return turn, substance.heading(turn.text.removeprefix(_PLAN))
+        if stated := stated_by(turn):
+            return turn, stated
         if is_request(turn) and substance.names_a_task(words := substance.request(turn.text)):
-            if substance.weight(words) >= _CLEAR or not _is_errand(turns[place:]):
+            if not _is_errand(turns[place:]):
                 return turn, words
             errand = errand or (turn, words)
     replies = (each for each in turns if each.role == "assistant" and substance.names_a_task(each.text))
-    return errand or next(((each, substance.statement(each.text)) for each in replies), None)
+    words_alone = (each for each in turns if is_request(each) and not substance.is_empty_title(each.text))
+    return errand or next(
+        ((each, substance.statement(each.text)) for each in chain(replies, words_alone)), None
+    )
 
 
 def _is_errand(turns: Sequence[Said]) -> bool:

@@ -5,6 +5,7 @@ Every function returns a piece of the text as it stands, and reads only its two 
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from backstory.text.rarity import language, rarity
 from backstory.text.terms import terms, typed_length
@@ -13,21 +14,28 @@ QUOTED_CHARS = 600
 
 _WEIGHED_CHARS = 240
 _READ_CHARS = 1500
-_SENTENCE_END = re.compile(r"(?<!\b\w)(?<!\b\d\d)[.!?][*\")]*(?= )|[。！？؟।]|\n")
-_MARKUP = re.compile(r"(?m)\*\*|^ *(?:#{1,6} |```.*|[-*_=|: ]{3,}$)|(?<=\])\([^()\s]*\)")
+_SENTENCE_END = re.compile(
+    r"(?m)[.!?](?<!^\d.)(?<!^\d\d.)(?<!  \d.)(?<!\*\d.)(?<!\.[a-z].)[*\")]*(?= )|[。！？؟।\n]"
+)
+_COMMAND = re.compile(r"^[/$][\w:.-]+(?:\s+|$)")
+_MARKUP = re.compile(
+    r"(?m)^ *(?:#{1,6} |```.*|[-*_=|: ]{3,}$)|\*\*(?![/.])(?<!/\*\*)|\[([^][\n]*)\]\([^()\s]*[/.#][^()\s]*\)"
+)
 # How a shell's prompt, a log, a tag, a table or a block of code begins.
 _PASTE_MARKS = ("❯", "$ ", "%", "➜", "[", "{", "<", ">", "|", "```", "⎿", "⏺", "=", "+", "@@")
 
 
 def weight(text: str) -> float:
     """How much the start of a text says, in rare words: "yes, commit it" is below 1, a named bug about 3."""
-    found = set(terms(text[:_WEIGHED_CHARS]))
+    found = dict.fromkeys(
+        terms(text[:_WEIGHED_CHARS])
+    )  # in order, so that a tie falls the same way every time
     spoken = language(found)
     return sum(rarity(term, spoken) for term in found)
 
 
 def rare_terms(text: str) -> set[str]:
-    found = set(terms(text[:QUOTED_CHARS]))
+    found = dict.fromkeys(terms(text[:QUOTED_CHARS]))
     spoken = language(found)
     return {term for term in found if rarity(term, spoken) >= 0.4}
 
@@ -35,10 +43,14 @@ def rare_terms(text: str) -> set[str]:
 def names_a_task(text: str) -> bool:
     """Whether a prompt or a title can be understood alone, as "yes", "/review" and "/model opus" cannot."""
     text = text[:_WEIGHED_CHARS].strip()
-    command, _, arguments = text.partition(" ")
-    if re.fullmatch(r"[/$][\w:.-]+", command):
-        text = arguments
-    return typed_length(text) >= 10 and weight(text) >= (0.4 if typed_length(text) >= 24 else 0.9)
+    text = _COMMAND.sub("", text)
+    is_sentence = typed_length(text) >= 24 or len(text.split()) > 2
+    return typed_length(text) >= 10 and weight(text) >= (0.4 if is_sentence else 0.9)
+
+
+def is_empty_title(title: str) -> bool:
+    """Whether an agent's title is a bare command or a word such as "yes". A name such as "auth" is neither."""
+    return not names_a_task(title) if _COMMAND.match(title) else weight(title) < 0.45
 
 
 def is_pasted(text: str) -> bool:
@@ -48,7 +60,16 @@ def is_pasted(text: str) -> bool:
 
 
 def is_question(text: str) -> bool:
-    return text.rstrip("*_) \n").endswith(("?", "？", "؟"))
+    return text.rstrip("*_) \n").endswith(("?", "？", "؟", "吗"))
+
+
+def closing_question(reply: str) -> str:
+    """The question that a reply ends with, or nothing. "Want me to?" comes with the sentence before it."""
+    paragraph = reply[-QUOTED_CHARS:].strip().rpartition("\n\n")[2]
+    spans = list(_sentences(paragraph))[-2:]
+    if not spans or not is_question(paragraph):
+        return ""
+    return paragraph[spans[-1 if weight(paragraph[spans[-1][0] :]) >= 1 else 0][0] :]
 
 
 def request(text: str) -> str:
@@ -72,13 +93,16 @@ def heading(plan: str) -> str:
 def statement(text: str) -> str:
     """A reply from its first sentence that says something, past any "Done!", heading or "Here is my review:"."""
     text = text[:_READ_CHARS].strip()
-    for start, end in list(_sentences(text))[:8]:
+    lead_in = None
+    for start, end in islice(_sentences(text), 10):
         sentence = text[start:end]
-        if sentence.startswith(("```", "|")):
-            break
         announces = sentence.startswith("#") or sentence.rstrip("* ").endswith((":", "："))
         if weight(sentence) >= (2.2 if announces else 1.2):
-            return cut(text[start:].lstrip("#-> "))
+            # An item of a list, a table or a block of code is not understood without the line that leads to it.
+            is_item = re.match(r"[-*] |[|`]|\*{0,2}\d", sentence) or "```" in text[:start]
+            return cut(text[start if lead_in is None or not is_item else lead_in :].lstrip("# "))
+        if announces:
+            lead_in = start
     return cut(text.lstrip("# "))
 
 
@@ -105,4 +129,4 @@ def cut(text: str, chars: int = QUOTED_CHARS) -> str:
 
 def plain(text: str) -> str:
     """A text without Markdown's emphasis, heading marks, rules and the targets of links."""
-    return _MARKUP.sub("", text)
+    return _MARKUP.sub(r"\1", text)

@@ -5,6 +5,8 @@ from functools import partial
 from starlette.responses import Response
 
 from backstory.app.search import resume_command
+from backstory.app.views import recaps as recap_views
+from backstory.archive.recaps import recap
 from backstory.errors import NotFoundError
 from backstory.recall.account import subject_of
 from backstory.store import ids
@@ -22,13 +24,16 @@ def _list(visit: Visit) -> Response:
         agent=visit.query("agent") or None,
         every_kind=bool(visit.query("all")),
     )
-    return visit.render("sessions.html", sessions=visit.paged(fetch))
+    paged = visit.paged(fetch)
+    outcomes = {each.number: recap.outcome(visit.store, each) for each in paged.rows}
+    return visit.render("sessions.html", sessions=paged, outcomes=outcomes)
 
 
 def _session(visit: Visit) -> Response:
     store, agent = visit.store, visit.request.path_params["agent"]
     if not (session := sessions.get(store, agent, visit.id)):
         raise NotFoundError(f"No session has the id {visit.id!r}. It may not have been read yet.")
+    found = recap.of(store, session)
     conversation = Conversation(store, session)
     page = min(visit.page, conversation.page_count)
     blocks = conversation.blocks(page)
@@ -36,6 +41,8 @@ def _session(visit: Visit) -> Response:
     return visit.render(
         "session.html",
         session=session,
+        quotations=recap_views.quotations(found),
+        work=recap_views.work(found),
         parent=sessions.get(store, agent, session.parent) if session.parent else None,
         origin=sessions.get(store, agent, session.forked_from) if session.forked_from else None,
         blocks=Paged(blocks, page, page < conversation.page_count),

@@ -1,0 +1,150 @@
+"""What a recap quotes, and the titles and short ids that lists show."""
+
+import random
+
+import pytest
+
+from backstory.archive.recaps import recap
+from backstory.store import ids
+from backstory.store.archive import sessions
+from backstory.store.erasure import purges
+from backstory.text.phrasing import substance
+
+GOAL = "Make the pyrometer poller retry after a Modbus timeout"
+RESULT = "The poller now retries a Modbus timeout three times, with jitter. " + "It logs each attempt. " * 10
+
+
+@pytest.fixture
+def recapped(store, read):
+    return lambda name="s": recap.of(store, read(name))
+
+
+def test_a_whole_session(log, recapped, kiln, store):
+    session = log().talk("hi", "Hello!", GOAL).ran("git checkout -b fix/poller")
+    session.edited(kiln / "docs/poller.md").edited(kiln / "src/poller.py").edited(kiln / "src/poller.py")
+    session.edited("/elsewhere/plan.md").call("Read", file_path=str(kiln / "README.md")).result("x")
+    session.reply("Should the delay be fixed, or grow?").ask("Use exponential backoff with jitter")
+    session.reply(f"Great, all done!\n\n## Summary\n\n{RESULT}").ask("commit it")
+    session.ran("git commit -m x", "[fix/poller abc1234] Retry timeouts")
+    session.ran("gh pr create", "https://github.com/acme/kiln/pull/7")
+    session.reply("Committed as `abc1234`. Shall I backport it to the Celadon firmware?")
+    found = recapped()
+    assert (found.goal.text, found.session.title) == (GOAL, GOAL)
+    assert found.outcome.text == RESULT.strip()
+    assert found.since.text == "Committed as `abc1234`."
+    assert found.left.text == "Shall I backport it to the Celadon firmware?"
+    assert [each.text for each in found.decisions] == ["Use exponential backoff with jitter"]
+    assert (found.branch, found.files) == ("fix/poller", ("src/poller.py", "docs/poller.md"))
+    assert found.commits == ("abc1234 Retry timeouts",)
+    assert found.pull_requests == ("https://github.com/acme/kiln/pull/7",)
+    assert (found.failure, found.ended_on) == (None, None)
+    for quotation in (found.goal, found.outcome, found.since, found.left, *found.decisions):
+        assert quotation.text in ids.turn(store, quotation.turn).text
+
+
+def test_an_agents_recap_gives_what_is_next_until_the_work_goes_on(log, recapped):
+    session = log().talk(GOAL, RESULT).recapped("Added retries to the poller for PR #12. Next: commit them.")
+    found = recapped()
+    assert (found.outcome.text, found.left.text) == (
+        "Added retries to the poller for PR #12.",
+        "Next: commit them.",
+    )
+    session.talk("yes", "Done.", "thanks", "You're welcome!")
+    assert (recapped().outcome, recapped().left) == (found.outcome, None)
+
+
+def test_a_new_subject_and_a_request_that_was_cut_off(log, recapped):
+    other = "Now migrate the glaze inventory from SQLite to Postgres"
+    session = log().talk(GOAL, RESULT, other).ran("ls")
+    assert (recapped().left.text, recapped().ended_on) == (other, None)
+    session.reply("The glaze inventory is in Postgres.")
+    assert (recapped().left, recapped().ended_on.text) == (None, other)
+
+
+def test_a_failure_is_open_until_such_a_check_passes(log, recapped):
+    session = log().ask(GOAL).ran("pytest", "Exit code 1\nAssertionError: 3 retries", failed=True)
+    session.ran("cat nothing", "No such file", failed=True).ran("ruff check").reply("I am stuck.")
+    assert recapped().failure.line() == "pytest → AssertionError: 3 retries"
+    session.ran("uv run pytest -x").reply("Fixed.")
+    assert recapped().failure is None
+
+
+@pytest.mark.parametrize(
+    ("turns", "goal"),
+    [
+        (
+            ["/review", "Sure! The poller leaks a socket on timeout.", "yes"],
+            "The poller leaks a socket on timeout.",
+        ),
+        (["好的", "好。", "修复窑炉温度轮询超时的问题"], "修复窑炉温度轮询超时的问题"),
+        (["да", "Хорошо.", "Исправь таймаут опроса пирометра"], "Исправь таймаут опроса пирометра"),
+        (["switch to the main branch", "Switched.", GOAL], GOAL),
+        (["$ make\nld: error 1\n\nWhy does linking the poller fail?"], "Why does linking the poller fail?"),
+        (["Implement the following plan:\n\n# Retry Modbus timeouts\n\nFirst, …"], "Retry Modbus timeouts"),
+        (["yes", "Done."], None),
+    ],
+)
+def test_the_goal_says_something(log, recapped, turns, goal):
+    session = log()
+    for place, text in enumerate(turns):  # read as it grows
+        (session.reply if place % 2 else session.ask)(text)
+        found = recapped()
+    assert (found.goal and found.goal.text, found.session.title) == (goal, goal or "")
+
+
+@pytest.mark.parametrize(("title", "shown"), [("/review", GOAL), ("yes", GOAL), ("auth", "auth")])
+def test_an_agents_title_gives_way_when_it_says_nothing(log, read, title, shown):
+    log().ask(GOAL).title(title)
+    assert read().title == shown
+
+
+def test_a_purged_turn_leaves_the_recap_and_the_title(log, recapped, store):
+    log().talk(GOAL, RESULT, "Also document the backoff")
+    purges.purge(store, recapped().goal.turn)
+    assert "pyrometer" not in repr(recapped())
+
+
+def test_files_of_a_worktree_are_relative_to_it(log, recapped, kiln):
+    session = log().ask(GOAL).edited(kiln / ".claude/worktrees/x/a.py").edited(f"{kiln}.worktrees/y/b.py")
+    session.edited(kiln / "src/worktrees/z/c.py").edited(f"{kiln}-other/d.py")
+    assert recapped().files == ("a.py", "b.py", "src/worktrees/z/c.py")
+
+
+def test_a_short_id_is_as_long_as_it_must_be(log, read, store):
+    names = {
+        "0199aaaa-1111": "0199aaaa-11",
+        "0199aaaa-1222": "0199aaaa-12",
+        "7f00bbbb-3333": "7f00bbbb",
+        "s": "s",
+    }
+    for name in names:
+        log(name).ask(GOAL)
+    for name, short in names.items():
+        assert sessions.short_id(store, read(name)) == short
+        assert ids.session(store, short).id == name
+
+
+def test_any_text_is_quoted_as_it_stands():
+    pieces = [
+        "Done.",
+        "\n",
+        "\n\n",
+        " ",
+        "## ",
+        "```",
+        "- ",
+        "1. ",
+        "pyrometer",
+        "?",
+        ":",
+        "。",
+        "窑炉",
+        "**",
+        "$ ",
+    ]
+    generator = random.Random(1)
+    for _ in range(300):
+        text = "".join(generator.choices(pieces, k=generator.choice([0, 1, 5, 40, 600])))
+        for part in (substance.request, substance.statement, substance.heading, substance.closing_question):
+            assert part(text) in text
+            assert len(part(text)) <= substance.QUOTED_CHARS
