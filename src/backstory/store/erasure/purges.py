@@ -106,6 +106,10 @@ def carry_over(source: Store, target: Store) -> None:
     """Repeats in `target` the purges and redactions of `source`, and keeps the same projects off the hub."""
     # With the checkouts, a project that `target` never saw gets the same id when its logs are read again.
     carried = f"kind IN {kinds.listed(kinds.Erased.NEVER)} OR kind IN ('checkout', 'placement', 'merge')"
+    # A memory file would give its redacted notes again, and only what is left of them tells the copy.
+    carried += """ OR target IN (
+        SELECT n.id FROM records e CROSS JOIN records r ON r.id = e.target CROSS JOIN entries n ON n.id = r.target
+        WHERE e.kind = 'redaction' AND n.imported_from IS NOT NULL)"""
     target.run_many("REPLACE INTO kept_off VALUES (?)", source.rows("SELECT * FROM kept_off"))
     target.run_many("REPLACE INTO purged_texts VALUES (?, ?)", source.rows("SELECT * FROM purged_texts"))
     journal.merge(target, history.select(source, f"WHERE {carried} ORDER BY clock, device"))
