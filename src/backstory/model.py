@@ -56,6 +56,21 @@ class Scope(NamedTuple):
 EVERYWHERE = Scope()
 
 
+class Triggers(NamedTuple):
+    """The tool calls that bring an entry up. With `hold`, the first of them in a session is refused."""
+
+    on_command: tuple[str, ...] = ()
+    on_path: tuple[str, ...] = ()
+    hold: bool = False
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return self.on_command + self.on_path
+
+
+NO_TRIGGERS = Triggers()
+
+
 class Entry(NamedTuple):
     id: str
     kind: EntryKind
@@ -71,6 +86,7 @@ class Entry(NamedTuple):
     superseded_by: str | None
     imported_from: str | None  # the agent whose memory file holds this text, and which loads it itself
     device: str
+    triggers: Triggers = NO_TRIGGERS
 
     @property
     def first_line(self) -> str:
@@ -82,7 +98,7 @@ class Entry(NamedTuple):
 
     @property
     def is_the_users(self) -> bool:
-        return self.author == USER or self.pinned
+        return self.author == USER or self.pinned or self.triggers.hold
 
     @property
     def status(self) -> str:

@@ -18,6 +18,7 @@ from backstory.store.records.history import Body
 from backstory.store.records.projects import Merge, Placement, Sighting, Switch
 from backstory.store.records.suggestions import SuggestionChange
 from backstory.store.records.topics import TopicChange
+from backstory.store.records.triggers import TriggerChange
 from backstory.store.sync import kept_off
 from backstory.store.upkeep import redoing
 
@@ -51,6 +52,7 @@ SAMPLES = {
     for target, body in [
         ("ent_1", ENTRY),
         ("ent_1", Amendment(add_cues=[SECRET], drop_cues=[SECRET])),
+        ("ent_1", TriggerChange(on="command", text=SECRET, active=True, author="user")),
         ("rcl_1/ent_1", Feedback(recall="rcl_1", entry="ent_1", project=PROJECT, relevant=False, marks="")),
         ("top_1", TopicChange(project=PROJECT, name=SECRET, spec=SECRET, review=False, closed=False)),
         ("sug_1", SuggestionChange(gist="1", project=PROJECT, domain=None, **PROPOSAL)),
@@ -72,7 +74,7 @@ def written(hub, name):
     device = hub.replica("laptop")
     device.sync()
     journal.append(device.store, PROJECT, Sighting("/shop"))
-    if name == Amendment.KIND:
+    if name in (Amendment.KIND, TriggerChange.KIND):
         journal.append(device.store, "ent_1", ENTRY)
     journal.append(device.store, *SAMPLES[name])
     return device, history.everything(device.store)[-1]

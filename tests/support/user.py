@@ -80,6 +80,15 @@ class User:
         assert result.stderr == ""
         return json.loads(result.stdout)["hookSpecificOutput"]["additionalContext"] if result.stdout else ""
 
+    def tool(self, cwd, tool="Bash", *, session="session-1", env=None, **arguments):
+        """Runs Claude Code's hook before a tool call. Returns the text handed over, and the reason for a refusal."""
+        payload = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": str(cwd), "tool_name": tool}
+        stdin = json.dumps(payload | {"tool_input": arguments, "tool_use_id": "toolu_1"})
+        printed = self.run("recall", "--hook", "claude-code", stdin=stdin, env=env).stdout
+        output = json.loads(printed)["hookSpecificOutput"] if printed else {}
+        assert output.get("permissionDecision", "deny") == "deny"
+        return output.get("additionalContext", ""), output.get("permissionDecisionReason", "")
+
     def git(self, cwd, *arguments):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
         subprocess.run(

@@ -279,6 +279,15 @@ def test_saving_unchanged_text_makes_no_version(client, store):
     assert entries.versions(store, entry.id) == [entry._replace(cues=("two", "three"))]
 
 
+def test_the_form_sets_and_drops_triggers(client, store):
+    entry = save(store, "Old")
+    client.send_form(f"{address(entry)}/edit", **form("Old", on_command="git push*\r\n\r\nrm <x>", hold="1"))
+    assert "Command git push* Command rm <x> Hold" in words(client.get(address(entry)))
+    assert "git push*\nrm &lt;x&gt;</textarea>" in client.get(f"{address(entry)}/edit").text
+    client.send_form(f"{address(entry)}/edit", **form("New", on_command="git push*", on_path="db/"))
+    assert entries.versions(store, entry.id)[-1].triggers == (("git push*",), ("db/",), False)
+
+
 def test_a_correction_can_drop_all_cues(client, store):
     entry = save(store, "Old", cues=["one"])
     client.send_form(f"{address(entry)}/edit", **form("New"))

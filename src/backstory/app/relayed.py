@@ -10,7 +10,8 @@ from backstory.app.sync.relaying import send_logs
 from backstory.app.views.json_forms import Json
 from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError, StoreError
-from backstory.model import Env
+from backstory.memory import triggers
+from backstory.model import Env, Triggers
 from backstory.replication import membership
 from backstory.replication.client import Client
 from backstory.replication.protocol import Question
@@ -27,6 +28,9 @@ def call_tool(env: Env, name: str, arguments: Mapping[str, Any], caller: "Caller
     if name == "remember":  # here, because the hub does not know this user's own patterns
         values |= {key: redact(values[key]) for key in ("text", "quotation")}
         values["cues"] = list(map(redact, values["cues"]))
+        # An older hub would refuse these, so they go only if they are set.
+        given = triggers.cleaned(Triggers(values.pop("on_command", ()), values.pop("on_path", ())))
+        values |= {key: patterns for key, patterns in given._asdict().items() if patterns}
     cwd = values.pop("cwd", "") or os.getcwd()
     if not os.path.isabs(cwd):
         raise InvalidInputError(f"cwd must be an absolute path, not {cwd!r}.")

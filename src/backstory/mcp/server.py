@@ -125,13 +125,16 @@ def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
         domain: Annotated[str, Field(description="It holds in a domain, such as python.")] = "",
         supersedes: Annotated[str, Field(description="The id of the entry that this corrects.")] = "",
         sources: Annotated[tuple[str, ...], Field(description="Ids of the turns that it rests on.")] = (),
+        on_command: Annotated[tuple[str, ...], Field(description="Globs of commands that bring it up.")] = (),
+        on_path: Annotated[tuple[str, ...], Field(description="Globs of repository paths that do.")] = (),
         force: Annotated[bool, Field(description="Save it although a similar entry exists.")] = False,
     ) -> str:
         """Use when the user states a lasting preference or boundary, or you settle a decision, learn a fact that the
         code does not show, or verify a lesson. One matter per entry, with 3 to 5 cues. No progress notes or secrets."""
         scope = {"cwd": cwd, "everywhere": everywhere, "domain": domain}
         links = {"quotation": quotation, "supersedes": supersedes, "sources": list(sources), "force": force}
-        return run("remember", context, text=text, cues=list(cues), kind=kind, **scope, **links)
+        triggers = {"on_command": list(on_command), "on_path": list(on_path)}
+        return run("remember", context, text=text, cues=list(cues), kind=kind, **scope, **links, **triggers)
 
     @writes
     def forget(context: Context, id: _Id, cwd: _Cwd = "", quotation: _Words = "") -> str:

@@ -54,7 +54,9 @@ def remember(store: Store, draft: Draft, here: Scope, quotation: str = "", *, fo
             f"That is the text of {forgotten}, which was forgotten. Only the user can restore it."
         )
     if same and (not old or (old == same and kind == same.kind)):
-        entry = writing.amend(store, same.id, add_cues=draft.cues, author=draft.author)
+        entry = writing.amend(
+            store, same.id, add_cues=draft.cues, add_triggers=draft.triggers, author=draft.author
+        )
         return Outcome(f"Already saved as {entry.id}.", entry)
     said, lack = None, ""
     if old and old.is_the_users:
@@ -72,7 +74,11 @@ def remember(store: Store, draft: Draft, here: Scope, quotation: str = "", *, fo
         request = Suggestion(
             "", "", scope, "supersede" if old else "remember", kind, text, draft.author, 0, cues
         )
-        return _suggest(store, request._replace(entry=old.id if old else None), f"Not saved: {lack}.")
+        return _suggest(
+            store,
+            request._replace(entry=old.id if old else None, triggers=draft.triggers),
+            f"Not saved: {lack}.",
+        )
     if said:
         draft = draft._replace(sources=list(dict.fromkeys([said.id, *draft.sources])))
     with store.writing():

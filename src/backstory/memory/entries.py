@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from backstory.errors import InvalidInputError, NotFoundError
-from backstory.memory import duplicates
-from backstory.model import USER, Entry, EntryKind, Scope
+from backstory.memory import duplicates, triggers
+from backstory.model import NO_TRIGGERS, USER, Entry, EntryKind, Scope, Triggers
 from backstory.store import ids, journal
 from backstory.store.database import Store, new_id
 from backstory.store.memory import entries
@@ -35,6 +35,7 @@ class Draft(NamedTuple):
     author: str = USER
     imported_from: str | None = None
     at: int | None = None
+    triggers: Triggers = NO_TRIGGERS  # added to those of the entry that it supersedes
 
 
 class Saved(NamedTuple):
@@ -80,6 +81,8 @@ def remember(
         if old and draft.author == USER and (chosen := _differences(body, old)):
             # Other devices cannot always tell a choice in a correction from what it took over.
             journal.append(store, entry, Amendment(**chosen), draft.at)
+        if any(draft.triggers):
+            triggers.change(store, entry, ids.entry(store, entry).triggers, draft.author, draft.triggers)
         return Saved(ids.entry(store, entry), is_new=True)
 
 
@@ -116,12 +119,20 @@ def _repeated(store: Store, same: Entry, old: Entry | None, draft: Draft, force:
             )
         forget(store, old.id, draft.author)  # what replaces it is already there
         draft = draft._replace(pinned=draft.pinned or old.pinned or None, cues=draft.cues or old.cues)
+        amend(store, same.id, add_triggers=old.triggers, author=draft.author)
     if same.forgotten:
         restore(store, same.id, draft.author)
     if same.imported_from and same.imported_from != draft.imported_from:
         # Now saved on purpose, it no longer depends on the memory file.
         _change(store, same, draft.author, imported_from=None)
-    return amend(store, same.id, pinned=draft.pinned, add_cues=draft.cues, author=draft.author)
+    return amend(
+        store,
+        same.id,
+        pinned=draft.pinned,
+        add_cues=draft.cues,
+        add_triggers=draft.triggers,
+        author=draft.author,
+    )
 
 
 def amend(
@@ -132,12 +143,17 @@ def amend(
     scope: Scope | None = None,
     add_cues: Sequence[str] = (),
     drop_cues: Sequence[str] = (),
+    add_triggers: Triggers = NO_TRIGGERS,
+    drop_triggers: Triggers = NO_TRIGGERS,
     author: str = USER,
 ) -> Entry:
     with store.writing():
         entry = ids.entry(store, prefix)
         if entry.superseded_by:
             raise InvalidInputError(f"{entry.id} was superseded by {entry.superseded_by}. Amend that one.")
+        if any(add_triggers) or any(drop_triggers):
+            triggers.change(store, entry.id, entry.triggers, author, add_triggers, drop_triggers)
+            entry = ids.entry(store, entry.id)
         change: dict[str, Any] = scope._asdict() if scope and scope != entry.scope else {}
         if pinned not in (None, entry.pinned):
             change["pinned"] = pinned

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal, TextIO
 import msgspec
 
 from backstory.errors import InvalidInputError
+from backstory.memory import triggers
 from backstory.memory.entries import MAX_SOURCES, clean_cues, clean_text, domain_scope
-from backstory.model import ENTRY_KINDS, USER, Entry, EntryKind, Project
+from backstory.model import ENTRY_KINDS, USER, Entry, EntryKind, Project, Triggers
 from backstory.text import times
 from backstory.text.clean import one_line
 from backstory.text.secrets.redact import redact
@@ -20,7 +21,7 @@ MAX_ENTRIES = 500_000
 
 _LAST_TIME = 253_402_214_400_000  # the end of the year 9999
 _STATUSES = ("active", "forgotten", "superseded")
-_CASELESS = ("kind", "status", "id", "supersedes", "superseded_by", "everywhere", "pinned")
+_CASELESS = ("kind", "status", "id", "supersedes", "superseded_by", "everywhere", "pinned", "hold")
 _NOT_IN_A_PATH = re.compile("[\x00-\x1f\ud800-\udfff]")
 _SURROGATE = re.compile("[\udc80-\udcff]")
 
@@ -47,6 +48,13 @@ class Line(msgspec.Struct, omit_defaults=True, gc=False):
     status: Literal["active", "forgotten", "superseded"] = "active"
     supersedes: _EntryId | None = None
     superseded_by: _EntryId | None = None
+    on_command: tuple[str, ...] = ()
+    on_path: tuple[str, ...] = ()
+    hold: bool = False
+
+    @property
+    def triggers(self) -> Triggers:
+        return Triggers(self.on_command, self.on_path, self.hold)
 
 
 def written(entry: Entry, project: Project | None) -> str:
@@ -57,6 +65,7 @@ def written(entry: Entry, project: Project | None) -> str:
     fields["created_at"] = times.iso(entry.at)
     for name in ("author", "imported_from", "sources", "pinned", "status", "supersedes", "superseded_by"):
         fields[name] = getattr(entry, name)
+    fields |= {name: value for name, value in entry.triggers._asdict().items() if value}
     line = json.dumps(
         {name: value for name, value in fields.items() if value is not None}, ensure_ascii=False
     )
@@ -155,6 +164,10 @@ def _cleaned(line: Line, cwd: str | None) -> Line:
     ):
         line.domain = domain_scope(line.domain).domain
     line.text, line.cues = clean_text(line.text), tuple(clean_cues(line.cues))
+    if any(line.triggers):
+        line.on_command, line.on_path, _ = triggers.cleaned(line.triggers)
+        if not line.triggers.patterns:
+            raise InvalidInputError('A "hold" needs an "on_command" or an "on_path".')
     line.remote = line.remote and redact(line.remote)
     if line.created_at and not 0 < times.parse(line.created_at[:60]) < _LAST_TIME:
         raise InvalidInputError(f"The date {line.created_at!r} is before 1970 or too far ahead.")

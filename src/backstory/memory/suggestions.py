@@ -5,12 +5,14 @@ from typing import Any
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory.entries import MAX_SOURCES, Draft, forget, remember
-from backstory.model import Entry, EntryKind, Scope
+from backstory.memory.triggers import change as change_triggers
+from backstory.model import NO_TRIGGERS, Entry, EntryKind, Scope, Triggers
 from backstory.store import journal
 from backstory.store.database import Store
 from backstory.store.memory import entries, suggestions
 from backstory.store.memory.suggestions import Suggestion, Verdict
 from backstory.store.records.suggestions import SuggestionChange
+from backstory.store.records.triggers import of_targets
 from backstory.text import times
 
 _SHOWN = 5
@@ -36,9 +38,11 @@ def find(store: Store, prefix: str) -> Suggestion:
 
 
 def _readable(store: Store, suggestion: Suggestion) -> Suggestion:
-    """Gives a request to forget its entry's text. It keeps no copy, so that purging the entry leaves none."""
+    """Adds its triggers and, to a request to forget, its entry's text, of which it keeps no copy."""
     entry = entries.get(store, suggestion.entry or "") if suggestion.reason == "forget" else None
-    return suggestion._replace(text=entry.text) if entry else suggestion
+    return suggestion._replace(
+        text=entry.text if entry else suggestion.text, triggers=of_targets(store, [suggestion.id])
+    )
 
 
 def accept(
@@ -50,6 +54,7 @@ def accept(
     scope: Scope | None = None,
     cues: Sequence[str] = (),
     pinned: bool | None = None,
+    triggers: Triggers | None = None,
     force: bool = False,
 ) -> Entry:
     """Does what is suggested, with any edits, as the user. Returns the entry that was saved or forgotten."""
@@ -68,6 +73,7 @@ def accept(
                 sources=suggestion.turns[:MAX_SOURCES],
                 supersedes=suggestion.entry,
                 pinned=pinned,
+                triggers=suggestion.triggers if triggers is None else triggers,
             )
             entry = remember(store, draft, suggestion.scope, force=force).entry
         decide(store, suggestion, "accepted")
@@ -91,7 +97,9 @@ def propose(store: Store, suggestion: Suggestion) -> None:
         name: getattr(suggestion, name) for name in ("gist", "reason", "kind", "text", "author", "entry")
     }
     body = SuggestionChange(**fields, **suggestion.scope._asdict(), cues=list(suggestion.cues))
-    journal.append(store, suggestion.id, body)
+    with store.writing():
+        journal.append(store, suggestion.id, body)
+        change_triggers(store, suggestion.id, NO_TRIGGERS, suggestion.author, suggestion.triggers)
 
 
 def decide(store: Store, suggestion: Suggestion, verdict: Verdict) -> None:
@@ -116,5 +124,6 @@ def as_json(suggestion: Suggestion) -> dict[str, Any]:
     return {name: getattr(suggestion, name) for name in fields} | {
         "scope": suggestion.scope.kind,
         **suggestion.scope._asdict(),
+        **suggestion.triggers._asdict(),
         "at": times.iso(suggestion.at),
     }

@@ -11,9 +11,10 @@ import msgspec
 from msgspec.structs import replace
 
 from backstory.errors import InvalidInputError
+from backstory.memory import triggers
 from backstory.memory.entries import amend
 from backstory.memory.entry_lines import Line, refusal, written
-from backstory.model import Scope
+from backstory.model import NO_TRIGGERS, USER, Scope
 from backstory.projects.remotes import normal_remote
 from backstory.store import journal, projects
 from backstory.store.database import Store, new_id
@@ -118,7 +119,9 @@ def _already_there(
     same = next(iter(entries.with_text(store, line.text, scope)), None)
     if not same or same.kind != line.kind or line.supersedes not in (None, same.supersedes):
         return None
-    return amend(store, same.id, pinned=line.pinned or None, add_cues=line.cues).id
+    return amend(
+        store, same.id, pinned=line.pinned or None, add_cues=line.cues, add_triggers=line.triggers
+    ).id
 
 
 def _write(store: Store, new: Mapping[str, _New]) -> None:
@@ -149,6 +152,8 @@ def _write(store: Store, new: Mapping[str, _New]) -> None:
             kept = {"pinned": True} if kept.get("pinned") else {}
         body = msgspec.structs.replace(body, **kept | ({"forgotten": True} if body.forgotten else {}))
         journal.append(store, entry, body, times.parse(line.created_at) if line.created_at else None)
+        if any(line.triggers):
+            triggers.change(store, entry, NO_TRIGGERS, USER, line.triggers)
 
 
 def _decided(store: Store, lineage: str) -> dict[str, Any]:

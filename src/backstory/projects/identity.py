@@ -27,6 +27,15 @@ def locate(directory: str) -> Place:
     return Place(_main_folder(git_dir, current), git_dir, _stamp(git_dir))
 
 
+def checkout_of(path: str) -> str | None:
+    """The top folder of the worktree that a path lies in, if any."""
+    current, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))
+    while not _git_dir(current):
+        if current == (current := os.path.dirname(current)) or current == home:
+            return None
+    return current
+
+
 def repository_at(path: str) -> Place | None:
     """The repository whose main folder this is, if it is still there."""
     if not os.path.isabs(path) or "\0" in path:

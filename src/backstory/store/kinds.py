@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from backstory.store.database import Store
-from backstory.store.records import entries, erasures, feedback, projects, suggestions, topics
+from backstory.store.records import entries, erasures, feedback, projects, suggestions, topics, triggers
 from backstory.store.records.blanking import Redaction
 from backstory.store.records.history import Body, Record
 
@@ -56,6 +56,7 @@ _TABLE = (
         "author project domain imported_from",
         KeptOff.BY_TARGET,
     ),
+    Kind(triggers.TriggerChange, entries.derive, Erased.WITH_TARGET, "on author", KeptOff.BY_TARGET),
     Kind(
         feedback.Feedback,
         feedback.derive,

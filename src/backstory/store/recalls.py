@@ -75,6 +75,14 @@ def since_reset(store: Store, agent: str, session: str) -> list[Recall]:
     )
 
 
+def holds_used(store: Store, agent: str, session: str) -> set[str]:
+    """The entries whose hold has refused a call in this session, each in all its versions."""
+    sql = """SELECT version.id FROM recalls r CROSS JOIN recall_items ON recall = r.number
+             CROSS JOIN entries e ON e.id = item CROSS JOIN entries version ON version.lineage = e.lineage
+             WHERE session = ? AND agent = ? AND r.kind = 'hold'"""
+    return set(store.column(sql, (session, agent)))
+
+
 def latest_session(store: Store, agent: str, project: str | None, other_than: str) -> str | None:
     """The agent's session in which a hook last ran."""
     sql = f"""SELECT session FROM recalls WHERE agent = :agent AND project IN {FAMILY} AND device = :device

@@ -9,7 +9,8 @@ from starlette.responses import Response
 from backstory.errors import InvalidInputError
 from backstory.memory.duplicates import NearDuplicateError
 from backstory.memory.entries import Draft, clean_cues, clean_text, domain_scope
-from backstory.model import ENTRY_KINDS, EVERYWHERE, Scope
+from backstory.memory.triggers import cleaned
+from backstory.model import ENTRY_KINDS, EVERYWHERE, NO_TRIGGERS, Scope, Triggers
 from backstory.store.memory import entries
 from backstory.web.visit import Visit
 
@@ -23,11 +24,29 @@ class EntryForm(NamedTuple):
     domain: str = ""
     cues: str = ""
     pinned: str = ""
+    on_command: str = ""
+    on_path: str = ""
+    hold: str = ""
 
 
-def filled(text: str, kind: str, scope: Scope, cues: Sequence[str] = (), pinned: bool = False) -> EntryForm:
+def filled(
+    text: str,
+    kind: str,
+    scope: Scope,
+    cues: Sequence[str] = (),
+    pinned: bool = False,
+    triggers: Triggers = NO_TRIGGERS,
+) -> EntryForm:
     return EntryForm(
-        text, kind, scope.project or scope.kind, scope.domain or "", "\n".join(cues), "1" * pinned
+        text,
+        kind,
+        scope.project or scope.kind,
+        scope.domain or "",
+        "\n".join(cues),
+        "1" * pinned,
+        "\n".join(triggers.on_command),
+        "\n".join(triggers.on_path),
+        "1" * triggers.hold,
     )
 
 
@@ -60,7 +79,11 @@ def draft(visit: Visit) -> Draft:
     if form.kind not in ENTRY_KINDS:
         raise InvalidInputError(f"An entry's kind is one of: {', '.join(ENTRY_KINDS)}.")
     cues = clean_cues(form.cues.splitlines())
-    return Draft(form.text, form.kind, _scope(visit, form), cues, pinned=bool(form.pinned))
+    commands, paths = (
+        tuple(filter(str.strip, each.splitlines())) for each in (form.on_command, form.on_path)
+    )
+    given = cleaned(Triggers(commands, paths, bool(form.hold)))
+    return Draft(form.text, form.kind, _scope(visit, form), cues, pinned=bool(form.pinned), triggers=given)
 
 
 def _scope(visit: Visit, form: EntryForm) -> Scope:

@@ -97,6 +97,8 @@ class _Worker:
         except Exception as error:  # the hook then tries by itself
             log.write(home, "error", "worker", log.cause(error))
             return
+        if answered.refuses:
+            return  # the hook then does it itself, and records before it replies
         worker_socket.send(link, (answered.reply, call.wants_sync and answering.PROBE not in env))
         if worker_socket.receive(link):
             self._recorder.add(answered.recalls)

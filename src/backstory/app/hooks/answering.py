@@ -59,6 +59,11 @@ class Answer(NamedTuple):
     reply: str
     recalls: Sequence[Recall] = ()
 
+    @property
+    def refuses(self) -> bool:
+        """Whether the reply stops a tool call. It must be recorded first, or the call could be refused for ever."""
+        return any(recall.kind == "hold" for recall in self.recalls)
+
 
 def parse(name: str, stdin: bytes, env: Env) -> HookCall:
     """Reads the payload of agent `name`'s hook, in the dialect of the agent that really sent it."""
@@ -110,6 +115,8 @@ def answer(
     text, recalls = handler(assess(ask, call.agent, call.dialect, event, meaning, unwritten))
     if PROBE in env:
         return Answer(call.dialect.reply(event, env[PROBE]))
+    if (refusal := Answer("", recalls)).refuses and call.dialect.refuse:
+        return refusal._replace(reply=call.dialect.refuse(event, text))
     return Answer(call.dialect.reply(event, text), recalls)
 
 

@@ -60,7 +60,17 @@ def _at_compaction(situation: "Situation") -> "Outcome":
 
 
 def _before_tool(situation: "Situation") -> "Outcome":
-    """What a call brings, for an agent that takes text before the call."""
+    """The reason for a hold, or else what the call brings, for an agent that takes text before the call."""
+    from backstory.recall.action import triggers
+
+    call = situation.event.call
+    if (
+        call
+        and situation.dialect.refuse
+        and not situation.muted
+        and (held := triggers.hold(situation.ask, call))
+    ):
+        return situation.hand_over(held)
     return _at_call(situation) if situation.dialect.text_before_tool else situation.hand_over()
 
 

@@ -12,7 +12,7 @@ from backstory.app.tools import replies
 from backstory.errors import InvalidInputError
 from backstory.memory import agent_writes
 from backstory.memory.entries import Draft, domain_scope
-from backstory.model import EVERYWHERE, Env, RecallKind, Scope
+from backstory.model import EVERYWHERE, Env, RecallKind, Scope, Triggers
 from backstory.recall import brief, handoff, ledger, prompt, render
 from backstory.recall.ask import Ask, Handover, scope_of
 from backstory.settings import Settings
@@ -103,7 +103,10 @@ def _remember(
     if everywhere and domain:
         raise InvalidInputError("Choose either everywhere or a domain.")
     scope = domain_scope(domain) if domain else EVERYWHERE if everywhere else None
-    draft = Draft(**entry, scope=scope, supersedes=supersedes or None, author=ask.agent or "agent")
+    triggers = Triggers(entry.pop("on_command", ()), entry.pop("on_path", ()))
+    draft = Draft(
+        **entry, triggers=triggers, scope=scope, supersedes=supersedes or None, author=ask.agent or "agent"
+    )
     outcome = agent_writes.remember(ask.store, draft, ask.here, quotation, force=force)
     if outcome.entry and ask.cwd:
         projects.note_entry(ask.store, outcome.entry.id, ask.cwd)

@@ -26,6 +26,9 @@ def entry(store: Store, value: Entry) -> Facts:
         + (" (memory file)" if value.imported_from else ""),
         "supersedes": value.supersedes,
         "cues": "; ".join(value.cues),
+        "on command": "; ".join(value.triggers.on_command),
+        "on path": "; ".join(value.triggers.on_path),
+        "hold": "the first such call of a session is refused" if value.triggers.hold else None,
         "sources": ", ".join(value.sources),
     }
 
@@ -62,6 +65,7 @@ def recall(store: Store, account: Account) -> Facts:
         "device": value.device,
         "tokens": f"{value.tokens} of {value.budget}" if value.budget else value.tokens or None,
         "quiet": value.quiet,
+        "tool call": " ".join(filter(None, (value.tool, value.action))),
         "prompt": account.prompt.text if account.prompt else value.prompt_hash and "not archived yet",
     }
 

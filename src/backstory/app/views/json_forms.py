@@ -23,6 +23,7 @@ def entry(value: Entry) -> Json:
         "cues": list(value.cues),
         "sources": list(value.sources),
         "pinned": value.pinned,
+        **value.triggers._asdict(),
         "status": value.status,
         "supersedes": value.supersedes,
         "superseded_by": value.superseded_by,

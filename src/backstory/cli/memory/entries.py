@@ -9,12 +9,13 @@ from backstory import settings
 from backstory.app.background import worker_link
 from backstory.app.views import descriptions, json_forms
 from backstory.cli import options, places
+from backstory.cli.memory import holds
 from backstory.cli.output import note, note_more, print_json, say, table
 from backstory.errors import InvalidInputError
 from backstory.memory import entries as memory
-from backstory.model import ENTRY_KINDS, EVERYWHERE, Entry, EntryKind, Scope
+from backstory.model import ENTRY_KINDS, EVERYWHERE, Entry, EntryKind, Scope, Triggers
 from backstory.recall.ask import scope_of
-from backstory.store import projects
+from backstory.store import ids, projects
 from backstory.store.database import Store
 from backstory.store.memory import entries as stored
 from backstory.text import times
@@ -36,6 +37,13 @@ _cues = click.option(
     metavar="PHRASE",
     help="Words someone would type when it matters. Repeatable.",
 )
+_on_command = click.option(
+    "--on-command", multiple=True, metavar="PATTERN", help="Bring it up at a command like this. Repeatable."
+)
+_on_path = click.option(
+    "--on-path", multiple=True, metavar="GLOB", help="Bring it up at this path of the repository. Repeatable."
+)
+_HOLD = "Refuse a session's first such call, with the entry as the reason."
 _id = click.argument("entry_id", metavar="ID")
 
 
@@ -53,6 +61,9 @@ _id = click.argument("entry_id", metavar="ID")
 )
 @click.option("--supersedes", metavar="ID", help="The entry that it corrects.")
 @click.option("--pin", is_flag=True, help="Put it first in the brief.")
+@_on_command
+@_on_path
+@click.option("--hold", is_flag=True, help=_HOLD)
 @click.option("--force", is_flag=True, help="Save it even if it was forgotten, or is much like another.")
 @options.as_json
 def remember(
@@ -65,6 +76,9 @@ def remember(
     sources: Sequence[str],
     supersedes: str | None,
     pin: bool,
+    on_command: tuple[str, ...],
+    on_path: tuple[str, ...],
+    hold: bool,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -73,9 +87,18 @@ def remember(
     The first line of TEXT should stand alone. With - it is read from stdin.
     """
     text = options.text_or_stdin(text)
+    if hold:
+        holds.refuse_from_agent()
     with places.writing() as store:
         draft = memory.Draft(
-            text, kind, _scope(store, everywhere, domain, cwd), cues, sources, supersedes, pin or None
+            text,
+            kind,
+            _scope(store, everywhere, domain, cwd),
+            cues,
+            sources,
+            supersedes,
+            pin or None,
+            triggers=Triggers(on_command, on_path, hold),
         )
         here = draft.scope or scope_of(store, settings.load(os.environ).domain, os.getcwd(), record=True)
         saved = memory.remember(store, draft, here, force=force)
@@ -154,9 +177,9 @@ def entries(
 
 
 def _row(store: Store, entry: Entry) -> list[str]:
-    marks = "".join(
-        f"({mark}) " for mark in (entry.pinned and "pinned", entry.status) if mark and mark != "active"
-    )
+    triggered = "hold" if entry.triggers.hold else entry.triggers.patterns and "trigger"
+    flags = (entry.pinned and "pinned", triggered, entry.status)
+    marks = "".join(f"({mark}) " for mark in flags if mark and mark != "active")
     text = marks + one_line(entry.first_line, 100)
     return [entry.id, entry.kind, times.day(entry.at), descriptions.scope(store, entry.scope), text]
 
@@ -166,6 +189,16 @@ def _row(store: Store, entry: Entry) -> list[str]:
 @click.option("--pin/--unpin", "pinned", default=None, help="Put it first in the brief, or no longer.")
 @_cues
 @click.option("--drop-cue", "dropped", multiple=True, metavar="PHRASE", help="Remove a cue. Repeatable.")
+@_on_command
+@_on_path
+@click.option(
+    "--drop-trigger",
+    "untriggered",
+    multiple=True,
+    metavar="PATTERN",
+    help="Remove a command or path. Repeatable.",
+)
+@click.option("--hold/--no-hold", default=None, help=_HOLD)
 @_everywhere
 @_domain
 @_cwd
@@ -175,17 +208,36 @@ def amend(
     pinned: bool | None,
     cues: Sequence[str],
     dropped: Sequence[str],
+    on_command: tuple[str, ...],
+    on_path: tuple[str, ...],
+    untriggered: tuple[str, ...],
+    hold: bool | None,
     everywhere: bool,
     domain: str | None,
     cwd: str | None,
     as_json: bool,
 ) -> None:
-    """Change an entry's pin, cues or scope. To change its text, use `remember --supersedes`."""
+    """Change an entry's pin, cues, triggers or scope. To change its text, use `remember --supersedes`."""
+    added, lifted = (
+        Triggers(on_command, on_path, bool(hold)),
+        Triggers(untriggered, untriggered, hold is False),
+    )
     with places.writing() as store:
         scope = _scope(store, everywhere, domain, cwd)
-        if pinned is None and not (cues or dropped or scope):
-            raise click.UsageError("Say what to change: the pin, a cue or the scope.")
-        entry = memory.amend(store, entry_id, pinned=pinned, scope=scope, add_cues=cues, drop_cues=dropped)
+        if pinned is None and not (cues or dropped or scope or any(added) or any(lifted)):
+            raise click.UsageError("Say what to change: the pin, a cue, a trigger or the scope.")
+        if hold or ((any(added) or any(lifted)) and ids.entry(store, entry_id).triggers.hold):
+            holds.refuse_from_agent()
+        entry = memory.amend(
+            store,
+            entry_id,
+            pinned=pinned,
+            scope=scope,
+            add_cues=cues,
+            drop_cues=dropped,
+            add_triggers=added,
+            drop_triggers=lifted,
+        )
         _report(store, entry, f"Amended {entry.id}.", as_json)
 
 

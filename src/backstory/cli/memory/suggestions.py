@@ -49,6 +49,8 @@ def _show(store: Store, suggestion: Suggestion) -> None:
     # In full: this is the text that the user is asked to stand behind.
     say(f"{suggestion.id}  {suggestion.text}".replace("\n", "\n    "))
     say(f"    {suggestion.kind}, {where}; {memory.why(suggestion)}, {times.ago(suggestion.at)}", dim=True)
+    if suggestion.triggers.patterns:
+        say(f"    brought up at: {'; '.join(suggestion.triggers.patterns)}", dim=True)
     if suggestion.quotation:
         say(f'    "{one_line(suggestion.quotation, 300)}" ({suggestion.turns[0]})', dim=True)
 

@@ -9,6 +9,7 @@ import click
 
 from backstory.app.background import worker_link
 from backstory.cli import options, places
+from backstory.cli.memory import holds
 from backstory.cli.output import note, print_json, say
 from backstory.memory import entry_lines, transfer
 from backstory.store import ids
@@ -35,6 +36,8 @@ def import_entries(file: BinaryIO, cwd: str | None, as_json: bool) -> None:
     unknown: set[str] = set()
     text = io.TextIOWrapper(file, encoding="utf-8", errors="surrogateescape")
     lines = list(entry_lines.read(text, cwd and os.path.abspath(cwd), unknown))
+    if any(line.hold for _, line in lines):
+        holds.refuse_from_agent()
     with places.writing() as store:
         done = transfer.import_lines(store, lines)
         worker_link.announce_entries(store.home)

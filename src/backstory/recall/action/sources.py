@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.model import ToolCall
+from backstory.recall.action import triggers
 from backstory.recall.ask import Ask
 from backstory.recall.render import Line
 from backstory.store.database import Store
@@ -22,4 +23,4 @@ class Source(NamedTuple):
 
 
 # Earlier rows get the room first.
-SOURCES: tuple[Source, ...] = ()
+SOURCES: tuple[Source, ...] = (Source(triggers.groups, triggers.patterns),)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from backstory.model import USER, Entry, EntryKind, Scope
+from backstory.model import NO_TRIGGERS, USER, Entry, EntryKind, Scope, Triggers
 from backstory.store import rows
 from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, decode_scope, scope_in
@@ -19,7 +19,16 @@ _NEWEST = "e.at DESC, e.clock DESC"
 
 def select(store: Store, rest: str, values: Values) -> list[Entry]:
     """For the store's own modules: `rest` follows `FROM entries e`."""
-    return store.select(Entry, f"SELECT {_COLUMNS} FROM entries e {rest}", values, scope=decode_scope)
+    return store.select(
+        Entry, f"SELECT {_COLUMNS} FROM entries e {rest}", values, scope=decode_scope, triggers=_triggers
+    )
+
+
+def _triggers(column: str | None) -> Triggers:
+    if not column:
+        return NO_TRIGGERS
+    commands, paths, hold = json.loads(column)
+    return Triggers(tuple(commands), tuple(paths), hold)
 
 
 def get(store: Store, entry: str) -> Entry | None:
@@ -126,6 +135,24 @@ def _section(store: Store, where: str, order: str, values: Mapping[str, Any]) ->
     first = f"SELECT number FROM entries e {where} ORDER BY {order} LIMIT :limit"
     total = store.value(f"SELECT count(*) FROM entries e {where}", values)
     return select(store, f"WHERE number IN ({first}) ORDER BY {order}", values), total
+
+
+def with_triggers(store: Store, here: Scope) -> list[Entry]:
+    """The active entries with triggers that hold in this project or in none, the user's first."""
+    return select(
+        store,
+        f"""INDEXED BY entries_with_triggers
+            WHERE triggers IS NOT NULL AND active AND (e.project IS NULL OR e.project IN {FAMILY})
+            ORDER BY pinned DESC, author = '{USER}' DESC, kind = 'boundary' DESC, {_NEWEST}""",
+        {"project": here.project},
+    )
+
+
+def all_triggers(store: Store) -> list[Triggers]:
+    sql = (
+        "SELECT triggers FROM entries INDEXED BY entries_with_triggers WHERE triggers IS NOT NULL AND active"
+    )
+    return list(map(_triggers, store.column(sql)))
 
 
 def digest(text: str) -> int:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from backstory.model import EntryKind, Scope
+from backstory.model import NO_TRIGGERS, EntryKind, Scope, Triggers
 from backstory.store import rows
 from backstory.store.archive import steps
 from backstory.store.archive.sessions import ATTENDED
@@ -35,6 +35,7 @@ class Suggestion(NamedTuple):
     quotation: str | None = None
     turns: tuple[str, ...] = ()  # where the user said it, oldest first
     status: Literal["waiting"] | Verdict = "waiting"
+    triggers: Triggers = NO_TRIGGERS  # filled in by `memory.suggestions`, from their own records
 
 
 class Prompt(NamedTuple):
@@ -105,6 +106,7 @@ def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
         "g",
         scope=scope_in("g"),
         turns="(SELECT json_group_array(id) FROM steps WHERE number = g.step)",
+        triggers="NULL",
         status=f"coalesce({_VERDICT}, 'waiting')",
     )
     sql = f"""SELECT {columns} FROM suggestions m JOIN suggestions g ON g.gist = m.gist
@@ -112,7 +114,9 @@ def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
               ORDER BY g.weight DESC, g.at, g.id"""
     found = []
     for member in store.column(members, values):
-        wordings = store.select(Suggestion, sql, (member,), scope=decode_scope)
+        wordings = store.select(
+            Suggestion, sql, (member,), scope=decode_scope, triggers=lambda _: NO_TRIGGERS
+        )
         said = sorted(wordings, key=lambda each: each.at)
         found.append(
             wordings[0]._replace(at=said[-1].at, turns=tuple(t for each in said for t in each.turns))

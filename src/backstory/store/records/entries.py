@@ -10,7 +10,7 @@ from msgspec import UNSET, UnsetType
 from backstory.model import USER
 from backstory.store.database import Store
 from backstory.store.memory import entries, vectors, vocabulary
-from backstory.store.records import decisions, history
+from backstory.store.records import decisions, history, triggers
 from backstory.store.records.history import Body, Record
 
 
@@ -111,6 +111,7 @@ def _choose_current(store: Store, lineage: str) -> None:
         own = [event.fields for event in events if event.version == outdated]
         _set(store, outdated, {name: value for fields in own for name, value in fields.items()})
     _set(store, current, decisions.standing(events, current))
+    triggers.give_to_current(store, [version for version, _ in versions])
 
 
 def _events(store: Store, lineage: str) -> list[decisions.Event]:

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory.entries import Draft, amend, clean_text, forget, remember, restore
+from backstory.memory.triggers import lacking
 from backstory.model import EVERYWHERE, Entry, Scope, Session, Step
 from backstory.store import ids
 from backstory.store.archive import sessions
@@ -90,7 +91,7 @@ def _create(visit: Visit) -> Response:
 
 def _edit(visit: Visit) -> Response:
     entry = ids.entry(visit.store, visit.id)
-    form = entry_form.filled(entry.text, entry.kind, entry.scope, entry.cues, entry.pinned)
+    form = entry_form.filled(entry.text, entry.kind, entry.scope, entry.cues, entry.pinned, entry.triggers)
     return entry_form.show(visit, form, entry=entry)
 
 
@@ -113,7 +114,14 @@ def _apply(visit: Visit, old: Entry, draft: Draft) -> Entry:
         ).entry
     dropped = [cue for cue in entry.cues if cue in old.cues and cue not in draft.cues]
     return amend(
-        visit.store, entry.id, pinned=draft.pinned, scope=draft.scope, add_cues=draft.cues, drop_cues=dropped
+        visit.store,
+        entry.id,
+        pinned=draft.pinned,
+        scope=draft.scope,
+        add_cues=draft.cues,
+        drop_cues=dropped,
+        add_triggers=draft.triggers,
+        drop_triggers=lacking(old.triggers, draft.triggers),
     )
 
 

@@ -47,7 +47,9 @@ def _about(visit: Visit, suggestion: Suggestion) -> dict[str, Any]:
 
 
 def _as_form(suggestion: Suggestion) -> EntryForm:
-    return entry_form.filled(suggestion.text, suggestion.kind, suggestion.scope, suggestion.cues)
+    return entry_form.filled(
+        suggestion.text, suggestion.kind, suggestion.scope, suggestion.cues, triggers=suggestion.triggers
+    )
 
 
 def _accept(visit: Visit) -> Response:
@@ -77,6 +79,7 @@ def _accept_edited(visit: Visit) -> Response:
                 scope=draft.scope,
                 cues=draft.cues,
                 pinned=draft.pinned or None,
+                triggers=draft.triggers,
                 force="force" in visit.form,
             )
             amend(store, entry.id, drop_cues=list(set(entry.cues) & set(suggestion.cues) - set(draft.cues)))
