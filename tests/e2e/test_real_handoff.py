@@ -27,7 +27,9 @@ def take_over(agent, project, *steps):
 
 
 def handoffs(run):
-    return [block for block in run.blocks if "A handoff" in block]
+    """The most that any one request held. An agent in a terminal also asks the model for a title."""
+    each = (run._replace(requests=[request]).blocks for request in run.requests)
+    return max(([block for block in blocks if "A handoff" in block] for blocks in each), key=len)
 
 
 def test_from_claude_code_to_codex_and_back(user):
@@ -42,8 +44,7 @@ def test_from_claude_code_to_codex_and_back(user):
     assert (latest["agent"], latest["cwd"]) == ("codex", str(project))
 
     # The hook hands it over, and the tool does so too, without asking for permission.
-    run = take_over(
-        claude, project, call("get", id=f"handoff/{latest['id']}"), say("The changelog is written.")
-    )
-    by_hook, by_tool = handoffs(run)
-    assert all(text in handoff for text in (GOAL, SECOND) for handoff in (by_hook, by_tool))
+    get = call("get", id=f"handoff/{latest['id']}")  # twice, since the request for a title may use one up
+    found = handoffs(take_over(claude, project, get, get, say("The changelog is written.")))
+    assert len(found) >= 2
+    assert all(text in each for text in (GOAL, SECOND) for each in found)

@@ -11,6 +11,7 @@ from backstory.text.terms import typed_length
 
 _TYPED_CHARS = 500
 _QUESTION_CHARS = 300
+_ASKING = ("?", "？", "؟", "吗", "什么", "如何", "怎么")  # Chinese questions often go without a mark
 
 
 def latest_first(turns: Sequence[Turn]) -> Iterator[Quotation]:
@@ -27,9 +28,9 @@ def latest_first(turns: Sequence[Turn]) -> Iterator[Quotation]:
 
 def _decides(turn: Turn, before: Turn) -> bool:
     text = turn.text
-    if typed_length(text) > _TYPED_CHARS or "?" in text or "？" in text:
+    if typed_length(text) > _TYPED_CHARS or substance.is_pasted(text) or text in before.text:
         return False
-    if substance.is_question(text) or substance.is_pasted(text):
+    if any(sign in text for sign in _ASKING):
         return False
     was_asked = before.role == "assistant" and substance.is_question(before.text)
     if turn.form == "rejection" or was_asked or before.form == "plan" or turn.before == "action":

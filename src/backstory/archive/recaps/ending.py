@@ -39,7 +39,8 @@ def outcome(turns: Sequence[Turn], last: Sequence[Step]) -> Quotation | None:
             return short or quote(turn, substance.cut(turn.text.lstrip("# \n")), "plan")
         if typed_length(turn.text) >= _FULL_REPLY:
             return quote(turn, substance.statement(turn.text))
-        if not short and substance.weight(turn.text) >= _TELLING:
+        is_asking = substance.closing_question(turn.text) == turn.text
+        if not short and not is_asking and substance.weight(turn.text) >= _TELLING:
             short = quote(turn, substance.statement(turn.text))
     remarks = (each for each in reversed(last) if each.role == "assistant" and not each.form)
     said = (each for each in remarks if substance.names_a_task(each.text))
@@ -61,7 +62,7 @@ def since(turns: Sequence[Turn], outcome: Quotation | None, left: Quotation | No
 def _parts_of_recap(text: str) -> tuple[str, str]:
     """An agent's recap ends with what comes next; returns the rest, and that last sentence."""
     sentences = substance.sentences(text := substance.cut(text))
-    if len(sentences) < 2:
+    if len(sentences) < 2 or (len(sentences) == 2 and not re.match(_REMAINS, sentences[-1])):
         return text, ""
     return text[: text.rindex(sentences[-1])].strip(), sentences[-1]
 

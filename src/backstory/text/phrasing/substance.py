@@ -5,6 +5,7 @@ Every function returns a piece of the text as it stands, and reads only its two 
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from backstory.text.rarity import language, rarity
@@ -14,6 +15,7 @@ QUOTED_CHARS = 600
 
 _WEIGHED_CHARS = 240
 _READ_CHARS = 1500
+_LEAD_IN_CHARS = 50
 _SENTENCE_END = re.compile(
     r"(?m)[.!?](?<!^\d.)(?<!^\d\d.)(?<!  \d.)(?<!\*\d.)(?<!\.[a-z].)[*\")]*(?= )|[。！？؟।\n]"
 )
@@ -25,6 +27,7 @@ _MARKUP = re.compile(
 _PASTE_MARKS = ("❯", "$ ", "%", "➜", "[", "{", "<", ">", "|", "```", "⎿", "⏺", "=", "+", "@@")
 
 
+@lru_cache(16)  # one piece is often weighed twice in a row
 def weight(text: str) -> float:
     """How much the start of a text says, in rare words: "yes, commit it" is below 1, a named bug about 3."""
     found = dict.fromkeys(
@@ -35,7 +38,7 @@ def weight(text: str) -> float:
 
 
 def rare_terms(text: str) -> set[str]:
-    found = dict.fromkeys(terms(text[:QUOTED_CHARS]))
+    found = dict.fromkeys(terms(text[:_WEIGHED_CHARS]))
     spoken = language(found)
     return {term for term in found if rarity(term, spoken) >= 0.4}
 
@@ -101,8 +104,8 @@ def statement(text: str) -> str:
             # An item of a list, a table or a block of code is not understood without the line that leads to it.
             is_item = re.match(r"[-*] |[|`]|\*{0,2}\d", sentence) or "```" in text[:start]
             return cut(text[start if lead_in is None or not is_item else lead_in :].lstrip("# "))
-        if announces:
-            lead_in = start
+        if lead_in is None or start - lead_in > _LEAD_IN_CHARS:
+            lead_in = start if announces or weight(sentence) >= 0.6 else None
     return cut(text.lstrip("# "))
 
 
