@@ -12,7 +12,7 @@ from backstory.store import projects
 from backstory.store.archive import search_index, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import open_store
-from backstory.store.upkeep import redoing
+from backstory.store.upkeep import outdated, redoing
 
 SAID = {"किताब": "किताब की सूची", "ошибкой": "Падает с ошибкой", "Größe": "Die Größe", "死锁": "又死锁了"}
 ENTRIES = {
@@ -41,7 +41,7 @@ def test_words_and_decisions_outlast_the_change_of_terms(user, first_release):
 
     with open_store(str(user.data), durable=False) as store:
         assert {"records", "word index", "prompt counts", "suggestions"} <= {
-            each.name for each in redoing.due(store)
+            each.name for each in outdated.parts(store)
         }
         for number, word in enumerate(SAID):
             assert f"s{number}" in found(store, word)
@@ -53,7 +53,7 @@ def test_words_and_decisions_outlast_the_change_of_terms(user, first_release):
             )
         assert not store.value("SELECT count(*) FROM step_word_uses WHERE term = 'черновик'")
 
-        while due := redoing.due(store):
+        while due := outdated.parts(store):
             redoing.step(store, due[0].name)
         notice(store)
         assert [found(store, word) for word in ("किताब", "ошибка", "Groesse", "死锁")] == [

@@ -15,7 +15,7 @@ from backstory.store.database import open_store
 from backstory.store.memory import entries
 from backstory.store.records import history
 from backstory.store.records.entries import Amendment, NewEntry
-from backstory.store.upkeep import redoing
+from backstory.store.upkeep import outdated, redoing
 
 SCOPES = [EVERYWHERE, Scope(domain="clay"), Scope(domain="glass")]
 
@@ -116,7 +116,7 @@ def test_an_upgrade_finds_the_decisions_that_the_first_release_lost(device):
     old_correction(laptop, first, "ent_3")
     laptop.run("UPDATE entries SET pinned = 0")
     laptop.run("UPDATE versions SET version = 1 WHERE name = 'records'")
-    while "records" in [each.name for each in redoing.due(laptop)]:
+    while "records" in [each.name for each in outdated.parts(laptop)]:
         redoing.step(laptop, "records")
     assert entries.get(laptop, "ent_3").pinned
 

@@ -15,9 +15,8 @@ from backstory.model import Env
 from backstory.store import versions
 from backstory.store.archive import sources
 from backstory.store.database import Store
-from backstory.store.erasure import purges
-from backstory.store.upkeep import redoing
-from backstory.store.upkeep.redoing import Progress
+from backstory.store.upkeep import outdated
+from backstory.store.upkeep.outdated import Progress
 
 LOGS = "logs"
 # One step reads this much again, or a single larger log. Until it has, a search would wait for those logs.
@@ -28,12 +27,12 @@ _PAUSE_SECONDS = 0.03
 
 def remaining(store: Store) -> list[Progress]:
     """What is still out of date, in the order in which it is redone."""
-    parts = redoing.due(store)
+    parts = outdated.parts(store)
     early = [part for part in parts if part.name in versions.BEFORE_LOGS]
     logs = []
-    if outdated := len(_outdated_logs(store)):
+    if unread := len(_outdated_logs(store)):
         total = sources.count(store, "log")
-        logs = [Progress(LOGS, total - outdated, total)]
+        logs = [Progress(LOGS, total - unread, total)]
     return early + logs + parts[len(early) :]
 
 
@@ -47,6 +46,8 @@ def describe(parts: list[Progress]) -> str:
 
 def reread(store: Store) -> None:
     """Marks every log as out of date, and all that follows from logs."""
+    from backstory.store.upkeep import redoing
+
     with store.writing():
         sources.outdate_logs(store)
         redoing.make_due(store, [name for name in versions.DERIVED if name not in versions.BEFORE_LOGS])
@@ -62,11 +63,19 @@ def steps(store: Store, env: Env | None) -> Iterator[tuple[Progress, Report | No
             sources.make_due(store, list(_next_logs(store)))
             yield part, reading.sync(store, env)
         else:
-            redoing.step(store, part.name)
-            if part.name == "records":
-                purges.settle(store)  # deriving a merge again may have listed a purged project
+            _redo(store, part.name)
             yield part, None
         time.sleep(_PAUSE_SECONDS)
+
+
+def _redo(store: Store, name: str) -> None:
+    # Most syncs redo nothing, and these take longer to import than such a sync takes.
+    from backstory.store.erasure import purges
+    from backstory.store.upkeep import redoing
+
+    redoing.step(store, name)
+    if name == "records":
+        purges.settle(store)  # deriving a merge again may have listed a purged project
 
 
 def _outdated_logs(store: Store) -> list[str]:

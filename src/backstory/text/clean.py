@@ -11,7 +11,8 @@ _PLAIN_BYTES = bytes([9, 10, *range(32, 127)])
 def printable(text: str) -> str:
     """The text with plain newlines, and without terminal codes, control characters or lone surrogates."""
     data = text.encode("utf-8", "replace")
-    if not data.translate(None, _PLAIN_BYTES):  # most text, and ten times quicker than a search
+    others = data.translate(None, _PLAIN_BYTES)  # ten times quicker than searching the whole text
+    if not (others and _CONTROL.search(others.decode())):
         return data.decode()
     text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
     return _CONTROL.sub("", _TERMINAL_CODE.sub("", text))

@@ -1,7 +1,6 @@
 """Sessions: what is known of each, apart from its steps."""
 
 from collections.abc import Mapping
-from hashlib import blake2b
 
 from backstory.model import SHORT_ID_CHARS, UNKNOWN_ORIGIN, Session
 from backstory.store import rows
@@ -89,6 +88,8 @@ def id_of_child(store: Store, agent: str, session: str, parent: str) -> str:
     """The id to store a sub-agent under: its own, unless that is short and another parent's sub-agent has it."""
     if len(session) > SHORT_ID_CHARS:
         return session
+    from hashlib import blake2b  # it loads OpenSSL, which a search has no use for
+
     longer = f"{blake2b(parent.encode(), digest_size=4).hexdigest()}-{session}"
     sql = "SELECT 1 FROM sessions WHERE agent = ?1 AND (id = ?2 OR id = ?3 AND parent != ?4)"
     return longer if store.value(sql, (agent, longer, session, parent)) else session

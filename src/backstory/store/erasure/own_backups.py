@@ -4,9 +4,8 @@ import os
 from contextlib import suppress
 
 from backstory.errors import StoreError
-from backstory.store import database
+from backstory.store import database, erasure
 from backstory.store.database import Store
-from backstory.store.erasure import purges
 
 # One from before an upgrade must stay in its old format, and one from before a rebuild is damaged.
 _REACHED = "before-restore-"
@@ -15,8 +14,10 @@ _FAILED = "not-erased"
 
 def wipe_all(store: Store) -> None:
     """Clears the traces of what was erased, from the store and from those that restores replaced."""
-    if not purges.has_traces(store):
+    if not erasure.has_traces(store):
         return
+    from backstory.store.erasure import purges  # every sync comes here, and few have erased anything
+
     for folder in _folders(store.home):
         if _is_reachable(folder):
             os.close(os.open(failed := os.path.join(folder, _FAILED), os.O_CREAT | os.O_WRONLY, 0o600))

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from backstory.errors import StoreError
-from backstory.store import journal, kinds
+from backstory.store import erasure, journal, kinds
 from backstory.store.archive import forks, moves, sessions, steps, summaries
 from backstory.store.database import Store
 from backstory.store.erasure import late_copies, redactions
@@ -123,7 +123,7 @@ def carry_over(source: Store, target: Store) -> None:
         source.rows(f"SELECT id FROM records WHERE kind IN {_ERASURES}"),
     )
     target.run_many("REPLACE INTO unsent_erasures VALUES (?)", source.rows("SELECT * FROM unsent_erasures"))
-    if has_traces(target):
+    if erasure.has_traces(target):
         target.run("INSERT OR IGNORE INTO unchecked SELECT agent || '/' || id FROM sessions UNION SELECT ''")
     settle(target, source)
     wipe(target)
@@ -148,10 +148,6 @@ def _write(store: Store, target: str, whole: Purge) -> None:
     for start in range(0, max(len(whole.steps), len(found), 1), _STEPS_PER_RECORD):
         part = slice(start, start + _STEPS_PER_RECORD)
         journal.append(store, target, replace(whole, steps=whole.steps[part], marks=found[part]))
-
-
-def has_traces(store: Store) -> bool:
-    return bool(store.value("SELECT 1 FROM meta WHERE key = 'traces'"))
 
 
 def wipe(store: Store) -> None:

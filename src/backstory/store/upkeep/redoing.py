@@ -14,6 +14,8 @@ from backstory.store.erasure import redactions
 from backstory.store.memory import suggestions
 from backstory.store.projects import finding
 from backstory.store.records import history
+from backstory.store.upkeep import outdated
+from backstory.store.upkeep.outdated import Version
 
 # How long a transaction goes on taking further pages. A hook that has to write waits for it.
 _STEP_SECONDS = 0.15
@@ -29,23 +31,6 @@ class _Stage(NamedTuple):
 class _Part(NamedTuple):
     stages: Sequence[_Stage]
     first: str | None = None  # SQL to run before the stages
-
-
-class Progress(NamedTuple):
-    """How many rows of a part are redone. The total is 0 until it has begun."""
-
-    name: str
-    done: int = 0
-    total: int = 0
-
-
-class _Version(NamedTuple):
-    name: str
-    version: int
-    stage: int | None
-    place: int | str | None
-    done: int
-    total: int
 
 
 # Each table's key, a value before all its keys, and its rows to a page. Row ids would not outlast a VACUUM.
@@ -100,16 +85,6 @@ PARTS = {
 }
 
 
-def due(store: Store) -> list[Progress]:
-    """The parts that are out of date, in the order of `versions.DERIVED`."""
-    stored = _stored(store)
-    return [
-        Progress(name, row.done, row.total) if row and row.version == wanted else Progress(name)
-        for name, wanted in versions.DERIVED.items()
-        if not (row := stored.get(name)) or row.version != wanted or row.stage is not None
-    ]
-
-
 def make_due(store: Store, names: Sequence[str]) -> None:
     store.run_many("UPDATE versions SET version = 0 WHERE name = ?", [(name,) for name in names])
 
@@ -124,21 +99,17 @@ def step(store: Store, name: str) -> None:
                 break
 
 
-def _stored(store: Store) -> dict[str, _Version]:
-    return {row.name: row for row in store.select(_Version, "SELECT * FROM versions")}
-
-
-def _begun(store: Store, name: str) -> _Version:
+def _begun(store: Store, name: str) -> Version:
     part, wanted = PARTS[name], versions.DERIVED[name]
-    if (row := _stored(store).get(name)) and row.version == wanted:
+    if (row := outdated.stored(store).get(name)) and row.version == wanted:
         return row
     if part.first:
         store.run(part.first)
     total = sum(store.value(f"SELECT count(*) FROM {stage.table}") for stage in part.stages)
-    return _saved(store, _Version(name, wanted, 0, None, 0, total))
+    return _saved(store, Version(name, wanted, 0, None, 0, total))
 
 
-def _redo_page(store: Store, row: _Version, stage: int) -> _Version:
+def _redo_page(store: Store, row: Version, stage: int) -> Version:
     stages = PARTS[row.name].stages
     table, redo = stages[stage]
     key, start, size = _PAGING[table]
@@ -153,6 +124,6 @@ def _redo_page(store: Store, row: _Version, stage: int) -> _Version:
     return row
 
 
-def _saved(store: Store, row: _Version) -> _Version:
+def _saved(store: Store, row: Version) -> Version:
     store.run("REPLACE INTO versions VALUES (:name, :version, :stage, :place, :done, :total)", row._asdict())
     return row
