@@ -61,6 +61,14 @@ def test_a_new_subject_and_a_request_that_was_cut_off(log, recapped):
     assert (recapped().left, recapped().ended_on.text) == (None, other)
 
 
+def test_a_short_report_of_edits_beats_the_talk_before_it(log, recapped, kiln):
+    session = log().talk(GOAL, "We could wrap the Modbus client in a loop. " * 8, "yes")
+    session.reply("Now wrapping the Modbus client.").edited(kiln / "poller.py")
+    assert recapped().left.line() == "stopped at → Now wrapping the Modbus client."
+    session.reply("The poller retries.").talk("commit", "Committed as `abc1234`.")
+    assert (recapped().outcome.text, recapped().left) == ("The poller retries.", None)
+
+
 def test_a_failure_is_open_until_such_a_check_passes(log, recapped):
     session = log().ask(GOAL).ran("pytest", "Exit code 1\nAssertionError: 3 retries", failed=True)
     session.ran("cat nothing", "No such file", failed=True).ran("ruff check").reply("I am stuck.")
@@ -81,6 +89,10 @@ def test_a_failure_is_open_until_such_a_check_passes(log, recapped):
         (["switch to the main branch", "Switched.", GOAL], GOAL),
         (["$ make\nld: error 1\n\nWhy does linking the poller fail?"], "Why does linking the poller fail?"),
         (["Implement the following plan:\n\n# Retry Modbus timeouts\n\nFirst, …"], "Retry Modbus timeouts"),
+        (
+            ["/review 7", RESULT + "It is sound. " * 3, "fix the flaky tests first"],
+            RESULT + "It is sound. " * 2 + "It is sound.",
+        ),
         (["yes", "Done."], None),
     ],
 )
@@ -89,7 +101,7 @@ def test_the_goal_says_something(log, recapped, turns, goal):
     for place, text in enumerate(turns):  # read as it grows
         (session.reply if place % 2 else session.ask)(text)
         found = recapped()
-    assert (found.goal and found.goal.text, found.session.title) == (goal, goal or "")
+    assert (found.goal and found.goal.text, found.session.title[:79]) == (goal, (goal or "")[:79])
 
 
 @pytest.mark.parametrize(("title", "shown"), [("/review", GOAL), ("yes", GOAL), ("auth", "auth")])

@@ -24,10 +24,13 @@ def quote(turn: Turn | Step, text: str, about: str = "") -> Quotation:
     return Quotation(turn.id, text, turn.at, about)
 
 
-def outcome(turns: Sequence[Turn], last: Sequence[Step]) -> Quotation | None:
-    """The agent's last recap, plan or full reply. A short reply does only when there is no full one near."""
-    short, requests = None, 0
-    for turn in reversed(turns):
+def outcome(turns: Sequence[Turn], last: Sequence[Step], edits: Sequence[int]) -> Quotation | None:
+    """The agent's last recap, plan or full reply. `edits` are the positions at which files were edited.
+
+    A short reply does when no full one is near, or when it reports edits that the full one only talked about.
+    """
+    short, short_reports, requests = None, False, 0
+    for place, turn in reversed(list(enumerate(turns))):
         requests += is_request(turn)
         if short and requests >= _REQUESTS_BACK:
             break
@@ -37,14 +40,28 @@ def outcome(turns: Sequence[Turn], last: Sequence[Step]) -> Quotation | None:
             return quote(turn, _parts_of_recap(turn.text)[0])
         if turn.form == "plan":
             return short or quote(turn, substance.cut(turn.text.lstrip("# \n")), "plan")
+        begun = max(
+            (each.position for each in turns[:place] if each.role == "assistant" and not each.form), default=0
+        )
+        reports = any(begun < position < turn.position for position in edits)
         if typed_length(turn.text) >= _FULL_REPLY:
-            return quote(turn, substance.statement(turn.text))
+            return short if short_reports and not reports else quote(turn, substance.statement(turn.text))
+        is_better = not short or (reports and not short_reports)
         is_asking = substance.closing_question(turn.text) == turn.text
-        if not short and not is_asking and substance.weight(turn.text) >= _TELLING:
-            short = quote(turn, substance.statement(turn.text))
+        if (
+            is_better
+            and (reports or not is_asking)
+            and substance.weight(turn.text) >= (1 if reports else _TELLING)
+        ):
+            short, short_reports = quote(turn, substance.statement(turn.text)), reports
+    return short or _remark(last)
+
+
+def _remark(last: Sequence[Step], about: str = "") -> Quotation | None:
+    """The last thing of any substance that the agent said, be it between two actions."""
     remarks = (each for each in reversed(last) if each.role == "assistant" and not each.form)
     said = (each for each in remarks if substance.names_a_task(each.text))
-    return short or next((quote(each, substance.statement(each.text)) for each in said), None)
+    return next((quote(each, substance.statement(each.text), about) for each in said), None)
 
 
 def since(turns: Sequence[Turn], outcome: Quotation | None, left: Quotation | None) -> Quotation | None:
@@ -67,15 +84,15 @@ def _parts_of_recap(text: str) -> tuple[str, str]:
     return text[: text.rindex(sentences[-1])].strip(), sentences[-1]
 
 
-def left(turns: Sequence[Turn]) -> Quotation | None:
+def left(turns: Sequence[Turn], last: Sequence[Step]) -> Quotation | None:
     """What the very last turn leaves open: a request without a reply, a question, or the next steps."""
     for turn in reversed(turns):
         if turn.role == "user":
             words = substance.request(turn.text)
             if (turn.form == "rejection" or is_request(turn)) and substance.names_a_task(words):
                 return quote(turn, words, "no final reply")
-            if turn.after == "action":
-                return None
+            if turn.after in ("action", "assistant"):
+                return _remark([step for step in last if step.position > turn.position], "stopped at")
         elif turn.form == "question":
             return quote(turn, substance.cut(turn.text)) if turn is turns[-1] else None
         elif turn.form != "summary":
@@ -91,7 +108,7 @@ def _open_end(reply: str) -> str:
         if start and re.match(_REMAINS, reply[start : start + 60]):
             return substance.cut(reply[start:].lstrip("# "))
     question = substance.closing_question(reply)
-    return question if substance.weight(question) >= 1 else ""
+    return question if substance.weight(question) >= 0.45 else ""
 
 
 def ended_on(turns: Sequence[Turn], goal: Quotation | None) -> Quotation | None:

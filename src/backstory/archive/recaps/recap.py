@@ -43,9 +43,9 @@ def of(store: Store, session: Session) -> Recap:
     deeds = outline.deeds(store, session.number)
     checkouts = outline.checkouts(store, session.project) if session.project else []
 
-    result = ending.outcome(turns, last)
-    left = ending.left(turns)
-    if left and goal and left.turn == goal.turn:
+    result = ending.outcome(turns, last, work.edits(deeds))
+    left = ending.left(turns, last)
+    if left and any(each and (each.turn, each.text) == (left.turn, left.text) for each in (goal, result)):
         left = None
     quoted = {each.turn for each in (goal, left) if each}
     unquoted = (each for each in decisions.latest_first(turns) if each.turn not in quoted)
@@ -72,7 +72,8 @@ def of(store: Store, session: Session) -> Recap:
 def outcome(store: Store, session: Session) -> Quotation | None:
     """A session's outcome alone, for lists."""
     turns = outline.last_turns(store, session.number, _LAST_TURNS)
-    return ending.outcome(turns, outline.last_steps(store, session.number, _LAST_STEPS))
+    edits = work.edits(outline.deeds(store, session.number))
+    return ending.outcome(turns, outline.last_steps(store, session.number, _LAST_STEPS), edits)
 
 
 def lineage(store: Store, session: Session) -> list[Session]:

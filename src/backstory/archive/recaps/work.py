@@ -40,6 +40,11 @@ def files(deeds: Iterable[Deed], cwd: str | None, checkouts: Iterable[str]) -> l
     return [path for path, _ in edits.most_common()]
 
 
+def edits(deeds: Iterable[Deed]) -> list[int]:
+    """The positions at which files were edited."""
+    return [deed.position for deed in deeds if deed.paths]
+
+
 def _slashed(path: str) -> str:
     return path.replace("\\", "/").rstrip("/")
 

@@ -49,7 +49,7 @@ def title(goal: str) -> str:
 
 def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
     """The first request that says something or the first plan, with its words; or else a reply, or a lone word."""
-    errand = None
+    errand, is_commanded = None, False
     for place, turn in enumerate(turns):
         if stated := stated_by(turn):
             return turn, stated
@@ -57,6 +57,16 @@ def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
             if not _is_errand(turns[place:]):
                 return turn, words
             errand = errand or (turn, words)
+        elif is_request(turn):
+            is_commanded |= not turn.form and substance.is_command(turn.text)
+        elif (
+            is_commanded
+            and not turn.form
+            and turn.role == "assistant"
+            and typed_length(turn.text) > _SMALL_REPLY
+        ):
+            # A bare "/review" set the task, and only the reply says what it was about.
+            return errand or (turn, substance.statement(turn.text))
     replies = (each for each in turns if each.role == "assistant" and substance.names_a_task(each.text))
     words_alone = (each for each in turns if is_request(each) and not substance.is_empty_title(each.text))
     return errand or next(

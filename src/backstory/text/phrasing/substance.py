@@ -51,6 +51,10 @@ def names_a_task(text: str) -> bool:
     return typed_length(text) >= 10 and weight(text) >= (0.4 if is_sentence else 0.9)
 
 
+def is_command(text: str) -> bool:
+    return bool(_COMMAND.match(text))
+
+
 def is_empty_title(title: str) -> bool:
     """Whether an agent's title is a bare command or a word such as "yes". A name such as "auth" is neither."""
     return not names_a_task(title) if _COMMAND.match(title) else weight(title) < 0.45
@@ -70,6 +74,8 @@ def closing_question(reply: str) -> str:
     """The question that a reply ends with, or nothing. "Want me to?" comes with the sentence before it."""
     paragraph = reply[-QUOTED_CHARS:].strip().rpartition("\n\n")[2]
     spans = list(_sentences(paragraph))[-2:]
+    if spans and is_question(paragraph[slice(*spans[0])]):
+        return paragraph[spans[0][0] :]
     if not spans or not is_question(paragraph):
         return ""
     return paragraph[spans[-1 if weight(paragraph[spans[-1][0] :]) >= 1 else 0][0] :]
@@ -97,12 +103,14 @@ def statement(text: str) -> str:
     """A reply from its first sentence that says something, past any "Done!", heading or "Here is my review:"."""
     text = text[:_READ_CHARS].strip()
     lead_in = None
-    for start, end in islice(_sentences(text), 10):
+    for start, end in islice(_sentences(text), 16):
         sentence = text[start:end]
+        if text.count("```", 0, end) % 2 or sentence == "```":
+            continue
         announces = sentence.startswith("#") or sentence.rstrip("* ").endswith((":", "："))
         if weight(sentence) >= (2.2 if announces else 1.2):
-            # An item of a list, a table or a block of code is not understood without the line that leads to it.
-            is_item = re.match(r"[-*] |[|`]|\*{0,2}\d", sentence) or "```" in text[:start]
+            # An item of a list or a table is not understood without the line that leads to it.
+            is_item = re.match(r"[-*] |[|`]|\*{0,2}\d", sentence) and "```" not in text[lead_in:start]
             return cut(text[start if lead_in is None or not is_item else lead_in :].lstrip("# "))
         if lead_in is None or start - lead_in > _LEAD_IN_CHARS:
             lead_in = start if announces or weight(sentence) >= 0.6 else None
