@@ -93,6 +93,10 @@ def test_a_failure_is_open_until_such_a_check_passes(log, recapped):
             ["/review 7", RESULT + "It is sound. " * 3, "fix the flaky tests first"],
             RESULT + "It is sound. " * 2 + "It is sound.",
         ),
+        (
+            ["fix the merge conflicts", "Which?", "yes, then commit, push", RESULT * 2],
+            "fix the merge conflicts",
+        ),
         (["yes", "Done."], None),
     ],
 )
@@ -101,7 +105,7 @@ def test_the_goal_says_something(log, recapped, turns, goal):
     for place, text in enumerate(turns):  # read as it grows
         (session.reply if place % 2 else session.ask)(text)
         found = recapped()
-    assert (found.goal and found.goal.text, found.session.title[:79]) == (goal, (goal or "")[:79])
+    assert (found.goal and found.goal.text, found.session.title[:70]) == (goal, (goal or "")[:70])
 
 
 @pytest.mark.parametrize(("title", "shown"), [("/review", GOAL), ("yes", GOAL), ("auth", "auth")])

@@ -37,7 +37,7 @@ def files(deeds: Iterable[Deed], cwd: str | None, checkouts: Iterable[str]) -> l
             edits[relative] += count
         elif not cwd and not posixpath.isabs(whole):
             edits[whole] += count
-    return [path for path, _ in edits.most_common()]
+    return [path for path, _ in edits.most_common() if not path.startswith(".git/")]
 
 
 def edits(deeds: Iterable[Deed]) -> list[int]:

@@ -54,6 +54,8 @@ def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
         if stated := stated_by(turn):
             return turn, stated
         if is_request(turn) and substance.names_a_task(words := substance.request(turn.text)):
+            if errand and substance.weight(words) <= substance.weight(errand[1]):
+                continue  # it says even less
             if not _is_errand(turns[place:]):
                 return turn, words
             errand = errand or (turn, words)
