@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.app.sync import hub
-from backstory.errors import InvalidInputError
+from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Entry, Session, Step
 from backstory.store import ids, projects
 from backstory.store.database import Store
 from backstory.store.erasure import own_backups, purge_preview, purges, redactions
 from backstory.store.projects import known
+from backstory.store.sync import set_aside
 from backstory.text.clean import one_line
 from backstory.text.secrets.redact import secret_spans
 
@@ -32,6 +33,11 @@ def plan(store: Store, wanted: str, *, project: bool = False) -> PurgePlan:
         found = projects.named(store, wanted.strip())
         folders, remotes = known.coverage(store, found.id)
         return _plan(store, found.id, "project", found.name)._replace(folders=folders, remotes=remotes)
+    if subject := set_aside.subject_named(store, wanted.strip()):
+        try:
+            ids.anything(store, wanted := subject)
+        except NotFoundError:
+            return _plan(store, subject, "change", "A change from the hub that was set aside")
     match ids.anything(store, wanted):
         case Entry() as entry:
             return _plan(store, entry.id, "entry", entry.text, entry.first_line)

@@ -7,17 +7,20 @@ from urllib.parse import urlsplit
 
 import httpx2
 import msgspec
+from socksio import SOCKSError
 
 from backstory.errors import InvalidInputError
 from backstory.replication import protocol
 from backstory.replication.membership import Membership
-from backstory.replication.protocol import ExchangeReply, ExchangeRequest, HubError
+from backstory.replication.protocol import DeniedError, ExchangeReply, ExchangeRequest, HubError, RefusedError
 from backstory.store.sync.changes import Change
 from backstory.text.clean import one_line
 
 _CONNECT_SECONDS = 5
 # After a purge the hub rewrites its files before it answers.
 _ANSWER_SECONDS = 180
+
+_ERRORS = {400: RefusedError, 403: DeniedError, 413: RefusedError}
 
 _Answer = TypeVar("_Answer")
 
@@ -56,16 +59,27 @@ class Client:
         self._url = membership.url
         plain = self._url.startswith("http:")
         try:
-            trusted = ssl.create_default_context(cadata=membership.certificate) if not plain else False
+            own = (
+                ssl.create_default_context(cadata=membership.certificate) if membership.certificate else None
+            )
         except (ssl.SSLError, TypeError):
             raise InvalidInputError("The certificate to trust is not in PEM format.") from None
-        self._http = httpx2.Client(
-            headers={"Authorization": f"Bearer {membership.token}", "Content-Type": protocol.MEDIA_TYPE},
-            timeout=httpx2.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
-            verify=trusted,
-            # A proxy would see all of plain HTTP, and cannot reach this machine's loopback.
-            trust_env=not plain and not is_loopback(urlsplit(self._url).hostname or ""),
-        )
+        try:
+            self._http = httpx2.Client(
+                headers={"Authorization": f"Bearer {membership.token}", "Content-Type": protocol.MEDIA_TYPE},
+                timeout=httpx2.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
+                # The library asks the system, which on macOS and Windows keeps no file that OpenSSL could read.
+                verify=False if plain else own or httpx2.create_ssl_context(),
+                # A proxy would see all of plain HTTP, and cannot reach this machine's loopback.
+                trust_env=not plain and not is_loopback(urlsplit(self._url).hostname or ""),
+            )
+        except OSError as error:
+            raise HubError(f"Cannot read the certificates that SSL_CERT_FILE names: {error}") from None
+        except (ValueError, httpx2.InvalidURL):  # its message may quote the proxy's password
+            raise HubError(
+                "HTTPS_PROXY, ALL_PROXY or NO_PROXY cannot be used. "
+                "A proxy's address begins with http://, https://, socks5:// or socks5h://."
+            ) from None
 
     def __enter__(self) -> Self:
         return self
@@ -84,16 +98,18 @@ class Client:
             response = self._http.post(
                 f"{self._url}{protocol.PREFIX}/{route}", content=protocol.encode(message)
             )
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, SOCKSError) as error:
             cause = str(error) or type(error).__name__
             advice = ". If the certificate is your own, join with --tls-ca." * ("CERTIFICATE_VERIFY" in cause)
             raise HubError(f"Cannot reach the hub at {self._url}: {cause}{advice}") from None
         try:
             if response.status_code == httpx2.codes.OK:
-                return protocol.decode(response.content, shape)
+                return protocol.decode(response.content, shape, protocol.MAX_REPLY_BYTES)
             refusal = msgspec.json.decode(response.content, type=_Refusal)
-        except (InvalidInputError, msgspec.DecodeError):
+        except (InvalidInputError, msgspec.DecodeError, UnicodeDecodeError):
+            if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:
+                raise RefusedError("A proxy before the hub finds it too large. Let it pass 32 MB.") from None
             raise HubError(
                 f"{self._url} does not answer as a Backstory hub does (HTTP {response.status_code})."
             ) from None
-        raise HubError(one_line(refusal.error, 600))
+        raise _ERRORS.get(response.status_code, HubError)(one_line(refusal.error, 600))

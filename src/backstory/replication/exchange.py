@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from backstory.replication.protocol import ExchangeReply, ExchangeRequest, HubError, Witness
+from backstory.replication.protocol import ExchangeReply, ExchangeRequest, HubError, RefusedError, Witness
+from backstory.replication.sending import Sender
 from backstory.store.archive import sources
 from backstory.store.database import Store
 from backstory.store.erasure import purges
 from backstory.store.projects import known, splitting
-from backstory.store.sync import outbox, replica
-from backstory.store.sync.changes import Change, for_first_release
+from backstory.store.sync import copied, intake, outbox, set_aside
+from backstory.store.sync.changes import Change
 from backstory.text import times
 
 Ask = Callable[[ExchangeRequest[Change]], ExchangeReply[Change]]
@@ -33,6 +34,9 @@ class Link(msgspec.Struct):
     lost: Witness | None = None  # until all that a restored hub may lack has been sent
     exchanged_at: int | None = None
     error: str | None = None
+    former: list[str] = []  # the ids that this store had as a copy of another device's
+    moved: bool = False  # until what it has from its previous hub has been sent
+    offered: int = 0  # the clock up to which that was queued
 
 
 class Counts(NamedTuple):
@@ -62,13 +66,15 @@ def start(store: Store, link: Link) -> Link:
 def run(store: Store, ask: Ask, *, relay: bool = False) -> Counts:
     """The caller sees to it that one runs at a time."""
     link = load(store) or start(store, Link())
-    parcel, counts = outbox.Parcel(), Counts()
+    parcel, counts, sender = outbox.Parcel(), Counts(), Sender(store)
     while True:
-        reply = ask(
-            ExchangeRequest(
-                store.device, relay, link.after, link.witness, link.lost, parcel.changes, tolerant=True
-            )
-        )
+        place = link.after, link.witness, link.lost
+        try:
+            reply = ask(ExchangeRequest(store.device, relay, *place, parcel.changes, True, link.moved))
+        except RefusedError as error:
+            sender.refused(parcel, error)
+            parcel = outbox.Parcel()
+            continue
         if reply.restored:
             if not link.witness.head and not link.after:
                 raise HubError("The hub says that it lacks changes which this device never had from it.")
@@ -77,20 +83,23 @@ def run(store: Store, ask: Ask, *, relay: bool = False) -> Counts:
             continue
         if parcel.changes and not reply.accepted and reply.after <= link.after:
             raise HubError("The hub refuses this device's changes, and has nothing new that would say why.")
-        sent = len(parcel.changes) if reply.accepted else 0
+        sent = len(parcel.changes) - len(reply.refused) if reply.accepted else 0
         counts = Counts(counts.sent + sent, counts.received + len(reply.changes), counts.restored)
         with store.writing():
             if reply.accepted:
-                outbox.delivered(store, parcel.whole, parcel.partial)
-            parcel = _take(store, link, reply)
+                sender.accepted(parcel, reply.refused)
+            parcel = _take(store, link, reply, sender)
             save(store, link)
         if not reply.more and not parcel.changes:
+            sender.finish()
             return counts
 
 
-def _take(store: Store, link: Link, reply: ExchangeReply[Change]) -> outbox.Parcel:
+def _take(store: Store, link: Link, reply: ExchangeReply[Change], sender: Sender) -> outbox.Parcel:
     """Stores a reply, and returns what to send next."""
-    replica.take(store, reply.changes)
+    intake.take(store, reply.changes)
+    if link.former:
+        copied.pass_over(store, reply.changes)
     link.name, link.read_only, link.names = reply.name, reply.read_only, link.names | reply.names
     link.after, link.witness = reply.after, reply.witness
     if reply.more:
@@ -101,12 +110,14 @@ def _take(store: Store, link: Link, reply: ExchangeReply[Change]) -> outbox.Parc
     splitting.follow(store)
     purges.settle(store)
     known.join_clones(store)  # only now, for nothing can be merged with a purged project
-    parcel = outbox.Parcel() if reply.read_only else outbox.gather(store, reply.vouched)
-    if not reply.tolerant:
-        parcel.changes = list(filter(None, map(for_first_release, parcel.changes)))
+    if link.former:
+        copied.take_over(store, link.former, reply.vouched)
+    if link.moved and reply.vouched > link.offered and not reply.read_only:
+        outbox.fill(store, reply.vouched)
+        link.offered = reply.vouched
+    parcel = outbox.Parcel() if reply.read_only else sender.gather(reply)
     if not parcel.changes:
-        outbox.delivered(store, parcel.whole)
-        link.lost, link.exchanged_at, link.error = None, times.now(), None
+        link.lost, link.moved, link.exchanged_at, link.error = None, False, times.now(), None
     return parcel
 
 
@@ -119,6 +130,18 @@ def _start_over(store: Store, link: Link, relay: bool) -> None:
         if relay:
             forget_positions(store)
         save(store, link)
+
+
+def retry(store: Store, *, relay: bool) -> None:
+    """The next exchange tries again all that was set aside."""
+    with store.writing():
+        aside = set_aside.listed(store)
+        set_aside.queue_again(store, [each.id for each in aside])
+        if relay:
+            forget_positions(store)
+        if (link := load(store)) and any(each.direction == "in" for each in aside):
+            link.after = 0
+            save(store, link)
 
 
 def forget_positions(store: Store) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import msgspec
 
 from backstory.errors import InvalidInputError, StoreError
-from backstory.store.sync import changes
+from backstory.store.sync import changes, faults
 from backstory.store.sync.changes import Change, DeviceId, Number
 from backstory.system import compression
 
@@ -15,6 +15,8 @@ PREFIX = f"/api/v{VERSION}"
 MEDIA_TYPE = "application/zstd"
 
 MAX_BODY_BYTES = 32 << 20  # compressed or not
+# A hub of the first release lets in changes that make a page longer than a request may be.
+MAX_REPLY_BYTES = 16 * MAX_BODY_BYTES
 MAX_CHANGES = 5000
 # Later than every clock.
 ALWAYS = 1 << 62
@@ -25,6 +27,14 @@ _Change = TypeVar("_Change")
 
 class HubError(StoreError):
     """The hub cannot be reached, or refuses."""
+
+
+class RefusedError(HubError):
+    """The hub, or a proxy before it, finds a message malformed or too large."""
+
+
+class DeniedError(HubError):
+    """The hub knows the token, but does not let this device do that with it."""
 
 
 class ForbiddenError(InvalidInputError):
@@ -54,6 +64,7 @@ class ExchangeRequest(msgspec.Struct, Generic[_Change]):
     lost: Witness | None = None  # one that a restored log no longer reaches
     changes: Annotated[list[_Change], msgspec.Meta(max_length=MAX_CHANGES)] = []
     tolerant: bool = False  # the sender keeps what it does not know; the first release refuses it
+    moved: bool = False  # from another hub, whose changes it offers to this one
 
 
 class ExchangeReply(msgspec.Struct, Generic[_Change]):
@@ -68,6 +79,7 @@ class ExchangeReply(msgspec.Struct, Generic[_Change]):
     witness: Witness = Witness()
     vouched: int = 0  # the device may hand back other devices' changes up to this clock
     tolerant: bool = False
+    refused: dict[int, str] = {}  # why these of an accepted request's changes were left out, by index
 
 
 class Greeting(msgspec.Struct):
@@ -97,11 +109,11 @@ def encode(message: object) -> bytes:
     return compression.compress(msgspec.json.encode(message))
 
 
-def decode(body: bytes, shape: type[_Message]) -> _Message:
+def decode(body: bytes, shape: type[_Message], limit: int = MAX_BODY_BYTES) -> _Message:
     try:
-        return msgspec.json.decode(compression.decompress(body, MAX_BODY_BYTES), type=shape)
+        return msgspec.json.decode(compression.decompress(body, limit), type=shape)
     except compression.OverLimitError:
-        raise TooLargeError(f"A message holds at most {MAX_BODY_BYTES >> 20} MB.") from None
+        raise TooLargeError(f"A message holds at most {limit >> 20} MB.") from None
     except (compression.ZstdError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise InvalidInputError(f"That is not a message of Backstory's protocol {VERSION}: {error}") from None
 
@@ -111,10 +123,8 @@ def encode_changes(given: Iterable[Change]) -> list[msgspec.Raw]:
 
 
 def decode_changes(given: Iterable[bytes | msgspec.Raw]) -> list[Change]:
-    try:
-        return [changes.decode(each) for each in given]
-    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
-        raise InvalidInputError(f"That is not a change of Backstory's protocol {VERSION}: {error}") from None
+    """A `BadChange` stands in for each that cannot be read."""
+    return list(map(faults.read, given))
 
 
 def with_changes(message: Any, given: list[Any]) -> Any:

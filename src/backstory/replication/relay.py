@@ -9,7 +9,7 @@ from backstory.archive.ingest import batch
 from backstory.archive.ingest.batch import Pending
 from backstory.errors import InvalidInputError
 from backstory.store.database import Store
-from backstory.store.sync import kept_off, replica
+from backstory.store.sync import kept_off, replica, set_aside
 from backstory.store.sync.changes import SESSION_FACTS, DeviceId, SessionChange, StepId, Time
 from backstory.store.sync.outbox import PARCEL_CHANGES, PARCEL_CHARS
 
@@ -23,6 +23,11 @@ def deliveries(store: Store, pendings: Sequence[Pending]) -> Iterator[Delivery]:
     """In pieces that fit the hub's limits, and without the projects that are kept off it."""
     delivery, count, chars = Delivery(store.device, []), 0, 0
     for pending in _shareable(store, pendings):
+        try:
+            _check(pending, store.device)
+        except InvalidInputError as error:
+            set_aside.add_queued(store, "session", f"{pending.agent}/{pending.session}", str(error))
+            continue
         piece = Pending(pending.agent, pending.session, pending.at, pending.facts)
         piece.rereading, piece.after = pending.rereading, pending.after
         delivery.sessions.append(piece)

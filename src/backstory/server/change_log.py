@@ -12,13 +12,13 @@ from backstory.store.records import blanking
 from backstory.store.records.blanking import Redaction
 from backstory.store.records.erasures import ERASURES
 from backstory.store.rows import Row
+from backstory.store.sync import faults
 from backstory.store.sync.changes import (
     Change,
     RecallChange,
     RecordChange,
     SessionChange,
     StepChange,
-    decode,
     encode,
     subject_of,
 )
@@ -78,7 +78,16 @@ def read(database: Database, after: int, last: int, *, erasures_only: bool = Fal
         missing = subjects.difference(row[0] for row in rows)
         rows[:0] = _by_id(connection, "SELECT id, subject, device, body FROM hub_changes", missing)
         names = list(_by_id(connection, "SELECT id, name FROM hub_devices", {row[2] for row in rows}))
-    return Page([row[3] for row in rows], dict(names), end, more=end < last)
+    return Page([_as_json(*row) for row in rows], dict(names), end, more=end < last)
+
+
+def _as_json(name: str, subject: str, device: str, body: bytes) -> bytes:
+    """A row's body or, if that is damaged and would spoil the whole reply, what else is known of it."""
+    try:
+        msgspec.json.decode(body, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return msgspec.json.encode({"id": name, "subject": subject, "device": device})
+    return body
 
 
 def _by_id(connection: Connection, sql: str, ids: Iterable[str]) -> Iterator[Row]:
@@ -157,7 +166,10 @@ def _purge(connection: Connection, purge: RecordChange) -> None:
 def _redact(connection: Connection, redaction: RecordChange) -> None:
     target, spans = redaction.target, [msgspec.convert(redaction.body, Redaction)]
     for (body,) in connection.rows("SELECT body FROM hub_changes WHERE id = ?", (target,)):
-        change = decode(body)
+        change = faults.read(body)
+        if faults.of(change):  # no store can use it, and where its text lies is not certain
+            connection.rows("DELETE FROM hub_changes WHERE id = ?", (target,))
+            return
         if isinstance(change, RecordChange):
             change.body = blanking.blanked(target, change.body, spans)
         elif isinstance(change, StepChange | SessionChange):

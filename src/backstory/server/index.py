@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import cast
 
 from backstory.app import upgrade
+from backstory.errors import InvalidInputError
 from backstory.memory.noticing import notice
 from backstory.replication import exchange, protocol
 from backstory.replication.protocol import ExchangeReply, ExchangeRequest
@@ -65,7 +66,10 @@ class Index:
             self.publish()
 
     def _ask(self, request: ExchangeRequest[Change]) -> ExchangeReply[Change]:
-        reply = service.exchange(self._database, service.OWNER, request)
+        try:
+            reply = service.exchange(self._database, service.OWNER, request)
+        except InvalidInputError as error:
+            raise protocol.RefusedError(str(error)) from error
         return cast(
             ExchangeReply[Change], protocol.with_changes(reply, protocol.decode_changes(reply.changes))
         )

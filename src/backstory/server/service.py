@@ -1,7 +1,6 @@
 """The hub's side of an exchange."""
 
 import hmac
-from collections.abc import Sequence
 
 import msgspec
 
@@ -18,9 +17,8 @@ from backstory.replication.protocol import (
 from backstory.server import change_log, tokens
 from backstory.server.log_database import Database
 from backstory.server.tokens import Token
-from backstory.store.records.blanking import Redaction
-from backstory.store.records.erasures import Purge
-from backstory.store.sync.changes import Change, RecordChange, SessionChange, StepChange, for_first_release
+from backstory.store.sync import faults
+from backstory.store.sync.changes import Change, for_first_release
 
 # The hub's own index, which writes for relays and for agents that call over MCP.
 OWNER = Token(tokens.HUB, False, None, 0, None, None)
@@ -71,10 +69,8 @@ def exchange(
     others_end = state.head
     if request.changes:
         require_writing(token)
-        _check(request.changes, request.device, reply.vouched)
-        if max(change.clock for change in request.changes) > max(state.clock, _LAST_WALL_CLOCK) + _CLOCK_LEAP:
-            raise InvalidInputError("This device's clock is thousands of years ahead.")
-        if appended := change_log.append(database, request.changes, request.after, reply.vouched):
+        sound, reply.refused = _sorted_out(request, reply.vouched, state.clock)
+        if appended := change_log.append(database, sound, request.after, reply.vouched):
             reply.accepted, (others_end, state) = True, appended
         else:
             state = change_log.state(database)
@@ -82,7 +78,8 @@ def exchange(
     page = change_log.read(database, request.after, others_end, erasures_only=request.relay)
     reply.changes, reply.more = list(map(msgspec.Raw, page.changes)), page.more
     if not request.tolerant:
-        reply.changes = encode_changes(filter(None, map(for_first_release, decode_changes(page.changes))))
+        readable = (each for each in decode_changes(page.changes) if not faults.on_the_way(each))
+        reply.changes = encode_changes(filter(None, map(for_first_release, readable)))
     reply.names = page.names | {request.device: token.name}
     # What the device has just sent need not come back.
     reply.after = page.after if page.more else state.head
@@ -103,24 +100,32 @@ def _seal(state: change_log.State, device: str, witness: Witness) -> str:
 
 
 def _vouched(database: Database, state: change_log.State, request: ExchangeRequest[Change]) -> int:
-    """Only a device that proves the log to have lost changes may hand back those of others, and none newer."""
-    lost = request.lost
+    """The clock up to which a device may hand in other devices' changes.
+
+    That is what it proves the log to have lost or, if it comes from another hub, what is older than this one.
+    """
+    lost, founded = request.lost, tokens.first_made(database) * 1000 if request.moved else 0
     if lost and hmac.compare_digest(lost.seal.encode(), _seal(state, request.device, lost).encode()):
-        return 0 if _reaches(database, state, lost) else lost.clock
-    return 0
+        return founded if _reaches(database, state, lost) else max(lost.clock, founded)
+    return founded
 
 
-def _check(changes: Sequence[Change], device: str, vouched: int) -> None:
-    sessions = {change.id for change in changes if isinstance(change, SessionChange)}
-    for change in changes:
-        if change.device != device and not 0 < change.clock <= vouched:
+def _sorted_out(
+    request: ExchangeRequest[Change], vouched: int, clock: int
+) -> tuple[list[Change], dict[int, str]]:
+    """The request's sound changes, and why the others are refused. Raises if none is sound.
+
+    A device of the first release sets nothing aside, so refusing all for one would stop it for good.
+    """
+    refused, last_clock = {}, max(clock, _LAST_WALL_CLOCK) + _CLOCK_LEAP
+    for at, change in enumerate(request.changes):
+        if reason := faults.on_the_way(change):
+            refused[at] = reason
+        elif change.device != request.device and not 0 < change.clock <= vouched:
             raise ForbiddenError(f"{change.id} is {change.device}'s. A device writes only as itself.")
-        if isinstance(change, StepChange) and change.session not in sessions:
-            raise InvalidInputError(f"{change.id} came without its session.")
-        if isinstance(change, RecordChange) and (
-            shape := {"purge": Purge, "redaction": Redaction}.get(change.kind)
-        ):
-            try:
-                msgspec.convert(change.body, shape)
-            except msgspec.ValidationError as error:
-                raise InvalidInputError(f"{change.id} is not a {change.kind}: {error}") from None
+        elif change.clock > last_clock:
+            refused[at] = "Its clock is thousands of years ahead."
+    refused |= dict.fromkeys(faults.orphans(request.changes, refused), faults.WITHOUT_SESSION)
+    if len(refused) == len(request.changes):
+        raise InvalidInputError(f"The hub refuses {request.changes[0].id}. {refused[0]}")
+    return [change for at, change in enumerate(request.changes) if at not in refused], refused

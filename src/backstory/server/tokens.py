@@ -73,6 +73,11 @@ def listed(database: Database) -> list[Token]:
     return _select(database, "ORDER BY name")
 
 
+def first_made(database: Database) -> int:
+    """When the oldest of the tokens was made."""
+    return min(each.made_at for each in listed(database))
+
+
 def check(database: Database, secret: str) -> Token | None:
     """The token with this secret, or None if it is unknown or revoked. Records when it was last seen."""
     found = next(iter(_select(database, "WHERE digest = ? AND revoked_at IS NULL", _digest(secret))), None)

@@ -66,6 +66,11 @@ class Store:
         self._device = self._device or self.value("SELECT value FROM meta WHERE key = 'device'")
         return self._device
 
+    def rename(self, device: str) -> None:
+        """Gives the store another device id."""
+        self.run("UPDATE meta SET value = ? WHERE key = 'device'", (device,))
+        self._device = ""
+
     def rows(self, sql: str, values: Values = ()) -> list[Row]:
         """Plain tuples, for a few columns that are unpacked on the spot. `select` gives named values."""
         return self._fetch(sql, values)[1]
@@ -158,6 +163,8 @@ def open_store(
     except OSError as error:
         raise StoreError(f"Cannot write to {home}: {error.strerror}.") from error
     store.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; PRAGMA secure_delete = ON")
+    # On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore this.
+    store.run("PRAGMA fullfsync = ON")
     return store
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 import apsw
 import msgspec
 
+from backstory import log
 from backstory.errors import InvalidInputError, StoreError
 from backstory.store import kinds
 from backstory.store.archive import summaries
@@ -13,6 +14,8 @@ from backstory.store.database import Store, new_id
 from backstory.store.records import blanking, history
 from backstory.store.records.history import Body, Record
 from backstory.text import times
+
+_REFUSALS = (apsw.ConstraintError, apsw.MismatchError, apsw.BindingsError, apsw.TooBigError, apsw.SQLError)
 
 
 class MalformedRecordError(InvalidInputError):
@@ -56,17 +59,26 @@ def derive(store: Store, record: Record) -> None:
 
 def attempt(store: Store, record: Record, use: Callable[[Store, Record], None]) -> bool:
     """Uses a record that may be malformed. If it is, that has no effect, and False is returned."""
-    store.run("SAVEPOINT record")
+    return not failure(store, lambda: use(store, record))
+
+
+def failure(store: Store, action: Callable[[], None]) -> str | None:
+    """Runs an action on data that may be malformed. If it is, that has no effect, and the cause is returned.
+
+    A failure of the machine, such as a full disk, is raised.
+    """
+    store.run("SAVEPOINT attempt")
     try:
-        use(store, record)
-    except (InvalidInputError, StoreError, LookupError, TypeError, ValueError) as error:
-        refused = isinstance(error.__cause__, apsw.ConstraintError | apsw.MismatchError | apsw.BindingsError)
-        if isinstance(error, StoreError) and not refused:
+        action()
+    except (OSError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        if isinstance(error, StoreError) and not isinstance(error.__cause__, _REFUSALS):
             raise
-        store.run("ROLLBACK TO record; RELEASE record")
-        return False
-    store.run("RELEASE record")
-    return True
+        store.run("ROLLBACK TO attempt; RELEASE attempt")
+        return log.cause(error.__cause__ or error)
+    store.run("RELEASE attempt")
+    return None
 
 
 def _insert(store: Store, record: Record) -> None:
@@ -81,3 +93,13 @@ def _insert(store: Store, record: Record) -> None:
     )
     if store.rows(sql, values):
         derive(store, record)
+    else:  # a store and its copy may each have sent it, and the name that the hub kept stands
+        reassign(store, record.id, record.device)
+
+
+def reassign(store: Store, record: str, device: str) -> None:
+    """Names another device as a stored record's writer."""
+    if store.rows(
+        "UPDATE records SET device = ?1 WHERE id = ?2 AND device != ?1 RETURNING 1", (device, record)
+    ):
+        derive(store, *history.select(store, "WHERE id = ?", (record,)))

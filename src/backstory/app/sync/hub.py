@@ -8,11 +8,11 @@ from backstory import log
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.replication import membership
 from backstory.replication.membership import Membership
-from backstory.store.database import Store
+from backstory.store.database import Store, new_id
 from backstory.store.erasure import own_backups
 from backstory.system.locks import holding
 from backstory.text import times
-from backstory.text.clean import counted
+from backstory.text.clean import counted, one_line
 
 
 class Report(NamedTuple):
@@ -31,23 +31,38 @@ class State(NamedTuple):
     waiting: int  # records, sessions and recalls
     kept_off: int  # projects
     error: str | None
+    set_aside: list[dict[str, str]]  # the changes that could not be taken in or sent
 
 
 def join(store: Store, given: Membership, *, insecure: bool = False) -> State:
     """Checks the token with the hub. Nothing else is sent before the next exchange."""
     from backstory.replication import client, exchange, protocol
+    from backstory.store.sync import copied
 
     if not (given.token.isascii() and given.token.replace("_", "").isalnum() and len(given.token) < 200):
         raise InvalidInputError("That is not a token. Make one with `backstory hub token DEVICE` on the hub.")
     joined = given._replace(url=client.checked_url(given.url, insecure=insecure))
+    device = store.device
     with client.Client(joined) as hub:
-        welcome = hub.post("join", protocol.Greeting(store.device, joined.relay), protocol.Welcome)
+        try:
+            welcome = hub.post("join", protocol.Greeting(device, joined.relay), protocol.Welcome)
+        except protocol.DeniedError:
+            # The hub may know this id under another name, as it does that of a copied home.
+            device = new_id("dev")
+            welcome = hub.post("join", protocol.Greeting(device, joined.relay), protocol.Welcome)
     with holding(store.home, "hub", wait=-1), store.writing():
         was_relay, link = membership.is_relay(store.home), exchange.load(store)
         if not link or link.hub != welcome.hub or was_relay != joined.relay:
-            link = exchange.start(store, exchange.Link(welcome.hub))
+            old = link or exchange.Link(welcome.hub)
+            moved = old.hub != welcome.hub and not joined.relay
+            link = exchange.start(
+                store, exchange.Link(welcome.hub, names=old.names, former=old.former, moved=moved)
+            )
             if was_relay:
                 exchange.forget_positions(store)
+        if device != store.device:
+            link.former = [*link.former, store.device]
+            copied.become(store, device)
         link.name, link.read_only, link.error = welcome.name, welcome.read_only, None
         exchange.save(store, link)
         membership.save(store.home, joined)
@@ -66,6 +81,15 @@ def leave(store: Store) -> None:
             exchange.forget_positions(store)
         outbox.unlink(store)
         membership.remove(store.home)
+
+
+def retry(store: Store) -> Report:
+    """Exchanges, and tries again all that was set aside."""
+    from backstory.replication.exchange import retry
+
+    with holding(store.home, "hub", wait=-1):
+        retry(store, relay=membership.load(store.home).relay)
+    return exchange(store)
 
 
 def include(store: Store, project: str) -> None:
@@ -117,12 +141,13 @@ def state(store: Store) -> State | None:
 
 def _state(store: Store) -> State:
     from backstory.replication.exchange import Link, load
-    from backstory.store.sync import kept_off, outbox
+    from backstory.store.sync import kept_off, outbox, set_aside
 
     joined, link = membership.load(store.home), load(store) or Link()
     waiting, private = outbox.count(store), len(kept_off.projects(store))
     at = times.iso(link.exchanged_at) if link.exchanged_at else None
-    return State(joined.url, joined.relay, link.name, link.read_only, at, waiting, private, link.error)
+    aside = [each._asdict() for each in set_aside.listed(store)]
+    return State(joined.url, joined.relay, link.name, link.read_only, at, waiting, private, link.error, aside)
 
 
 def describe(state: State) -> str:
@@ -134,8 +159,18 @@ def describe(state: State) -> str:
         f"last exchange {at}" if at else "no exchange yet",
         f"{counted(state.waiting, 'change')} {'staying here' if state.read_only else 'waiting'}",
         *([f"{counted(state.kept_off, 'project')} kept off"] if state.kept_off else []),
+        *([describe_set_aside(state)] if state.set_aside else []),
     ]
     return "; ".join(parts) + (f". Last error: {state.error}" if state.error else "")
+
+
+def describe_set_aside(state: State) -> str:
+    first = state.set_aside[0]
+    way = "from the hub" if first["direction"] == "in" else "not sent"
+    return (
+        f"{counted(len(state.set_aside), 'change')} set aside, "
+        f"such as {one_line(first['id'], 80)}, {way} ({first['reason'].rstrip('.')})"
+    )
 
 
 def device_names(store: Store) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import click
 
 from backstory.app import refresh, upgrade
+from backstory.app.sync import hub
 from backstory.cli import options, places
 from backstory.cli.output import note, print_json, progress_bar
 from backstory.errors import BackstoryError
@@ -30,6 +31,7 @@ def sync(background: bool, reread: bool, as_json: bool) -> None:
         if reread:
             upgrade.reread(store)
         done = refresh.refresh(store, os.environ, advance)
+        joined = hub.state(store)
     read, exchanged = done
     if as_json:
         counts = {"logs": read.logs, "memory_files": read.memory_files, "sessions": read.sessions}
@@ -49,6 +51,8 @@ def sync(background: bool, reread: bool, as_json: bool) -> None:
     if not as_json and os.path.exists(kept := kept_exclusions_path(store.home)):
         note(f"The exclusions in {kept} hold until you delete them there.")
     note_problems(read.problems)
+    if joined and joined.set_aside and not as_json:
+        note(f"{hub.describe_set_aside(joined)}. `backstory hub retry` tries again.")
     if exchanged.error:
         raise BackstoryError(exchanged.error)
     if exchanged.restored:

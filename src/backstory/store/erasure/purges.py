@@ -30,6 +30,8 @@ _BELONGINGS = f"""
     UNION SELECT id FROM projects WHERE root IN (SELECT root FROM projects WHERE id IN gone)
     UNION SELECT {_SESSION} FROM sessions s
           WHERE project IN gone OR (kind = 'subagent' AND agent || '/' || parent IN gone)
+    UNION SELECT subject FROM set_aside WHERE (project IN gone OR owner IN gone) AND NOT subject GLOB 'prj_*'
+          AND subject NOT IN (SELECT id FROM entries) AND subject NOT IN (SELECT {_SESSION} FROM sessions s)
     UNION SELECT id FROM suggestions
           WHERE step IS NULL AND (entry IN gone OR text IN (SELECT text FROM entries WHERE id IN gone))
     UNION SELECT target FROM records WHERE {kinds.ERASED_WITH_PROJECT} AND body ->> 'project' IN gone"""

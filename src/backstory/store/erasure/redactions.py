@@ -60,6 +60,7 @@ TABLES = {
     "sessions": _Texts("agent || '/' || id", SESSION_TEXTS, dict),
     "records": _Texts("id", ("kind", "body"), _of_record),
     "unknown_parts": _Texts("id", ("fields",), _of_unknown_part),
+    "set_aside": _Texts("id", ("fields",), _of_unknown_part),
 }
 
 

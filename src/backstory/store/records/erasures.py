@@ -96,9 +96,10 @@ def redact(store: Store, record: Record) -> list[Record]:
     """The target's clock stays as it is, for every replica does the same."""
     _note_traces(store, record)
     target, redactions = record.target, [msgspec.convert(record.body, Redaction)]
-    for fields in store.column("SELECT fields FROM unknown_parts WHERE id = ?", (target,)):
-        kept = blanking.blanked_unknown(json.loads(fields), redactions)
-        store.run("UPDATE unknown_parts SET fields = ? WHERE id = ?", (_json(kept), target))
+    for table in ("unknown_parts", "set_aside"):
+        for fields in store.column(f"SELECT fields FROM {table} WHERE id = ?", (target,)):
+            kept = blanking.blanked_unknown(json.loads(fields), redactions)
+            store.run(f"UPDATE {table} SET fields = ? WHERE id = ?", (_json(kept), target))
     if target.startswith("rec_"):
         found = history.select(store, f"WHERE id = ? AND kind NOT IN {ERASURES}", (target,))
         found = [each._replace(body=blanking.blanked(target, each.body, redactions)) for each in found]

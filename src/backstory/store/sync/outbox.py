@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
 
+from backstory.store import journal
 from backstory.store.archive import steps
 from backstory.store.database import Store
 from backstory.store.records import history
 from backstory.store.records.erasures import ERASURES
-from backstory.store.sync import kept_off, placement, unknown_parts
+from backstory.store.sync import kept_off, placement, set_aside, unknown_parts
 from backstory.store.sync.changes import SESSION_FACTS, Change, RecallChange, RecordChange, SessionChange
 
 # A parcel is closed at either bound, so one long turn may take it past the second.
@@ -31,15 +33,15 @@ class Waiting(NamedTuple):
 class Parcel:
     """The changes for one request, and the rows of the outbox that they settle."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = PARCEL_CHANGES) -> None:
         self.changes: list[Change] = []
         self.whole: list[Waiting] = []
         self.partial: Waiting | None = None
-        self._chars = 0
+        self._size, self._chars = size, 0
 
     @property
     def is_full(self) -> bool:
-        return len(self.changes) >= PARCEL_CHANGES or self._chars >= PARCEL_CHARS
+        return len(self.changes) >= self._size or self._chars >= PARCEL_CHARS
 
     def add(self, change: Change, chars: int = 0) -> None:
         self.changes.append(change)
@@ -58,7 +60,7 @@ def save_link(store: Store, state: str) -> None:
 
 def unlink(store: Store) -> None:
     with store.writing():
-        store.run("DELETE FROM hub_link; DELETE FROM outbox")
+        store.run("DELETE FROM hub_link; DELETE FROM outbox; DELETE FROM set_aside")
 
 
 @contextmanager
@@ -98,9 +100,9 @@ def count(store: Store) -> int:
     return sum(not private.cover(*each) for each in store.rows("SELECT type, id FROM outbox WHERE NOT held"))
 
 
-def gather(store: Store, vouched: int) -> Parcel:
+def gather(store: Store, vouched: int, size: int = PARCEL_CHANGES) -> Parcel:
     """The next changes to send. Those of other devices go only up to the clock `vouched`."""
-    parcel = Parcel()
+    parcel = Parcel(size)
     with store.writing():
         _fill_parcel(store, parcel, vouched)
         unknown_parts.restore(store, parcel.changes)
@@ -117,8 +119,9 @@ def _fill_parcel(store: Store, parcel: Parcel, vouched: int) -> None:
                 return
             if private.cover(type_, waiting.id):
                 store.run("UPDATE outbox SET held = 1 WHERE number = ?", (waiting.number,))
-            else:
-                add(store, parcel, waiting, vouched)
+            elif cause := journal.failure(store, partial(add, store, parcel, waiting, vouched)):
+                set_aside.add_queued(store, type_, waiting.id, f"It cannot be read here: {cause}.")
+                parcel.whole.append(waiting)
 
 
 def _ready(store: Store, type_: str) -> Iterator[Waiting]:

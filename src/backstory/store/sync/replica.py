@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from backstory import log
 from backstory.store import journal
 from backstory.store.archive import search_index, sessions, summaries
 from backstory.store.database import Store
@@ -55,10 +54,7 @@ def take(store: Store, changes: Sequence[Change]) -> None:
 
 
 def _take_record(store: Store, change: RecordChange) -> None:
-    record = Record(**{name: getattr(change, name) for name in Record._fields})
-    # The hub does not know every kind's body. One that cannot be derived must not hold up all that follows it.
-    if not journal.attempt(store, record, journal.take):
-        log.write(store.home, "error", "hub", f"Skipped the malformed record {change.id} of {change.device}.")
+    journal.take(store, Record(**{name: getattr(change, name) for name in Record._fields}))
 
 
 def _take_session(store: Store, change: SessionChange, guard: Guard) -> int | None:

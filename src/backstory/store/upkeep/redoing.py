@@ -40,6 +40,7 @@ _PAGING: dict[str, tuple[str, int | str, int]] = {
     "places": ("path", "", 1),
     "records": ("id", "", 50),
     "unknown_parts": ("id", "", 50),
+    "set_aside": ("id", "", 50),
 }
 
 

@@ -9,6 +9,7 @@ from backstory.app.sync import hub as device
 from backstory.cli import options, places
 from backstory.cli.data.hub.host import COMMANDS, PEM_FILE
 from backstory.cli.output import note
+from backstory.errors import BackstoryError
 from backstory.replication.membership import Membership
 from backstory.store import projects
 from backstory.store.sync import kept_off
@@ -36,7 +37,12 @@ def join(address: str, relay: bool, tls_ca: str | None, insecure: bool) -> None:
         with open(tls_ca, encoding="utf-8-sig", errors="replace") as file:
             certificate = file.read()
     with places.writing() as store:
+        before = store.device
         state = device.join(store, Membership(address, secret.strip(), relay, certificate), insecure=insecure)
+        if store.device != before:
+            note(
+                "The hub knows this store under another name, so it is taken for a copy and joins as a new device."
+            )
     note(f"Joined {state.url} as {'the relay ' * relay}{state.name}{', read-only' * state.read_only}.")
     note(
         "Run `backstory sync` to exchange now. To keep a project off the hub, first run `backstory hub exclude` in it."
@@ -49,6 +55,16 @@ def leave() -> None:
     with places.writing() as store:
         device.leave(store)
     note("Left the hub. Its token works until you run `backstory hub revoke` there.")
+
+
+@hub.command(epilog="Example: backstory hub retry")
+def retry() -> None:
+    """Try again the changes that a sync has set aside."""
+    with places.writing() as store:
+        report, state = device.retry(store), device.state(store)
+    if report.error:
+        raise BackstoryError(report.error)
+    note(f"{device.describe_set_aside(state)}." if state and state.set_aside else "Nothing is set aside now.")
 
 
 @hub.command(epilog="Example: backstory hub exclude ~/code/client-work")
