@@ -23,6 +23,9 @@ class Depth(NamedTuple):
     deadline: float
 
 
+# A second less than agents give the installed hook. Past their limit they would end it, and show an error.
+LAST_DEADLINE = 11
+
 DEPTHS = {
     "fast": Depth("fast", 0, 0, 0, 0, 0, 6),
     "balanced": Depth("balanced", 6, 3, 600, 240, 400, 6),
@@ -52,7 +55,7 @@ class Settings(NamedTuple):
 
     @property
     def deadline(self) -> float:
-        return max(self.depth.deadline, self.recall_timeout)
+        return min(max(self.depth.deadline, self.recall_timeout), LAST_DEADLINE)
 
     @property
     def wants_worker(self) -> bool:

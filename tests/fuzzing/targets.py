@@ -169,7 +169,7 @@ class _Trials:
     def config(self, _: str, data: bytes) -> None:
         Path(configuration.config_path(self.store.home)).write_bytes(data)
         with suppress(InvalidInputError):
-            assert 0 < configuration.load(self.env).deadline <= 600
+            assert 0 < configuration.load(self.env).deadline <= configuration.LAST_DEADLINE
 
 
 def prepared(name: str, home: Path) -> Target:

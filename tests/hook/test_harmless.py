@@ -12,6 +12,9 @@ import pytest
 from support.memory import ENTRY, PROMPT, save
 from support.user import PROGRAM, User
 
+from backstory import settings
+from backstory.agents.kit.config import HOOK_SECONDS
+
 
 def payload(cwd, session="s"):
     return json.dumps(
@@ -99,6 +102,11 @@ def test_input_that_never_ends(user):
     ) as hook:
         assert hook.wait(60) == 0
     assert "gave up after 6 seconds" in told(user)
+
+
+@pytest.mark.parametrize(("seconds", "deadline"), [("1", 6), ("10", 10), ("600", HOOK_SECONDS - 1)])
+def test_no_setting_makes_the_hook_outlast_the_agents_patience(user, seconds, deadline):
+    assert settings.load(user.env | {"BACKSTORY_RECALL_TIMEOUT": seconds}).deadline == deadline
 
 
 def test_a_hung_worker_is_passed_over(user):

@@ -1,11 +1,15 @@
 """Restoring a hub from a backup, and moving it to PostgreSQL."""
 
+import re
 import shutil
 import subprocess
 
+import httpx2
 from support import postgres as server
 from support.hub import ids, state_of, write_log
 from support.user import wait_until
+
+from backstory.web.access import form_token
 
 
 def back_up(hubs, folder):
@@ -95,3 +99,75 @@ def test_a_database_that_cannot_be_used_is_explained(postgres, user):
     assert 'database "missing" does not exist' in message
     assert "hunter2" not in message
     assert "postgresql://" in user.fails("hub", "token", "laptop", "--database", "sqlite:///hub.db")
+
+
+def test_commands_use_the_database_that_the_hub_has_moved_to(start_hub, postgres, tmp_path):
+    hub = start_hub()
+    laptop = hub.device(tmp_path / "laptop")
+    hub.kill()
+    hub.user.run("hub", "move", "--database", postgres.new_database())
+    hub.user.run("hub", "revoke", "laptop")
+    assert "pg_dump" in hub.user.fails("hub", "backup", tmp_path / "stale.db")
+    for stale in hub.user.data.glob("hub/log.db*"):
+        stale.unlink()
+    hub.start()
+    assert "revoked" in laptop.fails("sync")
+    assert not list(hub.user.data.glob("hub/log.db*"))
+
+
+def test_the_link_command_works_as_a_hub_on_postgres_prints_it(start_hub, postgres):
+    hub = start_hub(arguments=["--database", postgres.new_database()])
+    link = hub.user.run("hub", "link", hub.url).stdout.strip()
+    assert httpx2.get(link, trust_env=False).status_code == 303
+    assert (hub.user.data / "hub" / "database-url").stat().st_mode & 0o077 == 0
+
+
+def test_devices_rebuild_an_empty_hub_with_what_was_written_on_the_old_one(start_hub, tmp_path):
+    old = start_hub("old")
+    laptop, desktop = old.device(tmp_path / "laptop"), old.device(tmp_path / "desktop")
+    relay = old.device(tmp_path / "container", "--relay")
+    entry = laptop.remember("Forgotten on the hub's pages", "--everywhere")
+    write_log(relay, relay.home, "relayed", ["Hello", "Hi"])
+    laptop.run("sync")
+    with httpx2.Client(base_url=old.url, trust_env=False) as client:
+        client.get(old.user.run("hub", "link", old.url).stdout.strip())
+        form = {"csrf": form_token(client.cookies["backstory-hub"])}
+        action = re.search(rf'action="(/entries/{entry}/\w*forg\w*)"', client.get(f"/entries/{entry}").text)[
+            1
+        ]
+        assert client.post(action, data=form, headers={"Origin": old.url}).status_code == 303
+    for each in (relay, desktop, laptop):
+        each.run("sync")
+
+    new = start_hub("new")
+    for each in (laptop, desktop):
+        each.run("hub", "join", new.url, stdin=new.token(each.home.name))
+        each.run("sync")
+    newcomer = new.device(tmp_path / "newcomer")
+    newcomer.run("sync")
+    assert (ids(newcomer, "entries", "--global"), ids(newcomer, "sessions", "--global")) == ([], ["relayed"])
+    assert state_of(newcomer) == state_of(laptop) == state_of(desktop)
+
+
+def test_a_purge_does_not_wait_for_a_backup_of_postgres(start_hub, postgres, tmp_path):
+    import psycopg
+
+    hub = start_hub(database=(database := postgres.new_database()))
+    laptop, desktop = hub.device(tmp_path / "laptop"), hub.device(tmp_path / "desktop")
+    entry = laptop.remember("About qzentry72", "--everywhere")
+    laptop.run("sync")
+    with psycopg.connect(database) as backup:
+        backup.execute("LOCK hub_changes IN ACCESS SHARE MODE")  # as pg_dump does
+        assert "such as a backup" in laptop.run("purge", entry, "--yes", check=False).stderr
+        desktop.remember("Meanwhile", "--everywhere")
+        desktop.run("sync")
+        assert hub.send(
+            "relay", hub.token("relay"), {"device": "dev_000000000001", "sessions": []}
+        ).is_success
+    laptop.run("sync")
+    assert not postgres.files_with("qzentry72")
+
+
+def test_commits_ask_the_drive_to_flush(hub, store):
+    with hub.database.reading() as connection:
+        assert connection.rows("PRAGMA fullfsync") == store.rows("PRAGMA fullfsync") == [(1,)]

@@ -116,7 +116,7 @@ def why(suggestion: Suggestion) -> str:
         "remember": f"{suggestion.author} asks to save this, without your words for it",
         "supersede": f"{suggestion.author} asks to replace {suggestion.entry} with this",
         "forget": f"{suggestion.author} asks to forget {suggestion.entry}",
-    }[suggestion.reason]
+    }.get(suggestion.reason, f"{suggestion.author} proposes this")  # a later version may have other reasons
 
 
 def as_json(suggestion: Suggestion) -> dict[str, Any]:

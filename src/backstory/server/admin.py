@@ -2,12 +2,14 @@
 
 import os
 
+from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
-from backstory.errors import InvalidInputError, StoreError
+from backstory import log
+from backstory.errors import StoreError
 from backstory.model import DAY
 from backstory.server import api, tokens
 from backstory.server.host import Hub
@@ -15,6 +17,7 @@ from backstory.server.log_database import Database
 from backstory.server.tokens import Failures
 from backstory.web.access import Access
 from backstory.web.app import ExtraPage, create_app
+from backstory.web.guard import Guard
 from backstory.web.visit import Tab, Visit, get, post
 
 _LINK_LIFETIME = 15 * 60_000
@@ -38,7 +41,7 @@ class _Door:
         return tokens.new_sign_in(self._database, "cookie", _COOKIE_LIFETIME)
 
     def admits(self, cookie: str) -> bool:
-        return tokens.is_signed_in(self._database, cookie)
+        return tokens.is_valid(self._database, "cookie", cookie)
 
     def sign_out(self, cookie: str) -> None:
         tokens.spend_sign_in(self._database, "cookie", cookie)
@@ -50,11 +53,8 @@ def _devices_page(database: Database) -> ExtraPage:
 
     def add(visit: Visit) -> Response:
         name = visit.form.get("name", "").strip().lower()
-        if any(each.name == name and not each.revoked_at for each in tokens.listed(database)):
-            raise InvalidInputError(f"{name} already has a token. Revoke that one first.")
-        return listing(
-            visit, name=name, token=tokens.issue(database, name, read_only="read_only" in visit.form)
-        )
+        token = tokens.issue_once(database, name, visit.cookie, read_only="read_only" in visit.form)
+        return listing(visit, name=name, token=token)
 
     def revoke(visit: Visit) -> Response:
         tokens.revoke(database, visit.form.get("name", ""))
@@ -64,6 +64,13 @@ def _devices_page(database: Database) -> ExtraPage:
     return ExtraPage(
         Tab("Devices", "/devices", "device"), routes, os.path.join(os.path.dirname(__file__), "templates")
     )
+
+
+def _problem(app: Starlette, scope: Scope, status: int, heading: str, message: str) -> Guard:
+    """A page that says what went wrong, made without the database."""
+    page = Visit(Request({**scope, "app": app}), {}).problem(status, heading, message)
+    page.headers["Retry-After"] = str(tokens.WINDOW_SECONDS)
+    return Guard(page, app.state.site.access)
 
 
 class Admin:
@@ -77,7 +84,7 @@ class Admin:
             secure: create_app(
                 hub.index.home,
                 hub.env,
-                Access(self._door, None, _ADVICE, secure, cookie="backstory-hub"),
+                Access(self._door, None, _ADVICE, secure, "backstory-hub", _COOKIE_LIFETIME // 1000),
                 [_devices_page(hub.database)],
                 local_agents=False,
                 device_name=lambda device: self._names.get(device, device),
@@ -88,24 +95,31 @@ class Admin:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         is_sign_in = scope["path"].rstrip("/") == "/sign-in"
-        if is_sign_in and self._failures.too_many(api.address(request)):
-            await api.too_many_failures()(scope, receive, send)
-            return
+        app, is_replaced = self._apps[scope["scheme"] == "https"], False
 
         async def send_once_published(message: Message) -> None:
+            nonlocal is_replaced
             if message["type"] == "http.response.start":
                 if is_sign_in and message["status"] == 401:
-                    self._failures.add(api.address(request))
+                    # Only after the link was tried: a valid one passes, whatever else came from its address.
+                    if is_replaced := self._failures.too_many(api.address(request)):
+                        await _problem(app, scope, 429, "Try again later", api.TOO_MANY_FAILURES)(
+                            scope, receive, send
+                        )
+                    else:
+                        self._failures.add(api.address(request))
                 elif request.method == "POST" and not is_sign_in and message["status"] < 400:
                     await run_in_threadpool(self._hub.index.publish)
-            await send(message)
+            if not is_replaced:
+                await send(message)
 
         try:
             if not scope["path"].startswith("/static/"):
                 await run_in_threadpool(self._prepare, request.cookies.get("backstory-hub", ""))
-            await self._apps[scope["scheme"] == "https"](scope, receive, send_once_published)
+            await app(scope, receive, send_once_published)
         except StoreError as error:
-            await api.unavailable(self._hub, error)(scope, receive, send)
+            log.write(self._hub.home, "error", "hub", str(error))
+            await _problem(app, scope, 503, "The hub is not available", api.UNAVAILABLE)(scope, receive, send)
 
     def _prepare(self, cookie: str) -> None:
         if cookie and self._door.admits(cookie):

@@ -20,11 +20,15 @@ from backstory.replication.protocol import ForbiddenError, Greeting, Question, T
 from backstory.replication.relay import Delivery
 from backstory.server import change_log, tokens
 from backstory.server.host import Hub
+from backstory.server.log_database import InUseError
 from backstory.server.tokens import WINDOW_SECONDS, Failures, Token
 
 # More threads would only fight over the interpreter, and over the log's one writer.
 _AT_ONCE = 4
 _STATUS: dict[type, int] = {ForbiddenError: 403, TooLargeError: 413}
+
+TOO_MANY_FAILURES = "Too many sign-ins from this address have failed. Try again in a minute."
+UNAVAILABLE = "The hub cannot use its database just now. Its log says why."
 
 
 class Bearer(NamedTuple):
@@ -41,17 +45,13 @@ def refusal(status: int, message: str) -> Response:
     return JSONResponse({"error": message}, status, headers.get(status))
 
 
-def too_many_failures() -> Response:
-    return refusal(429, "Too many sign-ins from this address have failed. Try again in a minute.")
-
-
 def address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
 def unavailable(hub: Hub, error: StoreError) -> Response:
     log.write(hub.home, "error", "hub", str(error))
-    return refusal(503, "The hub cannot use its database just now. Its log says why.")
+    return refusal(503, str(error) if isinstance(error, InUseError) else UNAVAILABLE)
 
 
 class Tokens:
@@ -69,7 +69,7 @@ class Tokens:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         secret = secret.strip() if scheme.lower() == "bearer" else ""
         if self._failures.too_many(address(request)) and hash(secret) not in self._good:
-            return too_many_failures()
+            return refusal(429, TOO_MANY_FAILURES)
         try:
             token = await run_in_threadpool(tokens.check, self._hub.database, secret)
         except StoreError as error:

@@ -50,6 +50,7 @@ class Hub:
             while True:
                 try:
                     self.index.follow()
+                    self.index.finish_wiping()
                     self.index.upgrade(stopped.is_set)
                 except Exception as error:  # the database may come back
                     log.write(self.home, "error", "hub", log.cause(error))
@@ -75,6 +76,7 @@ class Hub:
             isinstance(c, RecordChange) and c.kind in ERASURES for c in request.changes
         ):
             self.index.publish()  # so the device hears back only when the text is gone
+            self.index.wipe_log()
         return reply
 
     def relay(self, token: Token, delivery: relay.Delivery) -> bool:

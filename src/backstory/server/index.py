@@ -3,7 +3,9 @@
 import os
 import shutil
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import cast
 
 from backstory.app import upgrade
@@ -12,11 +14,14 @@ from backstory.memory.noticing import notice
 from backstory.replication import exchange, protocol
 from backstory.replication.protocol import ExchangeReply, ExchangeRequest
 from backstory.server import change_log, log_database, service
-from backstory.server.log_database import Database
+from backstory.server.log_database import Database, InUseError
 from backstory.store.database import Store, backups, open_store
 from backstory.store.erasure import purges
 from backstory.store.sync.changes import Change
 from backstory.system.locks import holding
+
+# How long a log that could not be wiped is left alone. Each try holds up all its other users.
+_REST_SECONDS = 20
 
 
 class Index:
@@ -25,6 +30,7 @@ class Index:
         self.home = os.path.join(log_database.folder(home), f"index-{change_log.state(database).id}")
         self._turn = threading.Lock()
         self._followed: tuple[int, str] | None = None
+        self._wipe_due: float | None = None
         with self.open() as store:
             if not exchange.load(store):
                 exchange.start(store, exchange.Link())
@@ -41,6 +47,22 @@ class Index:
         if self._followed != (state.head, state.mark):
             self.publish()
 
+    def finish_wiping(self) -> None:
+        """Wipes the log, if another program was in the way the last time."""
+        if self._wipe_due is not None:
+            self._wipe_if_due()
+
+    def wipe_log(self) -> None:
+        """Clears the traces of erased text from the log, or raises `InUseError`."""
+        self._wipe_due = time.monotonic() + _REST_SECONDS
+        change_log.wipe(self._database)
+        self._wipe_due = None
+
+    def _wipe_if_due(self) -> None:
+        if self._wipe_due is None or self._wipe_due <= time.monotonic():
+            with suppress(InUseError):
+                self.wipe_log()
+
     def publish(self) -> None:
         """Also puts into the log what was written here."""
         # The file lock is for hub processes that share a home.
@@ -48,7 +70,7 @@ class Index:
             self._followed = None
             exchange.run(store, self._ask)
             notice(store)
-            change_log.wipe(self._database)
+            self._wipe_if_due()
             purges.wipe(store)
             link = exchange.load(store)
             self._followed = (link.witness.head, link.witness.mark) if link else None

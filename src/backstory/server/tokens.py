@@ -4,13 +4,14 @@ Of a secret, only its digest is stored.
 """
 
 import hashlib
+import hmac
 import re
 import secrets
 import time
 from typing import Literal, NamedTuple
 
 from backstory.errors import InvalidInputError, NotFoundError
-from backstory.server.log_database import Database
+from backstory.server.log_database import Connection, Database
 from backstory.text import times
 
 # The name of the hub's own processes, which write what the owner does in the UI.
@@ -20,6 +21,8 @@ MAX_FAILURES = 20
 WINDOW_SECONDS = 60
 _MAX_ADDRESSES = 100_000
 _SEEN_EVERY = 60_000
+_SHOWN_AGAIN = 60_000
+_MADE_AT = "SELECT made_at FROM hub_tokens WHERE name = ?"
 
 
 class Token(NamedTuple):
@@ -55,11 +58,37 @@ def issue(database: Database, name: str, *, read_only: bool = False) -> str:
     """Makes a token for the named device and returns its secret. The device's earlier token stops working."""
     name, secret = _tidy(name), f"bst_{secrets.token_hex(32)}"
     with database.writing() as connection:
-        connection.rows("DELETE FROM hub_tokens WHERE name = ?", (name,))
-        connection.insert(
-            "hub_tokens", [(name, _digest(secret), int(read_only), None, times.now(), None, None)]
-        )
+        _replace(connection, name, secret, read_only, times.now())
     return secret
+
+
+def issue_once(database: Database, name: str, cookie: str, *, read_only: bool) -> str:
+    """As `issue`, for a signed-in browser and a device that has no token.
+
+    A form that is sent twice, as by a double click, gets the same secret while that is new and unused.
+    """
+    name, now = _tidy(name), times.now()
+    with database.writing() as connection:
+        ((key,),) = connection.rows("SELECT secret FROM hub_state")
+
+        def secret_at(made_at: int) -> str:
+            seed = f"token/{cookie}/{name}/{read_only}/{made_at}"
+            return f"bst_{hmac.new(key.encode(), seed.encode(), 'sha256').hexdigest()}"
+
+        sql = "SELECT digest, made_at, seen_at FROM hub_tokens WHERE name = ? AND revoked_at IS NULL"
+        for digest, made_at, seen_at in connection.rows(sql, (name,)):
+            if seen_at or now - made_at > _SHOWN_AGAIN or digest != _digest(secret_at(made_at)):
+                raise InvalidInputError(f"{name} already has a token. Revoke that one first.")
+            return secret_at(made_at)
+        # Later than the revoked token, whose secret must not come back.
+        made_at = max([now, *(at + 1 for (at,) in connection.rows(_MADE_AT, (name,)))])
+        _replace(connection, name, secret_at(made_at), read_only, made_at)
+        return secret_at(made_at)
+
+
+def _replace(connection: Connection, name: str, secret: str, read_only: bool, made_at: int) -> None:
+    connection.rows("DELETE FROM hub_tokens WHERE name = ?", (name,))
+    connection.insert("hub_tokens", [(name, _digest(secret), int(read_only), None, made_at, None, None)])
 
 
 def revoke(database: Database, name: str) -> None:
@@ -125,15 +154,17 @@ def new_sign_in(database: Database, kind: Literal["link", "cookie"], lifetime: i
     return secret
 
 
-def is_signed_in(database: Database, cookie: str) -> bool:
-    sql = "SELECT 1 FROM hub_sign_ins WHERE digest = ? AND kind = 'cookie' AND expires_at >= ?"
+def is_valid(database: Database, kind: Literal["link", "cookie"], secret: str) -> bool:
+    sql = "SELECT 1 FROM hub_sign_ins WHERE digest = ? AND kind = ? AND expires_at >= ?"
     with database.reading() as connection:
-        return bool(connection.rows(sql, (_digest(cookie), times.now())))
+        return bool(connection.rows(sql, (_digest(secret), kind, times.now())))
 
 
 def spend_sign_in(database: Database, kind: Literal["link", "cookie"], secret: str) -> bool:
     """Uses up a sign-in link or cookie; returns whether it was valid."""
     sql = "DELETE FROM hub_sign_ins WHERE digest = ? AND kind = ? AND expires_at >= ? RETURNING 1"
+    if not is_valid(database, kind, secret):  # so that wrong guesses never hold up a writer
+        return False
     with database.writing() as connection:
         return bool(connection.rows(sql, (_digest(secret), kind, times.now())))
 

@@ -19,7 +19,7 @@ def to_file(source: apsw.Connection, target: str, *, checked: bool) -> None:
     os.close(os.open(partial, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     try:
         with closing(apsw.Connection(partial)) as copy:
-            copy.execute("PRAGMA journal_mode = OFF")
+            copy.execute("PRAGMA journal_mode = OFF; PRAGMA fullfsync = ON").fetchall()
             between(source, copy)
             if checked and (verdict := copy.execute("PRAGMA quick_check(1)").get) != "ok":
                 raise apsw.CorruptError(" ".join(verdict.split()))

@@ -26,6 +26,7 @@ class Access(NamedTuple):
     advice: str  # how to get a token, in Markdown
     secure: bool = False  # browsers reach it over HTTPS only
     cookie: str = "backstory"
+    cookie_seconds: int | None = None  # how long the sign-in outlasts the browser
 
 
 class OneTimeLinks:

@@ -48,6 +48,7 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "line": markdown.render_line,
         "markdown": markdown.render,
         "minute": times.minute,
+        "moment": moment,
         "number": "{:,}".format,
         "one_line": one_line,
     }
@@ -72,6 +73,11 @@ def highlighted(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
     cuts = [0, *(cut for span in spans for cut in span), len(text)]
     parts = (text[start:end] for start, end in pairwise(cuts))
     return Markup().join(Markup("<mark>{}</mark>").format(p) if i % 2 else p for i, p in enumerate(parts))
+
+
+def moment(at: int) -> Markup:
+    """A date and time, which the page's script puts into the reader's time zone."""
+    return Markup('<time datetime="{}" data-shows="minute">{}</time>').format(times.iso(at), times.minute(at))
 
 
 def date(at: int) -> str:

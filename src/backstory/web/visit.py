@@ -145,8 +145,10 @@ class Visit:
             self.set_cookie(response, self._notice_cookie, quote(notice))
         return response
 
-    def set_cookie(self, response: Response, name: str, value: str) -> None:
-        response.set_cookie(name, value, httponly=True, samesite="lax", secure=self.site.access.secure)
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int | None = None) -> None:
+        response.set_cookie(
+            name, value, seconds, httponly=True, samesite="lax", secure=self.site.access.secure
+        )
 
     def problem(self, status: int, heading: str, message: str) -> Response:
         return self.render("problem.html", status, heading=heading, message=message)

@@ -11,6 +11,7 @@ import psycopg
 from psycopg_pool import ConnectionPool
 
 from backstory.errors import StoreError
+from backstory.server.log_database import InUseError
 from backstory.server.log_database.schema import SCHEMA, first_state
 from backstory.store.rows import Row
 from backstory.text.secrets.redact import redact
@@ -19,6 +20,8 @@ _CONNECTIONS = 8
 _CONNECT_SECONDS = 10
 _WAIT_SECONDS = 60
 _TRUST_SECONDS = 0.5
+# All other use of the log queues up behind a rewrite that waits for its lock.
+_LOCK_SECONDS = 2
 # Held until commit. A sequence would hand out numbers that commit out of order, which a reader would skip.
 _ONE_WRITER = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'backstor')})"
 
@@ -103,8 +106,13 @@ class Postgres:
 
     def wipe(self) -> None:
         with _explained(), self._pool.connection() as raw:
-            # This rewrites the table. VACUUM FULL would keep deleted rows that an open transaction could see.
-            raw.execute("ALTER TABLE hub_changes ALTER body TYPE bytea USING body || ''::bytea")
+            try:
+                with raw.transaction():
+                    raw.execute(f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'")
+                    # This rewrites the table. VACUUM FULL would keep rows that an open transaction could see.
+                    raw.execute("ALTER TABLE hub_changes ALTER body TYPE bytea USING body || ''::bytea")
+            except psycopg.errors.LockNotAvailable:
+                raise InUseError() from None
             # Lets the server drop the write-ahead log that held the text, where the role is allowed to ask.
             for statement in ("SELECT pg_switch_wal()", "CHECKPOINT"):
                 with suppress(psycopg.errors.InsufficientPrivilege):

@@ -9,6 +9,7 @@ from typing import Any
 import apsw
 
 from backstory.errors import StoreError
+from backstory.server.log_database import InUseError
 from backstory.server.log_database.schema import SCHEMA, first_state
 from backstory.store.rows import Row
 from backstory.system.locks import holding
@@ -21,7 +22,7 @@ class _Connection:
     def __init__(self, path: str) -> None:
         self.raw = apsw.Connection(path)
         self.raw.set_busy_timeout(_WAIT_SECONDS * 1000)
-        self.rows("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        self.rows("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         return self.raw.execute(sql, tuple(values)).fetchall()
@@ -77,9 +78,7 @@ class Sqlite:
         with self._writer, self.reading() as connection:
             connection.rows("VACUUM")
             if connection.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-                raise StoreError(
-                    f"Another process is still reading {self._path}, so erased text may remain in it."
-                )
+                raise InUseError()
 
     def close(self) -> None:
         while self._idle:

@@ -14,7 +14,7 @@ def _sign_in(visit: Visit) -> Response:
         return visit.render("sign_in.html", 401 if token else 200, refused=bool(token))
     response = visit.redirect("/")
     if cookie:
-        visit.set_cookie(response, visit.site.access.cookie, cookie)
+        visit.set_cookie(response, visit.site.access.cookie, cookie, visit.site.access.cookie_seconds)
     return response
 
 

@@ -16,6 +16,22 @@ if (theme) {
   });
 }
 
+// A hub writes times in its own zone, which need not be the reader's.
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+function localise(time) {
+  const at = new Date(time.dateTime);
+  if (Number.isNaN(at.getTime())) return;
+  const two = (number) => String(number).padStart(2, "0");
+  const clock = `${two(at.getHours())}:${two(at.getMinutes())}`;
+  const minute = `${at.getFullYear()}-${two(at.getMonth() + 1)}-${two(at.getDate())} ${clock}`;
+  const year = at.getFullYear() === new Date().getFullYear() ? "" : ` ${at.getFullYear()}`;
+  const date = `${at.getDate()} ${MONTHS[at.getMonth()]}${year}`;
+  const age = /ago$|now$/.test(time.textContent) ? time.textContent : date;
+  time.textContent = { minute, turn: `${date}, ${clock}`, age }[time.dataset.shows];
+  time.title &&= minute;
+}
+all("time[data-shows]").forEach(localise);
+
 // A filter applies at once, and has the focus again on the new page.
 for (const form of all("[data-submit-on-change]")) {
   form.addEventListener("change", ({ target }) => {

@@ -12,7 +12,7 @@ from backstory.cli import options
 from backstory.cli.output import note, print_json, say, table
 from backstory.errors import InvalidInputError
 from backstory.server import log_database, tokens
-from backstory.server.log_database import opening
+from backstory.server.log_database import choice, opening
 from backstory.settings import backstory_home
 from backstory.system.locks import holding, is_held
 from backstory.text import times
@@ -26,18 +26,29 @@ if TYPE_CHECKING:
 _PORT = 8420
 PEM_FILE = click.Path(exists=True, dir_okay=False)
 
+
+def _or_current(context: click.Context, option: click.Parameter, url: str | None) -> str | None:
+    return (url or "").strip() or choice.current(backstory_home(os.environ))
+
+
 _database = click.option(
     "--database",
     "url",
     envvar="BACKSTORY_DATABASE_URL",
     metavar="URL",
-    help="The hub's PostgreSQL database, also read from BACKSTORY_DATABASE_URL. Without one, SQLite is used.",
+    callback=_or_current,
+    help="The hub's PostgreSQL database, also read from BACKSTORY_DATABASE_URL. "
+    "Default: the one last served or moved to, else SQLite.",
 )
+
+
+def _choice_file() -> str:
+    return choice.path(backstory_home(os.environ))
 
 
 @contextmanager
 def _opened(url: str | None) -> Iterator[log_database.Database]:
-    with closing(opening.open_database(backstory_home(os.environ), url and url.strip())) as database:
+    with closing(opening.open_database(backstory_home(os.environ), url)) as database:
         yield database
 
 
@@ -63,10 +74,14 @@ def serve(host: str, port: int, url: str | None, tls_cert: str | None, tls_key: 
         raise InvalidInputError("--tls-key needs --tls-cert.")
 
     def announce(address: str) -> None:
+        if url:
+            choice.keep(backstory_home(os.environ), url)
         say(address)
         # A service's output is kept in a journal, which is no place for a link that signs in.
         link = admin.new_link(database, address) if sys.stderr.isatty() else f"`backstory hub link {address}`"
         note(f"The hub is running. Add a device with `backstory hub token NAME`. Sign in with {link}")
+        if url:
+            note(f"It uses PostgreSQL, as do the hub's commands until you delete {_choice_file()}.")
         if not tls_cert and not is_loopback(host):
             note("This is plain HTTP. Put a TLS proxy in front of it, or keep it to a private network.")
 
@@ -175,7 +190,7 @@ def _sqlite_home() -> str:
 @click.argument("path", metavar="FILE", type=click.Path(dir_okay=False))
 def backup(path: str) -> None:
     """On the hub: copy its SQLite log and tokens to a new file, also while it runs."""
-    if os.environ.get("BACKSTORY_DATABASE_URL"):
+    if os.environ.get("BACKSTORY_DATABASE_URL") or choice.current(backstory_home(os.environ)):
         raise InvalidInputError("This hub is in PostgreSQL. Back it up with pg_dump.")
     if os.path.lexists(path):
         raise InvalidInputError(f"{path} already exists. Name a new file.")
@@ -192,11 +207,16 @@ def move(url: str | None) -> None:
     home = _sqlite_home()
     if not url:
         raise InvalidInputError("Give the PostgreSQL database to move to, with --database.")
+    if choice.current(home) not in (None, url):
+        raise InvalidInputError(
+            f"This hub is in another PostgreSQL database. To move its old SQLite log, delete {_choice_file()}."
+        )
     if is_held(log_database.folder(home), "serving"):
         raise InvalidInputError("Stop the hub first, so that nothing arrives after the copy.")
     with _opened(None) as source, _opened(url) as target:
         count = opening.copy(source, target)
-    note(f"Copied {counted(count, 'change')}. Serve with this --database from now on.")
+    choice.keep(home, url)
+    note(f"Copied {counted(count, 'change')}. The hub's commands use this database from now on.")
     note(f"Then delete {os.path.join(log_database.folder(home), 'log.db')}*, which purges no longer reach.")
 
 
