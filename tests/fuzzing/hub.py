@@ -44,14 +44,14 @@ def _records(n):
         ("checkout", project, folder),
         ("placement", project, folder | {"on": DEVICE, "went_to": f"prj_{n}b"}),
         ("merge", project, {"with": f"prj_{n}c"}),
-        ("switch", project, {"paused": True, "text": "Notes"}),
+        ("switch", project, {"paused": False, "text": "Notes"}),
         (
             "topic",
             f"top_{n}",
             {"project": project, "name": "a", "spec": "b", "review": False, "closed": False},
         ),
         ("topic", f"bnd_{n}", {"project": project, "name": "main", "binds": "branch", "topic": f"top_{n}"}),
-        ("suggestion", f"sug_{n}", text | scope | {"gist": "g", "reason": "proposed", "entry": entry}),
+        ("suggestion", f"sug_{n}", text | scope | {"gist": "g", "reason": "supersede", "entry": entry}),
         ("suggestion", f"sug_{n}", scope | {"gist": "g", "verdict": "rejected"}),
         (
             "feedback",
@@ -92,13 +92,16 @@ def _messages(n):
     relayed = {"agent": "codex", "session": f"r{n}", "at": 1000, "steps": {step[0]: step}}
     relayed["facts"] = {"cwd": "/code", "kind": "interactive", "title": "t", "at": 1000, "parent": None}
     witness = {"head": 0, "mark": "", "clock": 0, "seal": ""}
+    listing = {"all_projects": True, "agent": "", "since": "7d", "until": "", "offset": 0}
+    saving = {"everywhere": False, "domain": "", "supersedes": "", "force": False}
     tools = {
-        "brief": {"cwd": "/code"},
-        "search": {"query": "kiln", "all_projects": True, "limit": 3},
+        "brief": {"about": "kiln"},
+        "search": listing | {"query": "kiln", "file": "", "rank": "density", "limit": 3},
         "get": {"id": f"s{n}", "grep": "", "offset": 0},
-        "timeline": {"all_projects": True, "since": "7d"},
-        "remember": {"text": f"Kiln {n} is gas-fired", "kind": "fact", "cues": ["gas"], "quotation": ""},
-        "forget": {"id": f"ent_{n}", "quotation": "forget it"},
+        "timeline": listing | {"session": ""},
+        "remember": saving
+        | {"text": f"Kiln {n} is gas-fired", "kind": "fact", "cues": ["gas"], "quotation": ""},
+        "forget": {"id": f"ent_{n}", "quotation": ""},
     }
     calls = [{"name": name, "arguments": arguments} for name, arguments in tools.items()]
     return [
@@ -107,7 +110,13 @@ def _messages(n):
         *[("/api/v1/relay", {"device": DEVICE, "sessions": [relayed]})] * 4,
         *[("/api/v1/search", question | {"name": "search", "arguments": search})] * 2,
         *(("/api/v1/tool", question | call) for call in calls),
-        *(("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}) for call in calls),
+        *(
+            (
+                f"/mcp?project=example.com/a/{n}",
+                {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+            )
+            for call in calls
+        ),
     ]
 
 
@@ -129,6 +138,12 @@ class Fuzzer:
             client.__exit__()
         self.http.close()
         self.database.close()
+
+    def refused_seeds(self):
+        """The requests that are refused even unchanged, and so would be fuzzed in vain."""
+        self._send([(each, json.dumps(each).encode()) for each in _changes(0, 1)])
+        answers = (self._post(path, json.dumps(message).encode()) for path, message in _messages(0))
+        return [each.text for each in answers if not each.is_success or b'"isError":true' in each.content]
 
     def round(self):
         """Sends a batch of changes, half of them past the hub's checks, then other requests. Devices then sync."""
@@ -190,7 +205,7 @@ class Fuzzer:
     def _post(self, path, body):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         headers["Accept"] = "application/json, text/event-stream"
-        content = body if path == "/mcp" else compress(body)
+        content = body if path.startswith("/mcp") else compress(body)
         return self._ask("POST", path, body, headers=headers, content=content)
 
     def _ask(self, method, path, given=b"", **options):
@@ -209,9 +224,19 @@ class Fuzzer:
             self._ask("GET", path, headers={})
         form = {"name": f"tablet{n}", "text": "A kiln", "kind": "fact", "q": "kiln", "page": "1", "back": "/"}
         form |= {"project": f"prj_{n}", "since": "7d", "prompt": "kiln", "token": "t", "agent": "codex"}
+        posts = [
+            "/devices",
+            "/devices/revoke",
+            "/entries/new",
+            "/try",
+            "/sign-in",
+            f"/recalls/rcl_{n}/feedback",
+        ]
+        posts += [f"/entries/ent_{n}/{action}" for action in ("edit", "pin", "forget", "restore")]
+        posts += [f"/suggestions/sug_{n}{action}" for action in ("", "/accept", "/reject")]
         for method, path in (
             ("GET", self.rng.choice(_PAGES).partition("?")[0]),
-            ("POST", self.rng.choice(("/devices", "/devices/revoke", "/entries/new", "/try", "/sign-in"))),
+            *(("POST", each) for each in self.rng.sample(posts, 3)),
         ):
             name = self.rng.choice(list(form))
             given = urlencode(form | {name: self._changed(form[name]).strip(b'"') + self._flip(b"", 0)})

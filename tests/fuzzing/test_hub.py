@@ -13,6 +13,7 @@ ROUNDS, SEED = int(os.environ.get("FUZZ_ROUNDS", "3")), int(os.environ.get("FUZZ
 def test_no_request_or_change_breaks_the_hub_or_its_devices(start_hub, request, tmp_path, database):
     url = request.getfixturevalue("postgres").new_database() if database == "postgres" else None
     with closing(Fuzzer(start_hub(database=url), tmp_path, SEED)) as fuzzer:
+        assert not fuzzer.refused_seeds()
         for _ in range(ROUNDS):
             fuzzer.round()
     print(dict(fuzzer.counts), *fuzzer.faults, sep="\n")
