@@ -90,7 +90,7 @@ def _messages(n):
     search = dict.fromkeys(SearchRequest._fields) | SearchRequest._field_defaults | {"query": "kiln"}
     step = [f"trn_r{n}", 1000, "user", None, None, "Relayed words"]
     relayed = {"agent": "codex", "session": f"r{n}", "at": 1000, "steps": {step[0]: step}}
-    relayed["facts"] = {"cwd": "/code", "kind": "interactive", "title": "t", "at": 1000, "parent": None}
+    relayed["facts"] = {"cwd": "/code", "kind": "interactive", "title": "t", "at": 1000, "parent": "p"}
     witness = {"head": 0, "mark": "", "clock": 0, "seal": ""}
     listing = {"all_projects": True, "agent": "", "since": "7d", "until": "", "offset": 0}
     saving = {"everywhere": False, "domain": "", "supersedes": "", "force": False}

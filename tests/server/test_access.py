@@ -8,6 +8,7 @@ import pytest
 from support.hub import device_of, ids
 from support.user import ORIGINAL_PATH, User
 
+from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError
 from backstory.replication import protocol
 from backstory.replication.client import checked_url
@@ -104,6 +105,9 @@ def test_limits(start_hub):
     for arguments in ({}, {"id": 1, "grep": "", "offset": 0}):
         question = Question(DEVICE, "get", arguments)
         assert refusal(protocol.encode(question), "/api/v1/tool").startswith("400 ")
+    for odd in ({"limit": (1 << 63) - 1}, {"offset": -1}, {"since": 1 << 63}):
+        question = Question(DEVICE, "search", SearchRequest("kiln", **odd)._asdict())
+        assert refusal(protocol.encode(question), "/api/v1/search").startswith("400 ")
     assert refusal(b"", "/api/v2/exchange").startswith("404 This hub speaks protocol 1")
 
     assert {hub.post("/mcp", "wrong").status_code for _ in range(MAX_FAILURES)} == {401}

@@ -72,6 +72,7 @@ def _check(pending: Pending, device: str) -> None:
             session | {"id": f"{pending.agent}/{pending.session}", "device": device, "clock": 0},
             SessionChange,
         )
+        msgspec.convert(pending.at, Time)
         msgspec.convert([step[:2] for step in pending.steps.values()], list[tuple[StepId, Time]])
     except msgspec.ValidationError as error:
         raise InvalidInputError(f"That is not a session as a relay sends it: {error}") from None

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -25,10 +25,11 @@ from backstory.store.database import Store
 from backstory.store.projects import UNSEEN
 from backstory.store.records.erasures import ERASURES
 from backstory.store.sync import remote_callers, replica
-from backstory.store.sync.changes import RecordChange
+from backstory.store.sync.changes import RecordChange, Time
 
 # How soon a purge that came through another hub process is carried out in this one's index.
 _FOLLOW_SECONDS = 2
+_Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 31)]
 _WRITING_TOOLS = ("remember", "forget")
 _TOOLS = ("brief", "search", "get", "timeline", *_WRITING_TOOLS)
 _NAME_THE_PROJECT = "The hub does not know that directory. Give the repository's git remote URL as `cwd`."
@@ -94,6 +95,8 @@ class Hub:
             request = SearchRequest(
                 *msgspec.convert([question.arguments[name] for name in SearchRequest._fields], SearchRequest)
             )
+            msgspec.convert([request.since, request.until], list[Time | None])
+            msgspec.convert([request.limit, request.offset], list[_Count])
         except (KeyError, msgspec.ValidationError) as error:
             raise InvalidInputError(f"That is not a search as a relay sends it: {error}") from None
         self.index.follow()
@@ -106,7 +109,7 @@ class Hub:
         """Runs a tool for a relay, whose own version of the MCP server has checked the arguments."""
         try:
             return self._tool(token, question)
-        except (AttributeError, KeyError, TypeError) as error:
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
             log.write(self.home, "error", "hub", log.cause(error))
             raise InvalidInputError(
                 f"The hub cannot run {question.name} with those arguments. Upgrade the older of hub and relay."
