@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 import httpx2
 import msgspec
-from socksio import SOCKSError
 
 from backstory.errors import InvalidInputError
 from backstory.replication import protocol
@@ -94,11 +93,10 @@ class Client:
         return decoded
 
     def post(self, route: str, message: object, shape: type[_Answer]) -> _Answer:
+        body = protocol.encode(message)
         try:
-            response = self._http.post(
-                f"{self._url}{protocol.PREFIX}/{route}", content=protocol.encode(message)
-            )
-        except (httpx2.HTTPError, SOCKSError) as error:
+            response = self._http.post(f"{self._url}{protocol.PREFIX}/{route}", content=body)
+        except Exception as error:  # the library passes on the errors of its SOCKS client as they are
             cause = str(error) or type(error).__name__
             advice = ". If the certificate is your own, join with --tls-ca." * ("CERTIFICATE_VERIFY" in cause)
             raise HubError(f"Cannot reach the hub at {self._url}: {cause}{advice}") from None
