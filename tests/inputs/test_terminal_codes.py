@@ -68,6 +68,8 @@ def test_no_command_passes_a_code_on(user):
         ["search", EVIL, "--json"],
         ["context", "s1", "--grep", "zebra"],
         ["worklog", "s1"],
+        ["recap", "s1"],
+        ["handoff", "s1"],
         ["recall", "--prompt", prompt, "--explain"],
         ["export", "--session", "s1"],
         ["import", "in.jsonl"],

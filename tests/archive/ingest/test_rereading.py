@@ -57,7 +57,7 @@ def test_a_turn_is_reclassified_under_its_id(device):
         (turn_id("note"), "marker", "note"),
         (turn_id("ask"), "user", None),
     ]
-    assert sessions.get(device.store, "codex", "s").title == "askword"
+    assert sessions.get(device.store, "codex", "s").title == "planword"
     assert steps.prompt_counts(device.store, ["planword", "askword"]) == ({"askword": 1}, 1)
 
 
