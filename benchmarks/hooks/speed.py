@@ -27,6 +27,7 @@ from benchmarks.recall import data
 
 _BARE = [sys.executable, "-I", "-c", "pass"]
 _PROMPTS_A_SESSION = 10
+_WITH_TRIGGERS = 20
 
 
 def _entries(count: int, project: Path) -> Iterator[dict]:
@@ -39,7 +40,9 @@ def _entries(count: int, project: Path) -> Iterator[dict]:
     for number in range(count - len(notes)):
         text = " ".join([*rng.choices(words, k=20), *rng.choices(rare, k=4)])
         cues = [" ".join(rng.choices(words, k=4)) for _ in range(0 if number % 4 else 3)]
-        yield {"text": text, "kind": rng.choice(notes).kind, "cues": cues, "cwd": str(project)}
+        line = {"text": text, "kind": rng.choice(notes).kind, "cues": cues, "cwd": str(project)}
+        triggers = {"on_command": [f"make target{number}*"], "on_path": [f"part{number}/*.sql"]}
+        yield line | (triggers if number < _WITH_TRIGGERS else {})
 
 
 class _Agent:
@@ -57,6 +60,10 @@ class _Agent:
             self._calls += 1
             session = f"{event}-{self._calls // (_PROMPTS_A_SESSION if event == 'UserPromptSubmit' else 1)}"
             payload = {"hook_event_name": event, "session_id": session, "cwd": str(self._project)}
+            payload |= {
+                "tool_name": "Bash",
+                "tool_input": {"command": f"cd src && git log -{self._calls} | head"},
+            }
             bare.append(self._timed(_BARE, {}, settings)[0])
             seconds, reply = self._timed(self._command, payload | {"prompt": next(self._prompts)}, settings)
             hook.append(seconds)
@@ -124,6 +131,7 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
             agent.row("Prompt, warm, during the first sync", prompt, _while_running([BACKSTORY, "sync"], env))
         ]
         rows.insert(0, agent.row("Prompt, warm", prompt, _spaced(given.rounds)))
+        rows.append(agent.row("Tool call, warm", "PreToolUse", _spaced(given.rounds)))
         rows.append(agent.row("Brief, warm", "SessionStart", _spaced(given.rounds // 10, settle)))
         settle()
         worker = json.loads(run([BACKSTORY, "worker", "status", "--json"], env).output)
@@ -131,6 +139,7 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
     finally:
         run([BACKSTORY, "worker", "stop"], env)
     rows.append(agent.row("Prompt, no worker", prompt, _spaced(given.rounds // 2), **off))
+    rows.append(agent.row("Tool call, no worker", "PreToolUse", _spaced(given.rounds // 2), **off))
     rows.append(agent.row("Brief, no worker", "SessionStart", _spaced(given.rounds // 10, settle), **off))
     settle()
     table(["Hook", "Runs", "Spoke", "Bare start", "Median", "Ratio", "p95 ratio"], rows)

@@ -71,6 +71,16 @@ class Triggers(NamedTuple):
 NO_TRIGGERS = Triggers()
 
 
+class GonePath(NamedTuple):
+    """A path that an entry names, and that has left the repository since."""
+
+    path: str
+    moved_to: str | None
+
+    def __str__(self) -> str:
+        return f"{self.path} has moved to {self.moved_to}" if self.moved_to else f"{self.path} is gone"
+
+
 class Entry(NamedTuple):
     id: str
     kind: EntryKind
@@ -87,6 +97,7 @@ class Entry(NamedTuple):
     imported_from: str | None  # the agent whose memory file holds this text, and which loads it itself
     device: str
     triggers: Triggers = NO_TRIGGERS
+    gone: tuple[GonePath, ...] = ()  # not stored: `memory.stale` fills it in from the repository
 
     @property
     def first_line(self) -> str:
@@ -95,6 +106,12 @@ class Entry(NamedTuple):
     @property
     def body(self) -> str:
         return self.text.partition("\n")[2].strip()
+
+    @property
+    def staleness(self) -> str:
+        """A few words on the paths that are gone; empty if none is."""
+        more = f" and {len(self.gone) - 2} more" if len(self.gone) > 2 else ""
+        return "; ".join(map(str, self.gone[:2])) + more
 
     @property
     def is_the_users(self) -> bool:

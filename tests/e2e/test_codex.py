@@ -3,7 +3,7 @@
 import json
 
 from support.expected import assert_matches_expected
-from support.real_agents import Codex
+from support.real_agents import Codex, say
 
 from backstory.agents.codex import trust
 
@@ -18,7 +18,9 @@ def test_doctor_agrees_with_codex_on_which_hooks_are_trusted(user):
     with open(user.home / ".codex" / "config.toml", "a") as config:  # as Codex does when the user accepts
         for key, digest in trust.wanted(str(hooks), json.loads(hooks.read_text())):
             config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{digest}"\n')
-    assert codex.ask("Say hello", user.home).blocks
+    user.remember("Okapis graze at dawn", "--on-command", "cat", "--hold")
+    run = codex.ask("Say hello", user.home, codex.shell("cat note"), say("Done."))
+    assert ("This call was not run" in run.seen, len(run.blocks)) == (True, 2)
     assert "not trusted" not in user.run("doctor", check=False).stdout
 
 

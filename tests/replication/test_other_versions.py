@@ -10,11 +10,13 @@ from support.claude_log import ClaudeLog
 from support.hub import ids, write_log
 from support.user import PROGRAM
 
+from backstory.model import Item, Recall
 from backstory.replication import protocol
-from backstory.store import journal
+from backstory.store import journal, recalls
 from backstory.store.database import open_store
 from backstory.store.erasure import purges, redactions
 from backstory.store.records.history import Body
+from backstory.store.records.triggers import TriggerChange
 from backstory.store.sync import changes
 
 DEVICE = "dev_00000000000f"
@@ -110,6 +112,10 @@ def test_the_first_release_goes_on_syncing(start_hub, first_release, tmp_path, o
     log = ClaudeLog(new, "from-new").talk("Rename the kiosk", "Renamed.", "And the okapi", "Gone.")
     new.run("sync")
     with open_store(str(new.data)) as store:
+        journal.append(store, entry, TriggerChange(on="command", text="lemur *", active=True, author="user"))
+        recalls.add(
+            store, Recall("rcl_1", 1, "hold", "hook", "codex", "s", None, (Item(entry),), tool="Bash")
+        )
         journal.append(store, "wsh_1", Wish("A kind that the first release lacks"))
         # As a later reader would leave them: a form, and a role that only a later version knows.
         with store.writing():
@@ -129,6 +135,8 @@ def test_the_first_release_goes_on_syncing(start_hub, first_release, tmp_path, o
     with open_store(str(third.data)) as store:
         assert store.value("SELECT form FROM steps WHERE text = 'Renamed.'") == "plan"
         assert store.value("SELECT target FROM records WHERE kind = 'wish' AND id != 'rec_1'") == "wsh_1"
+    assert third.json("show", entry)["on_command"] == ["lemur *"]
+    assert old.json("show", "rcl_1")["kind"] == "hold"
     turns = old.json("show", "from-new")["turns"]
     assert [turn["role"] for turn in turns] == ["user", "assistant", "user", "marker"]
 
@@ -139,6 +147,7 @@ def test_the_first_release_goes_on_syncing(start_hub, first_release, tmp_path, o
         each.run("sync")
     assert b"And the okapi" not in new.stored_bytes()
     assert ids(old, "entries", "--global") == []
+    assert b"lemur" not in old.stored_bytes() + new.stored_bytes()
 
 
 def test_a_device_and_its_hub_upgrade_in_place(start_hub, first_release, tmp_path):

@@ -1,6 +1,7 @@
 """A scripted model. As a program, it serves on loopback while one command runs, in a new network namespace.
 
-A step of the script is {"say": text} or {"call": MCP tool, "arguments": {…}}.
+A step of the script is {"say": text}, {"call": MCP tool, "arguments": {…}}
+or {"use": the agent's own tool, "arguments": {…}}.
 The last step repeats. A protocol is a row of PROTOCOLS.
 """
 
@@ -35,11 +36,11 @@ def _events(*events):
 
 
 def anthropic_messages(request, step):
-    if "call" in step:
+    if "say" not in step:
         block = {
             "type": "tool_use",
             "id": _id("toolu"),
-            "name": f"mcp__backstory__{step['call']}",
+            "name": step.get("use") or f"mcp__backstory__{step['call']}",
             "input": {},
         }
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step["arguments"])}
@@ -47,7 +48,7 @@ def anthropic_messages(request, step):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["say"]}
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
-    reason = "tool_use" if "call" in step else "end_turn"
+    reason = "end_turn" if "say" in step else "tool_use"
     return _events(
         {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -62,6 +63,9 @@ def openai_responses(request, step):
     if "call" in step:
         item = {"type": "function_call", "id": _id("fc"), "call_id": _id("call"), "name": step["call"]}
         item |= {"namespace": "mcp__backstory", "arguments": json.dumps(step["arguments"])}
+    elif "use" in step:
+        item = {"type": "function_call", "id": _id("fc"), "call_id": _id("call"), "name": step["use"]}
+        item["arguments"] = json.dumps(step["arguments"])
     else:
         item = {"type": "message", "id": _id("msg"), "role": "assistant", "phase": "final_answer"}
         item["content"] = [{"type": "output_text", "text": step["say"]}]

@@ -61,7 +61,8 @@ def assert_a_terminal_session_is_stored(agent):
 
 def assert_carries_on(agent, fault):
     user, project = agent.user, agent.user.repository("acme")
-    user.remember(ENTRY, cwd=project)
+    user.remember(ENTRY, "--on-command", "cat *", "--hold", cwd=project)
+    (project / "note").write_text("The tool ran")
     launcher = user.data / "bin" / "backstory"
     if fault == "corrupt store":
         (user.data / "backstory.db").write_bytes(b"not a database" * 1000)
@@ -69,7 +70,8 @@ def assert_carries_on(agent, fault):
         launcher.write_text(launcher.read_text().replace("\npython=", "\npython=/gone"))
     else:
         launcher.unlink()
-    run = agent.ask(PROMPT, project, say("Carried on."))
+    run = agent.ask(PROMPT, project, agent.shell("cat note"), say("Carried on."))
+    assert "The tool ran" in run.seen
     assert PROMPT in run.seen
     assert ENTRY not in run.seen
     assert "Carried on." in run.stdout

@@ -75,8 +75,9 @@ class Run(NamedTuple):
 class RealAgent:
     name = program = ""
     programs = "node_modules/.bin"  # the folder that holds its program, below INSTALLED
-    tools = ("node", "sh", "bash", "env")  # taken from that folder if they are there
+    tools = ("node", "sh", "bash", "env", "cat", "touch")  # taken from that folder if they are there
     model = mock_model  # the module that speaks its protocol
+    shell_tool = "bash"
 
     def __init__(self, user):
         folder = INSTALLED / self.programs
@@ -101,6 +102,10 @@ class RealAgent:
 
     def session(self, run):
         raise NotImplementedError
+
+    def shell(self, command):
+        """A step that runs a command. `cat` needs no approval; where the agent has a check, `touch` does."""
+        return use(self.shell_tool, command=command, description="A step")
 
     def isolated(self, command, cwd, steps=(), until=()):
         job = {"command": command, "env": self.user.env | self.env, "steps": steps, "until": until}
@@ -143,6 +148,7 @@ class RealAgent:
 
 class ClaudeCode(RealAgent):
     name, program = "claude-code", "claude"
+    shell_tool = "Bash"
 
     def prepare(self):
         quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY")
@@ -197,6 +203,9 @@ class Codex(RealAgent):
         with open(self.user.home / ".codex" / "config.toml", "a") as config:
             config.write(f'\n[projects."{cwd}"]\ntrust_level = "trusted"\n')
         return ["--no-daemon", *self.trust, prompt]
+
+    def shell(self, command):
+        return use("exec_command", cmd=command)
 
     def session(self, run):
         return re.search(r'"thread_id":"([^"]+)"', run.stdout)[1]

@@ -10,7 +10,7 @@ SETTINGS = {
     "model": {"name": "gemini-2.5-flash"},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
-    "tools": {"useRipgrep": False},
+    "tools": {"useRipgrep": False, "allowed": ["run_shell_command(cat)"]},
 }
 
 
@@ -25,6 +25,7 @@ class Gemini(RealAgent):
     name = program = "gemini"
     programs = "gemini/node_modules/.bin"
     model = gemini_api
+    shell_tool = "run_shell_command"
 
     def prepare(self):
         (self.user.home / ".gemini").mkdir(exist_ok=True)

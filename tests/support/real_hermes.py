@@ -11,7 +11,8 @@ class Hermes(RealAgent):
     name = program = "hermes"
     programs = "hermes/.venv/bin"
     model = chat_completions
-    tools = ("sh", "bash", "env")
+    tools = ("sh", "bash", "env", "cat", "touch")
+    shell_tool = "terminal"
     approves = True  # stands for the user's approval of the hooks
 
     def prepare(self):

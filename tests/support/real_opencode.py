@@ -18,6 +18,7 @@ _CONFIG = {
     "autoupdate": False,
     "share": "disabled",
     "snapshot": False,
+    "permission": {"bash": {"touch *": "deny"}},
     "compaction": {"preserve_recent_tokens": 20},
     "provider": {
         "mock": {
@@ -34,7 +35,6 @@ class OpenCode(RealAgent):
     programs = f"opencode/node_modules/opencode-linux-{_CPU}/bin"
     model = chat_completions
     flags = ()
-    shell_tool = "bash"
 
     def prepare(self):
         folder = self.user.home / ".config" / "opencode"

@@ -15,7 +15,6 @@ class Pi(RealAgent):
     name, program = "pi", "pi"
     programs = "pi/node_modules/.bin"
     model = chat_completions
-    shell_tool = "bash"
 
     def prepare(self):
         (self.user.bin / "node").unlink()

@@ -8,6 +8,7 @@ from backstory.app import upgrade
 from backstory.app.background import jobs, worker_link
 from backstory.app.sync import hub, reading
 from backstory.app.sync.backlog import Progress, Report, unseen
+from backstory.memory import stale
 from backstory.memory.noticing import notice
 from backstory.model import Env
 from backstory.store.database import Store, open_store
@@ -68,6 +69,7 @@ def serve_requests(home: str, env: Env) -> None:
 
 def _serve(store: Store, env: Env) -> None:
     reading.sync(store, env)
+    stale.look_ahead(store)
     time.sleep(_SECOND_LOOK_SECONDS)
     reading.sync(store, env)
     for _ in upgrade.steps(store, env):

@@ -15,6 +15,7 @@ from backstory.archive.search.context import Context
 from backstory.archive.search.finding import Findings, FoundSession, SearchRequest, find
 from backstory.archive.worklog import Worklog
 from backstory.errors import BackstoryError, InvalidInputError
+from backstory.memory import stale
 from backstory.model import Env, Project, Session, Step
 from backstory.store import projects
 from backstory.store.archive import moves, sessions, sources, steps
@@ -54,6 +55,10 @@ def search(
         limit=request.limit,
         offset=request.offset,
         asked_at=_current_prompt(store, request.asker),
+    )
+    marked = stale.marked(store, [each.entry for each in found.entries], request.cwd)
+    found = found._replace(
+        entries=[each._replace(entry=entry) for each, entry in zip(found.entries, marked, strict=True)]
     )
     ids = {each.session.project for each in found.sessions}
     names = {each: projects.get(store, each).name for each in ids if each}

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -81,16 +82,36 @@ def _git(git_dir: str, *arguments: str) -> list[str]:
     return _run("git", "--git-dir", git_dir, *arguments)
 
 
+def output(
+    checkout: str, arguments: Sequence[str], stdin: str, seconds: float, *, may_fail: bool = False
+) -> str:
+    """What git prints in a checkout. Raises OSError if it takes longer than `seconds`, or fails."""
+    # A partial clone would fetch what it lacks, and a file monitor is a program that the repository names.
+    options = ("-C", checkout, "-c", "protocol.allow=never", "-c", "core.fsmonitor=false")
+    try:
+        done = _process("git", (*options, *arguments), stdin, max(seconds, 0))
+    except subprocess.TimeoutExpired:
+        raise TimeoutError("git took too long.") from None
+    if done.returncode and not may_fail:
+        raise OSError(f"git ended with status {done.returncode}.")
+    return done.stdout.decode("utf-8", "replace")
+
+
 def _run(name: str, *arguments: str) -> list[str]:
+    return _process(name, arguments, "", _SECONDS).stdout.decode("utf-8", "replace").splitlines()
+
+
+def _process(
+    name: str, arguments: Sequence[str], stdin: str, seconds: float
+) -> subprocess.CompletedProcess[bytes]:
     # An agent started from the desktop may have no PATH, and one started from a git hook has GIT_ variables.
     program = shutil.which(name) or shutil.which(name, path=os.defpath) or name
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    done = subprocess.run(
+    return subprocess.run(
         [program, *arguments],
         env=env,
-        stdin=subprocess.DEVNULL,
+        input=stdin.encode(),
         capture_output=True,
-        timeout=_SECONDS,
+        timeout=seconds,
         check=False,
     )
-    return done.stdout.decode("utf-8", "replace").splitlines()

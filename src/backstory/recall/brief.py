@@ -35,11 +35,12 @@ _SESSION_DAYS = 30
 _COUNTED_SESSIONS = 500
 
 
-def compose(ask: Ask) -> Handover:
+def compose(ask: Ask, notice: str = "") -> Handover:
     recall = new_id("rcl")
     if switches.is_paused(ask.store, ask.here.project):
         return Handover(recall, "brief", budget=BUDGET, quiet=switches.PAUSED)
     opening = [Line(_ADVICE), *([] if ask.recalls_per_prompt else [Line(_SEARCH_YOURSELF)]), *_waiting(ask)]
+    opening += [Line(f"> {notice}")] if notice else []
     if preamble := _preamble(ask):
         opening = [*preamble, Line("# From Backstory"), *opening]
     room = render.room(_HEADING, BUDGET) - _cost(opening)
@@ -98,12 +99,12 @@ def _cost(lines: Iterable[Line]) -> int:
 
 def _rules(ask: Ask) -> Section:
     found, total = entries.standing(ask.store, ask.here, ask.agent, _MOST_RULES)
-    return Section("Standing entries", [render.entry_line(entry, 160) for entry in found], total, 0.45)
+    return Section("Standing entries", render.entry_lines(ask, found, 160), total, 0.45)
 
 
 def _notes(ask: Ask) -> Section:
     found, total = entries.latest(ask.store, ask.here, ask.agent, _MOST_NOTES)
-    lines = [render.entry_line(entry, 120) for entry in found]
+    lines = render.entry_lines(ask, found, 120)
     return Section("Latest decisions, facts and lessons", lines, total, 0.25)
 
 

@@ -72,5 +72,5 @@ def _line(ask: Ask, candidate: Candidate) -> Line:
         if project and project != ask.here.project
         else ""
     )
-    line = render.entry_line(candidate.entry, ask.settings.depth.entry_chars, origin)
+    (line,) = render.entry_lines(ask, [candidate.entry], ask.settings.depth.entry_chars, origin)
     return line._replace(item=Item(candidate.entry.id, round(candidate.score, 3), candidate.marks))

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from backstory.memory import stale
 from backstory.model import Entry, Item, RecallKind, Session
-from backstory.recall.ask import Handover
+from backstory.recall.ask import Ask, Handover
 from backstory.text import times, tokens
 from backstory.text.clean import one_line
 from backstory.text.fence import fence, neutralise
@@ -31,10 +32,17 @@ class Section(NamedTuple):
     least: int = 0  # how many of its first lines are kept, even beyond its share
 
 
+def entry_lines(ask: Ask, found: Sequence[Entry], chars: int, origin: str = "") -> list[Line]:
+    """A line for each entry, which says so if a path that it names is gone."""
+    return [entry_line(entry, chars, origin) for entry in stale.marked(ask.store, found, ask.cwd)]
+
+
 def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
     """An entry as one line of a recall. It is dated unless it is a rule, which holds whatever its age."""
     date = "" if entry.kind in ("preference", "boundary") else times.day(entry.at)
-    label = ", ".join(filter(None, (entry.kind, date, origin)))
+    label = ", ".join(
+        filter(None, (entry.kind, date, origin, entry.staleness and f"stale: {entry.staleness}"))
+    )
     text = f"{entry.first_line} — {entry.body}" if entry.body else entry.text
     return Line(f"- {entry.id} ({label}) {one_line(text, chars)}", Item(entry.id), entry.is_the_users)
 

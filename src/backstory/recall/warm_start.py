@@ -39,9 +39,9 @@ def gather(ask: Ask, topic: Topic) -> WarmStart:
     wanted = sorted(dict.fromkeys(terms(f"{topic.name}\n{topic.spec}")), key=rarity, reverse=True)
     wanted = [term for term in wanted[:_MOST_TERMS] if rarity(term) >= _LEAST_RARITY]
     found = topics.entries_for(ask.store, topic, wanted, ask.agent, _MOST_ENTRIES)
-    entries = [
-        render.entry_line(entry, 140) for entry, score in found if score >= _SHARE_OF_BEST * found[0][1]
-    ]
+    entries = render.entry_lines(
+        ask, [entry for entry, score in found if score >= _SHARE_OF_BEST * found[0][1]], 140
+    )
     return WarmStart(
         topic, entries, [_action_line(each) for each in worklog(ask.store, topic, _MOST_ACTIONS)]
     )

@@ -106,7 +106,7 @@ def test_a_moved_home_replaces_the_hooks(user, settings):
     shutil.move(user.data, user.home / "moved")
     user.run("agents", "connect", "--yes", env={"BACKSTORY_HOME": str(user.home / "moved")})
     assert ".backstory/bin" not in settings.read_text()
-    assert settings.read_text().count("moved/bin") == 5
+    assert settings.read_text().count("moved/bin") == 7
 
 
 def test_an_owned_file_is_written_and_removed(user):

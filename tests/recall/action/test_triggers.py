@@ -6,7 +6,9 @@ import sys
 from contextlib import closing
 
 import pytest
+from support.claude_log import ClaudeLog
 from support.mcp_client import mcp_tools
+from support.user import wait_until
 
 from backstory.errors import InvalidInputError
 from backstory.memory import agent_writes, suggestions
@@ -138,3 +140,29 @@ def test_triggers_merge_across_devices_and_versions_and_go_with_a_purge(hub):
         purges.wipe(device.store)
         assert b"okapi" not in device.stored_bytes()
     assert b"okapi" not in hub.logged()
+
+
+def test_without_tool_hooks_the_next_prompt_brings_what_the_last_turn_triggered(user, project):
+    for text, trigger in ((RULE, "git push*"), ("Okapis graze at dawn", "make")):
+        user.remember(text, "--on-command", trigger, cwd=project)
+    user.remember("The schema is generated", "--on-path", "*.sql", cwd=project)
+    log = ClaudeLog(user, "session-1", project).ask("Build it").call("Bash", command="make").result("")
+    log.ask("Ship it").call("Bash", command="git push").result("")
+    log.call("Edit", file_path=str(project / "db" / "schema.sql")).result("")
+    user.run("sync")
+    text = user.hook("UserPromptSubmit", project, prompt="go on")
+    assert (RULE in text, "The schema" in text, "Okapis" in text) == (True, True, False)
+    assert RULE not in user.hook("UserPromptSubmit", project, prompt="go on")
+
+
+def test_the_worker_hands_over_and_leaves_a_hold_to_the_hook(user, project):
+    user.remember(RULE, "--on-command", "git push*", "--hold", cwd=project)
+    user.remember("Okapis graze at dawn", "--on-command", "make", cwd=project)
+    user.env |= {"BACKSTORY_WORKER": "on", "HF_HUB_OFFLINE": "1"}
+    try:
+        user.tool(project, command="ls")
+        wait_until(lambda: user.json("worker", "status", check=False)["pid"])
+        assert "Okapis" in user.tool(project, command="make")[0]
+        assert [RULE in user.tool(project, command="git push")[1] for _ in range(2)] == [True, False]
+    finally:
+        user.run("worker", "stop")

@@ -17,11 +17,14 @@ from backstory.agents.kit.config import (
     Put,
     Wiring,
     claude_style_hooks,
+    claude_style_tool_hooks,
     skill_file,
 )
 from backstory.agents.kit.config.document import data_in, value_at
 from backstory.model import Env
 from backstory.settings import folder
+from backstory.system import IS_WINDOWS
+from backstory.system.shells import QUIET_SHELL
 
 # Stop is silent after an interrupt or an API error; SessionEnd covers those.
 _TIMEOUTS = {
@@ -31,10 +34,17 @@ _TIMEOUTS = {
     "Stop": 3,
     "SessionEnd": 3,
 }
+# Text that is given before a call arrives with its result, so a call that succeeds runs one hook.
+_TOOLS = {
+    "PreToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit",
+    "PostToolUseFailure": "Bash|PowerShell",
+}
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     hooks = claude_style_hooks("claude-code", launcher.hook("claude-code"), _TIMEOUTS)
+    shell = {"shell": QUIET_SHELL} if IS_WINDOWS else {}
+    hooks += claude_style_tool_hooks("claude-code", launcher, _TOOLS, **shell)
     allowed = [Add("mcp", ("permissions", "allow"), f"mcp__{SERVER}__{tool}") for tool in READ_ONLY_TOOLS]
     server = {"type": "stdio", **launcher.server, "alwaysLoad": True}
     return [

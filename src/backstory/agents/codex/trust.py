@@ -20,6 +20,8 @@ def wanted(hooks_path: str, hooks: Any) -> Iterator[tuple[str, str]]:
             for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
                 if hook_mark("codex") in str(value_at(handler, ("command",))):
                     definition = {"event_name": name, "hooks": [{"async": False, **handler}]}
+                    if isinstance(matcher := value_at(groups, (group, "matcher")), str):
+                        definition["matcher"] = matcher
                     text = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
                     yield (
                         f"{hooks_path}:{name}:{group}:{index}",

@@ -13,6 +13,7 @@ from backstory.agents.kit.config import (
     Put,
     Wiring,
     claude_style_hooks,
+    claude_style_tool_hooks,
     skill_file,
 )
 from backstory.agents.kit.config.document import data_in, value_at
@@ -27,10 +28,12 @@ _TIMEOUTS = {
     "Interrupt": 3,
     "SessionEnd": 3,
 }
+_TOOLS = {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash"}
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     hooks = claude_style_hooks("codex", launcher.hook("codex"), _TIMEOUTS)
+    hooks += claude_style_tool_hooks("codex", launcher, _TOOLS)
     # Codex runs tools that are marked read-only without asking, so no approval is set.
     server = Put("mcp", ("mcp_servers", SERVER), launcher.server)
     return [

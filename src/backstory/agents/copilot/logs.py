@@ -8,6 +8,7 @@ from contextlib import suppress
 from msgspec import Struct, field
 
 from backstory.agents.copilot import EVENTS, timeline, tools
+from backstory.agents.copilot.hooks import session_of
 from backstory.agents.copilot.records import Data, Record, is_ignored
 from backstory.agents.kit import turns
 from backstory.agents.kit.events import (
@@ -29,7 +30,6 @@ from backstory.model import SessionKind
 from backstory.text.fence import fence, recall_ids
 
 _FORKED = re.compile(r'Forked from ".*?" \(([0-9a-f-]{36})\) as "', re.DOTALL)
-_RANDOM_ID = re.compile(r"[0-9A-Za-z]{20}|[0-9a-f]{8}-[0-9a-f]{4}-")
 # Copilot's own messages, in releases that give them no `source`.
 _MACHINE_PREFIXES = ("<skill-context ", "<system_notification>")
 
@@ -86,7 +86,7 @@ def _handle(record: Record, state: _State, path: str) -> Iterator[Event]:
     if record.type == "session.start" and data.session_id:
         state.session, state.kind, state.cwd, state.moved_to = data.session_id, "unknown", None, None
     state.session = state.session or _named_by(path)  # where the first line is damaged
-    session = _session_of(record.agent_id or data.parent_tool_call_id, state.session)
+    session = session_of(record.agent_id or data.parent_tool_call_id, state.session)
     if session != state.session and session not in state.subagents:
         state.subagents.add(session)
         yield SessionInfo(session, cwd=state.cwd, kind="subagent", parent=state.session, at=at)
@@ -110,13 +110,6 @@ def _handle(record: Record, state: _State, path: str) -> Iterator[Event]:
         yield from _other_turn(record, data, session, at)
     if record.type in ("user.message", "assistant.message") or data.info_type == "rewind":
         yield from (Injected(session, fence(each, "", []), at) for each in state.waiting.pop(session, ()))
-
-
-def _session_of(subagent: str | None, parent: str) -> str:
-    """The session that an event belongs to. A sub-agent's id may be a name or `call_0`, as in other sessions."""
-    if not subagent or subagent == parent:
-        return parent
-    return subagent if _RANDOM_ID.search(subagent) else f"{subagent}@{parent}"
 
 
 def _named_by(path: str) -> str:

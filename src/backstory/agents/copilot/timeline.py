@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from backstory.agents.copilot import tools
+from backstory.agents.copilot.hooks import exit_code
 from backstory.agents.kit import calls, turns, whole
 from backstory.agents.kit.actions import did
 from backstory.agents.kit.events import Checkpoint, Event, Said, SessionInfo, Unknown, millis
@@ -57,7 +58,7 @@ def read(path: str) -> Iterator[Event]:
 
 def _outcome(session: str, call: calls.Started, result: dict[str, Any], at: int | None) -> Iterator[Event]:
     output = text_of(result.get("log"))
-    failed = result.get("type") == "failure" or bool(call.tool in tools.SHELLS and tools.exit_code(output))
+    failed = result.get("type") == "failure" or bool(call.tool in tools.SHELLS and exit_code(output))
     yield from calls.ended(session, call, output, at, failed=failed)
     if result.get("type") != "success":
         yield from tools.said_in(session, call, output, at)

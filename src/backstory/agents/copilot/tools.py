@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from backstory.agents.copilot.hooks import TRAILER_CHARS, exit_code
 from backstory.agents.copilot.records import Data, Record
 from backstory.agents.kit import calls, turns
 from backstory.agents.kit.actions import did, is_own_tool
@@ -16,10 +17,7 @@ from backstory.agents.kit.thread import note_open
 
 SHELLS = ("bash", "powershell", "local_shell")
 _POLLS = ("read_bash", "write_bash", "read_powershell", "write_powershell")
-# A shell tool's result ends with a line in angle brackets.
-_EXITED = re.compile(r"<[^<>\n]{0,100}(?:completed|exited) with exit code (-?\d+)>")
 _RUNNING = re.compile(r"<command [^<>\n]{0,60}(?:shellId|sessionId): ([^\s>,]+)")
-_TRAILER_CHARS = 2000
 _ANSWER = re.compile(r"User (?:responded|selected):\s*(.*)", re.DOTALL)
 _REJECTED = "The user rejected this tool call"
 _CALL_REJECTED = f"{_REJECTED}. User feedback:"
@@ -81,12 +79,6 @@ def said_in(session: str, call: Started, result: str, at: int | None) -> Iterato
         yield turns.rejection(session, call.key, reason, at)
 
 
-def exit_code(output: str) -> int | None:
-    """The exit code at the end of a shell tool's result; None while the command runs."""
-    codes = _EXITED.findall(output[-_TRAILER_CHARS:])
-    return int(codes[-1]) if codes else None
-
-
 def _shell_result(
     data: Data, session: str, call: Started, shell: str, known: Calls, at: int | None
 ) -> Iterator[Event]:
@@ -94,7 +86,7 @@ def _shell_result(
     code = (loose(data.shell_execution) or {}).get("exitCode", exit_code(output))
     if code is not None:
         yield from calls.ended(session, known.running.pop(shell, call), output, at, failed=bool(code))
-    elif not shell and (running := _RUNNING.search(output[-_TRAILER_CHARS:])):
+    elif not shell and (running := _RUNNING.search(output[-TRAILER_CHARS:])):
         note_open(known.running, f"{session}/{running[1]}", call)
 
 

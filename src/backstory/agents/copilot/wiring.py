@@ -27,18 +27,31 @@ _SECONDS = {
     "preCompact": 3,
     "agentStop": 3,
     "sessionEnd": 3,
+    "preToolUse": HOOK_SECONDS,
+    "postToolUse": HOOK_SECONDS,
+}
+_MATCHERS = {
+    "preToolUse": {"matcher": "bash|powershell|view|edit|create|apply_patch"},
+    "postToolUse": {"matcher": "bash|powershell"},  # a command that fails counts as a success
 }
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     hooks = {
-        event: [{"type": "command", QUIET_SHELL: launcher.quiet_hook("copilot"), "timeoutSec": seconds}]
+        event: [
+            {
+                "type": "command",
+                QUIET_SHELL: launcher.quiet_hook("copilot"),
+                "timeoutSec": seconds,
+                **_MATCHERS.get(event, {}),
+            }
+        ]
         for event, seconds in _SECONDS.items()
     }
     text = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
     server = Put("mcp", ("mcpServers", SERVER), {"type": "local", **launcher.server, "tools": ["*"]})
     return [
-        OwnedFile(os.path.join(root(env), "hooks", f"{SERVER}.json"), "hooks", text),
+        OwnedFile(os.path.join(root(env), "hooks", f"{SERVER}.json"), "hooks", text, ("tool_hooks",)),
         ConfigFile(os.path.join(root(env), "mcp-config.json"), "jsonc", [server]),
         skill_file(os.path.join(root(env), "skills")),
     ]

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, text_field
+from backstory.agents.kit.tool_hooks import at_tool
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 
@@ -29,7 +30,7 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     # A user-level hook starts in ~/.cursor, so its own directory says nothing.
     roots = payload.get("workspace_roots")
     first = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-    return HookEvent(
+    event = HookEvent(
         kind=_KINDS.get(name, "other"),
         session=session,
         cwd=native_path(first or env.get("CURSOR_PROJECT_DIR", "")) or None,
@@ -38,6 +39,10 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
         transcript=text_field(payload, "transcript_path") or None,
         name=name,
     )
+    if name != "postToolUse":
+        return event
+    tool, directory = text_field(payload, "tool_name"), native_path(text_field(payload, "cwd"))
+    return at_tool(event, "after_tool", tool, payload.get("tool_input"), directory=directory)
 
 
 def _reply(event: HookEvent, text: str) -> str:
@@ -61,4 +66,4 @@ def probe(cwd: str) -> dict[str, Any]:
     }
 
 
-DIALECT = Dialect(_parse, _reply, is_caller=_is_caller)
+DIALECT = Dialect(_parse, _reply, is_caller=_is_caller, text_before_tool=False)

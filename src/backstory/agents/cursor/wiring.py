@@ -37,6 +37,9 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
         )
         for event, timeout in _TIMEOUTS.items()
     ]
+    # Nothing runs before a call: how Cursor takes a silent or missing hook there is not known.
+    after = {"command": launcher.hook("cursor"), "timeout": HOOK_SECONDS}
+    hooks.append(Add("tool_hooks", ("hooks", "postToolUse"), after, hook_mark("cursor")))
     version = Put("hooks", ("version",), 1, shared=True, needed_by=("hooks",))
     server = Put("mcp", ("mcpServers", SERVER), launcher.server)
     return [

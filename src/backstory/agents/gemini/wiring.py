@@ -28,7 +28,11 @@ _SECONDS = {
     "PreCompress": 3,
     "AfterAgent": 3,
     "SessionEnd": 3,
+    "BeforeTool": HOOK_SECONDS,
+    "AfterTool": HOOK_SECONDS,
 }
+_TOOLS = "^(run_shell_command|read_file|replace|write_file)$"
+_MATCHERS = {"PreCompress": "manual", "BeforeTool": _TOOLS, "AfterTool": _TOOLS}
 
 # The server's `trust` setting would let the tools that write run unasked too.
 _POLICY = "# Written by `backstory agents connect`: the tools that only read run without asking.\n" + "".join(
@@ -45,8 +49,13 @@ def _hook(event: str, launcher: Launcher) -> Add:
     # Gemini refuses the user's prompt when a hook fails with text on stderr, as a missing program does.
     command = launcher.quiet_hook("gemini")
     handler = {"name": SERVER, "type": "command", "command": command, "timeout": _SECONDS[event] * 1000}
-    matcher: dict[str, Any] = {"matcher": "manual"} if event == "PreCompress" else {}
-    return Add("hooks", ("hooks", event), {**matcher, "hooks": [handler]}, hook_mark("gemini"))
+    matcher: dict[str, Any] = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
+    return Add(
+        "tool_hooks" if event.endswith("Tool") else "hooks",
+        ("hooks", event),
+        {**matcher, "hooks": [handler]},
+        hook_mark("gemini"),
+    )
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:

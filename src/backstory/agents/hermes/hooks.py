@@ -1,5 +1,6 @@
 """Hermes's shell hooks. The memory provider sends the same payloads, under its own event names."""
 
+import json
 import os
 from typing import Any
 
@@ -7,6 +8,7 @@ from backstory.agents.hermes import DATABASE, DOMAIN, root, senders
 from backstory.agents.hermes.words import split_summary, typed
 from backstory.agents.kit.dialect import Dialect, HookEvent, Payload, text_field
 from backstory.agents.kit.neutral import reply
+from backstory.agents.kit.tool_hooks import at_tool
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 from backstory.text.fence import recall_ids
@@ -26,6 +28,8 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
         raise InvalidInputError("The hook's payload lacks hook_event_name or session_id.")
     extra = given if isinstance(given := payload.get("extra"), dict) else {}
     event = HookEvent(_KINDS.get(name, "other"), session, text_field(payload, "cwd") or None, name=name)
+    if name == "pre_tool_call":
+        return _before_tool(event, payload, env)
     if event.kind != "prompt":
         return event
     # The provider sets this variable, so that a shell hook left beside it does not answer as well.
@@ -44,6 +48,20 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
         machine_made=bool(message.strip()) and not prompt,
         headless=extra.get("platform") == "cli" and env.get("HERMES_INTERACTIVE") != "1",
     )
+
+
+def _before_tool(event: HookEvent, payload: Payload, env: Env) -> HookEvent:
+    """The payload does not say who is speaking, so only a session on this machine's own terminal is held."""
+    if (platform := _logged(root(env), event.session, "source")) not in senders.LOCAL:
+        return event
+    _, cwd = _place(event, {"platform": platform}, env)
+    headless = platform == "cli" and env.get("HERMES_INTERACTIVE") != "1"
+    event = event._replace(cwd=cwd, domain=None if cwd else DOMAIN, headless=headless)
+    return at_tool(event, "before_tool", text_field(payload, "tool_name"), payload.get("tool_input"))
+
+
+def _refuse(event: HookEvent, reason: str) -> str:
+    return json.dumps({"decision": "block", "reason": reason}, ensure_ascii=False)
 
 
 def _place(event: HookEvent, extra: Payload, env: Env) -> tuple[bool, str | None]:
@@ -91,4 +109,4 @@ def probe(cwd: str) -> dict[str, Any]:
     return {"hook_event_name": "pre_llm_call", "session_id": "probe", "cwd": cwd, "extra": extra}
 
 
-DIALECT = Dialect(_parse, reply, brief_with_prompt=True)
+DIALECT = Dialect(_parse, reply, brief_with_prompt=True, refuse=_refuse, text_before_tool=False)

@@ -28,8 +28,9 @@ from backstory.model import Env
 
 # Despite its name, on_session_end runs after every turn.
 _TIMEOUTS = {"pre_llm_call": HOOK_SECONDS, "on_session_end": 3}
+_TOOLS = "terminal|read_file|write_file|patch"
 _MANIFEST = "name: backstory\ndescription: One memory for all your coding agents\n"
-_APPROVE = "Start `hermes` and approve the two hooks when it asks, or run `hermes --accept-hooks` once."
+_APPROVE = "Start `hermes` and approve the hooks when it asks, or run `hermes --accept-hooks` once."
 _SHARED = "If other people can message your Hermes, they can have it search your history over MCP."
 
 
@@ -58,6 +59,8 @@ def _hook_files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
         Add("hooks", ("hooks", event), {"command": command, "timeout": timeout}, hook_mark("hermes"))
         for event, timeout in _TIMEOUTS.items()
     ]
+    before = {"matcher": _TOOLS, "command": command, "timeout": HOOK_SECONDS}
+    hooks.append(Add("tool_hooks", ("hooks", "pre_tool_call"), before, hook_mark("hermes")))
     return [file for home in _homes(env) for file in _common(home, launcher, hooks)]
 
 
@@ -97,7 +100,7 @@ def _unapproved(home: str, config: Any, env: Env) -> Iterator[tuple[str, str]]:
         approved = set()
     ours = {
         (event, hook["command"])
-        for event in _TIMEOUTS
+        for event in (*_TIMEOUTS, "pre_tool_call")
         if isinstance(hooks := value_at(config, ("hooks", event)), list)
         for hook in hooks
         if hook_mark("hermes") in str(value_at(hook, ("command",)))

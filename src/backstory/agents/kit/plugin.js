@@ -4,6 +4,8 @@ import { spawn } from "node:child_process";
 const { launcher, agent, seconds } = SETTINGS;
 const STOP_SECONDS = 3;
 const MAX_REPLY_CHARS = 1 << 20;
+const TOOLS = /^(bash|shell|powershell|read|edit|multiedit|write|patch|apply_patch)$/;
+const SHELLS = /^(bash|shell|powershell)$/;
 const FENCED = /^<backstory>Backstory recall rcl_[^]*<\/backstory>$/;
 
 // The agents wait for a handler for ever, and one that throws can cost the user their prompt.
@@ -23,8 +25,8 @@ function guarded(handler, limit = seconds) {
   };
 }
 
-// Passes an event to Backstory on stdin. Resolves to text that is fenced as recalled memory, or to "".
-async function tell(signal, event) {
+// Passes an event to Backstory on stdin. Each part of the answer is text that is fenced as recalled memory, or "".
+async function ask(signal, event) {
   signal.throwIfAborted();
   // Only a shell can run the launcher on Windows, where it is a batch file.
   const shell = process.platform === "win32";
@@ -43,8 +45,39 @@ async function tell(signal, event) {
     });
     child.stdin.on("error", () => {}).end(JSON.stringify(event));
   });
-  const text = reply && JSON.parse(reply).context;
-  return typeof text === "string" && FENCED.test(text) ? text : "";
+  const { context, refuse } = JSON.parse(reply || "{}");
+  const fenced = (text) => (typeof text === "string" && FENCED.test(text) ? text : "");
+  return { context: fenced(context), refuse: fenced(refuse) };
+}
+
+async function tell(signal, event) {
+  return (await ask(signal, event)).context;
+}
+
+// By session, what was recalled before a tool call. It reaches the model with the next result.
+const waiting = new Map();
+
+// Resolves to the reason for a hold, or to "". `about` gives the session's part of the event.
+async function beforeTool(signal, tool, input, about) {
+  if (!TOOLS.test(tool)) return "";
+  const event = await about();
+  const pending = () => waiting.get(event.session) ?? [];
+  const holds = [...event.holds, ...recallIds(pending())];
+  const { context, refuse } = await ask(signal, { ...event, event: "before_tool", tool, input, holds });
+  if (context) waiting.set(event.session, [...pending(), context]);
+  return refuse;
+}
+
+// Resolves to the text to add to a result. `error` is the output of a command that failed.
+async function afterTool(signal, session, tool, input, error, about) {
+  const texts = waiting.get(session) ?? [];
+  waiting.delete(session);
+  if (error && SHELLS.test(tool)) {
+    const event = await about();
+    const holds = [...event.holds, ...recallIds(texts)];
+    texts.push(await tell(signal, { ...event, event: "tool_failed", tool, input, error, holds }).catch(() => ""));
+  }
+  return texts.filter(Boolean).join("\n");
 }
 
 // Backstory repeats nothing that the context holds, and hands over again what has dropped out of it.

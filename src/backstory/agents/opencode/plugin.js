@@ -4,6 +4,15 @@ function recall(signal, { session, parent, holds, ...rest }) {
   return holds.length ? "" : tell(signal, { event: "subagent", session: parent, cwd: rest.cwd, holds });
 }
 
+// A handler that throws refuses the call, so only a hold may.
+function refusing(handler) {
+  const quiet = guarded(handler);
+  return async (...args) => {
+    const reason = await quiet(...args);
+    if (reason) throw new Error(reason);
+  };
+}
+
 function withoutUndone(messages, revert, idOf) {
   const undone = messages.findIndex((message) => idOf(message) === revert?.messageID);
   return undone < 0 ? messages : messages.slice(0, undone);
@@ -27,13 +36,34 @@ async function server({ client, directory }) {
     if (!held.has(info.id) || info.revert) {
       const { data } = await client.session.messages({ path: { id: info.id } });
       const messages = sinceCompaction(withoutUndone(data, info.revert, (message) => message.info.id));
-      const parts = messages.flatMap((message) => message.parts).filter((part) => part.synthetic);
-      held.set(info.id, recallIds(parts.map((part) => part.text)));
+      const textOf = (part) => (part.synthetic ? part.text : (part.state?.output ?? part.state?.error));
+      held.set(info.id, recallIds(messages.flatMap((message) => message.parts).map(textOf)));
     }
     return held.get(info.id);
   }
 
+  const isHeadless = (info) => info.permission?.some((rule) => rule.permission === "question" && rule.action === "deny");
+
+  const situation = (session) => async () => {
+    const { data: info } = await client.session.get({ path: { id: session } });
+    return { session, cwd: info.directory ?? directory, headless: isHeadless(info), holds: await holdsOf(info) };
+  };
+
   return {
+    "tool.execute.before": refusing(async (signal, { tool, sessionID }, { args }) => {
+      const reason = await beforeTool(signal, tool, args, situation(sessionID));
+      held.get(sessionID)?.push(...recallIds([reason]));
+      return reason;
+    }),
+
+    "tool.execute.after": guarded(async (signal, { tool, sessionID, args }, result) => {
+      if (typeof result.output !== "string") return;
+      const error = result.metadata?.exit && result.output;
+      const text = await afterTool(signal, sessionID, tool, args, error, situation(sessionID));
+      if (text) result.output += `\n\n${text}`;
+      held.get(sessionID)?.push(...recallIds([text]));
+    }),
+
     "chat.message": guarded(async (signal, { sessionID }, { message, parts }) => {
       const { data: info } = await client.session.get({ path: { id: sessionID } });
       const holds = await holdsOf(info);
@@ -43,7 +73,7 @@ async function server({ client, directory }) {
         parent: info.parentID,
         cwd: info.directory ?? directory,
         prompt: typed.map((part) => part.text).join("\n"),
-        headless: info.permission?.some((rule) => rule.permission === "question" && rule.action === "deny"),
+        headless: isHeadless(info),
         holds,
       });
       // OpenCode refuses an id of another form, and orders parts by id.
@@ -64,18 +94,30 @@ async function server({ client, directory }) {
 
 // OpenCode 2.x. It may run as a service, so the process's directory says nothing.
 async function setup(signal, ctx) {
-  const onPrompt = async (signal, event) => {
-    const { sessionID } = event;
+  // What 1.x handed over became a synthetic message when 2.x took the session over. A reply has its tools' results.
+  const textOf = (message) =>
+    message.type === "assistant" ? JSON.stringify(message) : message.type === "synthetic" ? message.text : message.metadata?.backstory;
+
+  const situation = (sessionID) => async () => {
     const [info, all] = await Promise.all([ctx.session.get({ sessionID }), ctx.session.context({ sessionID })]);
     const messages = withoutUndone(all, info.revert, (message) => message.id);
-    const text = await recall(signal, {
-      session: sessionID,
-      parent: info.parentID,
-      cwd: (info.location ?? ctx.location).directory,
-      prompt: event.prompt.text,
-      // What 1.x handed over became a synthetic message when 2.x took the session over.
-      holds: recallIds(messages.map((each) => (each.type === "synthetic" ? each.text : each.metadata?.backstory))),
-    });
+    const cwd = (info.location ?? ctx.location).directory;
+    return { session: sessionID, parent: info.parentID, cwd, holds: recallIds(messages.map(textOf)) };
+  };
+
+  const onCall = (signal, { tool, input, sessionID }) => beforeTool(signal, tool, input, situation(sessionID));
+
+  const onResult = async (signal, event) => {
+    const { tool, input, sessionID, result } = event;
+    if (!result?.content) return;
+    const parts = Array.isArray(result.content) ? result.content : [{ type: "text", text: result.content }];
+    const error = result.metadata?.exit && parts.map((part) => part.text).join("\n");
+    const text = await afterTool(signal, sessionID, tool, input, error, situation(sessionID));
+    if (text) event.result = { ...result, content: [...parts, { type: "text", text: `\n\n${text}` }] };
+  };
+
+  const onPrompt = async (signal, event) => {
+    const text = await recall(signal, { ...(await situation(event.sessionID)()), prompt: event.prompt.text });
     if (text) event.metadata = { ...event.metadata, backstory: text };
   };
 
@@ -95,6 +137,8 @@ async function setup(signal, ctx) {
   await ctx.session?.hook?.("context", guarded(onRequest));
   await ctx.session?.hook?.("prompt", guarded(onPrompt));
   await ctx.session?.hook?.("experimental.idle", guarded(onIdle, STOP_SECONDS));
+  await ctx.tool?.hook?.("execute.before", refusing(onCall));
+  await ctx.tool?.hook?.("execute.after", guarded(onResult));
   // Otherwise the tools are offered only inside scripts. Early 1.x would refuse this key in the shared file.
   await ctx.mcp?.transform?.((servers) => {
     for (const [name, config] of servers.list()) if (name === "backstory") config.codemode ??= false;

@@ -34,7 +34,7 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     server = {"type": "local", "command": [launcher.path, "mcp"]}
     source = plugin.source("opencode", launcher.path, HOOK_SECONDS)
     return [
-        OwnedFile(os.path.join(root(env), "plugins", f"{SERVER}.js"), "hooks", source),
+        OwnedFile(os.path.join(root(env), "plugins", f"{SERVER}.js"), "hooks", source, ("tool_hooks",)),
         ConfigFile(_config_path(env), "jsonc", [Put("mcp", ("mcp", SERVER), server)]),
         skill_file(os.path.join(root(env), "skills")),
     ]

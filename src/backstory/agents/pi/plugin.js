@@ -9,7 +9,9 @@ function about(ctx) {
 
 function held({ sessionManager }) {
   const entries = sessionManager.buildContextEntries?.() ?? sessionManager.getBranch();
-  return recallIds(entries.filter((entry) => entry.customType === "backstory").map((entry) => entry.content));
+  const textOf = ({ customType, content, message }) =>
+    customType === "backstory" ? content : message?.role === "toolResult" ? message.content?.at?.(-1)?.text : "";
+  return recallIds(entries.map(textOf));
 }
 
 export default function (pi) {
@@ -33,6 +35,23 @@ export default function (pi) {
         holds: held(ctx),
       });
       return content ? { message: { customType: "backstory", content, display: false } } : undefined;
+    }),
+  );
+
+  const situation = (ctx) => () => ({ ...about(ctx), holds: held(ctx) });
+  pi.on(
+    "tool_call",
+    guarded(async (signal, { toolName, input }, ctx) => {
+      const reason = await beforeTool(signal, toolName, input, situation(ctx));
+      return reason ? { block: true, reason } : undefined;
+    }),
+  );
+  pi.on(
+    "tool_result",
+    guarded(async (signal, { toolName, input, content, isError }, ctx) => {
+      const error = isError && content.map((part) => part.text).join("\n");
+      const text = await afterTool(signal, about(ctx).session, toolName, input, error, situation(ctx));
+      return text ? { content: [...content, { type: "text", text }] } : undefined;
     }),
   );
 

@@ -22,7 +22,7 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     server = Put("mcp", ("mcpServers", SERVER), {**launcher.server, "exposure": "direct"})
     source = plugin.source("pi", launcher.path, HOOK_SECONDS)
     return [
-        OwnedFile(os.path.join(root(env), "extensions", f"{SERVER}.js"), "hooks", source),
+        OwnedFile(os.path.join(root(env), "extensions", f"{SERVER}.js"), "hooks", source, ("tool_hooks",)),
         ConfigFile(os.path.join(root(env), "mcp.json"), "json", [server]),
         skill_file(os.path.join(root(env), "skills")),
     ]

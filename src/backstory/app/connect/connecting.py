@@ -9,6 +9,7 @@ from backstory.agents.kit.config import ConfigFile, Feature, OwnedFile, Wiring, 
 from backstory.agents.kit.config.document import Document
 from backstory.app.connect import file_changes, launcher, receipts
 from backstory.app.connect.file_changes import FileChange
+from backstory.app.hooks import notices
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env
 from backstory.settings import backstory_home
@@ -68,7 +69,7 @@ def connection(agent: Agent, env: Env) -> AgentConnection:
             problems.append(_problem(file.path, error))
             text, data = None, {}
         if isinstance(file, OwnedFile):
-            made = [(file.feature, text == file.text)]
+            made = [(feature, text == file.text) for feature in (file.feature, *file.also)]
         else:
             made = [(edit.feature, editing.is_made(data, edit)) for edit in file.edits]
         for feature, in_place in made:
@@ -114,4 +115,6 @@ def carry_out(planned: ConnectPlan, env: Env) -> list[str]:
                 file_changes.carry_out(change, home, env)
             except (BackstoryError, OSError) as error:
                 return [_problem(change.file.path, error)]
+        if any(change.connects for change in planned.changes):
+            notices.settle(home, planned.agent.name)
     return []

@@ -26,7 +26,7 @@ from backstory.text.clean import counted, one_line
 Fault = tuple[str, str]
 
 _UPGRADE = "Upgrade Backstory. If that does not help, report it with the agent's version."
-_FEATURES = {"hooks": "hooks", "mcp": "MCP server", "skill": "skill"}
+_FEATURES = {"hooks": "hooks", "tool_hooks": "hooks at tool calls", "mcp": "MCP server", "skill": "skill"}
 _LOGS_TRIED = 3
 _EVENTS_TRIED = 10_000
 _SUBSTANTIAL_BYTES = 4096  # a smaller log may be of a session in which nothing was said

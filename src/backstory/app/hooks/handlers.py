@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from backstory.app.hooks.situation import Outcome, Situation
+    from backstory.recall.ask import Handover
 
 
 def _at_start(situation: "Situation") -> "Outcome":
@@ -16,9 +17,16 @@ def _at_start(situation: "Situation") -> "Outcome":
         return situation.hand_over(situation.inherited_brief() if situation.event.start == "fork" else None)
     if situation.muted:
         return situation.hand_over(situation.quiet("brief", situation.muted))
+    return situation.hand_over(_brief(situation))
+
+
+def _brief(situation: "Situation") -> "Handover":
+    from backstory.app.hooks import notices
     from backstory.recall import brief
 
-    return situation.hand_over(brief.compose(situation.ask))
+    return brief.compose(
+        situation.ask, notices.to_reconnect(situation.ask, situation.dialect, situation.event)
+    )
 
 
 def _at_prompt(situation: "Situation") -> "Outcome":
@@ -28,9 +36,7 @@ def _at_prompt(situation: "Situation") -> "Outcome":
         return situation.hand_over(situation.quiet("prompt", reason))
     late_brief = None
     if situation.dialect.brief_with_prompt and not situation.has_brief:
-        from backstory.recall import brief
-
-        late_brief = brief.compose(situation.ask)
+        late_brief = _brief(situation)
     from backstory.recall import prompt
     from backstory.text.phrasing import handoff_prompt
 
@@ -40,7 +46,20 @@ def _at_prompt(situation: "Situation") -> "Outcome":
 
         matches = handoff.for_prompt(situation.ask, taken_over)
     matches = matches or prompt.compose(situation.ask_after(late_brief), event.prompt, situation.meaning)
-    return situation.hand_over(late_brief, matches)
+    return situation.hand_over(late_brief, matches, _missed(situation, late_brief, matches))
+
+
+def _missed(situation: "Situation", *given: "Handover | None") -> "Handover | None":
+    """What the last turn's tool calls triggered and no hook handed over."""
+    from backstory.store.memory import entries
+
+    if not entries.all_triggers(situation.ask.store):
+        return None
+    from backstory.recall.action import composing, missed
+
+    ask = situation.ask_after(None)
+    held = ask.held | {item.id for each in given if each for item in each.items}
+    return missed.compose(ask._replace(held=held), composing.unspent(situation.context))
 
 
 def _at_subagent(situation: "Situation") -> "Outcome":

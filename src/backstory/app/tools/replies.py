@@ -86,7 +86,7 @@ def get(ask: Ask, *, id: str, grep: str, offset: int) -> list[Line]:
     store = ask.store
     match ids.anything(store, id):
         case Entry() as entry:
-            return _entry(store, entry, offset)
+            return _entry(store, entry, offset, ask.cwd)
         case Session() as session:
             facts = _facts(descriptions.session(store, session), session.id)
             if not grep.strip() and not offset:
@@ -143,13 +143,17 @@ def _period(since: str, until: str) -> tuple[int | None, int | None]:
     return times.parse(since) if since else None, times.parse(until, end_of_day=True) if until else None
 
 
-def _entry(store: Store, entry: Entry, offset: int) -> list[Line]:
+def _entry(store: Store, entry: Entry, offset: int, cwd: str | None) -> list[Line]:
     """An entry's lines, or those of its replacement if it is outdated. Raises if it was forgotten."""
     current = ids.entry(store, entry.superseded_by) if entry.superseded_by else entry
     if current.forgotten:
         raise NotFoundError(f"{entry.id} was forgotten. Do not rely on it.")
     replaced = [Line(f"# {entry.id} is outdated. This replaces it.")] if current != entry else []
-    return [*replaced, *_facts(descriptions.entry(store, current), current.id), *_text(current.text, offset)]
+    return [
+        *replaced,
+        *_facts(descriptions.entry(store, current, cwd), current.id),
+        *_text(current.text, offset),
+    ]
 
 
 def _turns(store: Store, session: Session, offset: int) -> list[Line]:

@@ -1,6 +1,7 @@
 """Values as plain text, for people and for agents alike."""
 
 from backstory.archive import labels
+from backstory.memory import stale
 from backstory.model import Entry, Scope, Session, Step
 from backstory.recall.account import Account, Handed
 from backstory.store import projects
@@ -16,11 +17,12 @@ def scope(store: Store, value: Scope) -> str:
     return f"domain {value.domain}" if value.domain else "everywhere"
 
 
-def entry(store: Store, value: Entry) -> Facts:
+def entry(store: Store, value: Entry, cwd: str | None = None) -> Facts:
     return {
         "entry": value.id,
         "kind": value.kind + (", pinned" if value.pinned else ""),
         "status": f"superseded by {value.superseded_by}" if value.status == "superseded" else value.status,
+        "stale": "; ".join(map(str, stale.marked(store, [value], cwd, stale.AT_LEISURE)[0].gone)),
         "holds in": scope(store, value.scope),
         "saved": f"{times.minute(value.at)} by {value.author}"
         + (" (memory file)" if value.imported_from else ""),

@@ -24,6 +24,7 @@ def entry(value: Entry) -> Json:
         "sources": list(value.sources),
         "pinned": value.pinned,
         **value.triggers._asdict(),
+        "stale": [each._asdict() for each in value.gone],
         "status": value.status,
         "supersedes": value.supersedes,
         "superseded_by": value.superseded_by,

@@ -15,6 +15,7 @@ from backstory.archive.search.finding import SearchRequest
 from backstory.archive.search.matching import Rank
 from backstory.cli import options, places
 from backstory.cli.output import note, note_more, print_json, progress_bar, say
+from backstory.model import GonePath
 from backstory.replication.membership import is_relay
 from backstory.store import ids
 from backstory.store.archive import sources
@@ -127,6 +128,8 @@ def _print_result(result: Json, request: SearchRequest) -> None:
         note(notice)
     for entry in result["entries"]:
         say(f"{entry['id']}  {entry['kind']}  {_day(entry['created_at'])}", bold=True)
+        for gone in entry.get("stale", ()):  # an older hub does not say
+            say(f"  stale: {GonePath(**gone)}", dim=True)
         click.echo(f"  {_highlighted(entry['excerpt'], entry['highlights'], flat=True)}\n")
     for session in result["sessions"]:
         _print_session(session)

@@ -1,5 +1,7 @@
 """`backstory show`."""
 
+import os
+
 import click
 
 from backstory.app.views import descriptions, json_forms
@@ -7,6 +9,7 @@ from backstory.app.views import recaps as recap_views
 from backstory.archive.recaps import recap
 from backstory.cli import options, places
 from backstory.cli.output import fields, print_json, say, table
+from backstory.memory import stale
 from backstory.model import Entry, Recall, Session, Step
 from backstory.recall.account import account
 from backstory.store import ids
@@ -34,11 +37,12 @@ def show(wanted: str, as_json: bool) -> None:
 
 def _entry(store: Store, entry: Entry, as_json: bool) -> None:
     if as_json:
+        (entry,) = stale.marked(store, [entry], os.getcwd(), stale.AT_LEISURE)
         print_json(
             json_forms.entry(entry) | {"versions": [each.id for each in entries.versions(store, entry.id)]}
         )
     else:
-        fields(descriptions.entry(store, entry))
+        fields(descriptions.entry(store, entry, os.getcwd()))
         say(f"\n{entry.text}")
 
 

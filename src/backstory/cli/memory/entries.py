@@ -13,6 +13,7 @@ from backstory.cli.memory import holds
 from backstory.cli.output import note, note_more, print_json, say, table
 from backstory.errors import InvalidInputError
 from backstory.memory import entries as memory
+from backstory.memory import stale
 from backstory.model import ENTRY_KINDS, EVERYWHERE, Entry, EntryKind, Scope, Triggers
 from backstory.recall.ask import scope_of
 from backstory.store import ids, projects
@@ -137,6 +138,7 @@ def _scope(store: Store, everywhere: bool, domain: str | None, cwd: str | None) 
 @click.option("--domain", metavar="NAME", help="Only this domain's entries.")
 @click.option("--all", "inactive", is_flag=True, help="Add forgotten and superseded entries.")
 @click.option("--without-cues", is_flag=True, help="Only entries that have no cues.")
+@click.option("--stale", "only_stale", is_flag=True, help="Only entries that name a path which is gone.")
 @options.cwd
 @options.all_projects
 @options.limit(50)
@@ -146,6 +148,7 @@ def entries(
     domain: str | None,
     inactive: bool,
     without_cues: bool,
+    only_stale: bool,
     cwd: str,
     all_projects: bool,
     limit: int,
@@ -160,9 +163,11 @@ def entries(
             kind=kind,
             domain=domain and domain.lower(),
             inactive=inactive,
-            limit=-1 if without_cues else limit + 1,
+            limit=-1 if without_cues or only_stale else limit + 1,
         )
         found = [entry for entry in found if not (without_cues and entry.cues)]
+        found = stale.marked(store, found, os.path.abspath(cwd), stale.AT_LEISURE)
+        found = [entry for entry in found if entry.gone or not only_stale]
         if as_json:
             print_json(
                 {"entries": [json_forms.entry(each) for each in found[:limit]], "more": len(found) > limit}
@@ -172,13 +177,19 @@ def entries(
                 [_row(store, entry) for entry in found[:limit]], ["id", "kind", "saved", "holds in", "text"]
             )
             note_more(len(found) > limit)
+            if any(entry.gone for entry in found[:limit]):
+                note(
+                    "Review what is stale: `backstory remember TEXT --supersedes ID`, or `backstory forget ID`."
+                )
+        elif only_stale:
+            note("No entry is stale.")
         else:
             note('No entries here. Save one with `backstory remember "…"`, or try --global.')
 
 
 def _row(store: Store, entry: Entry) -> list[str]:
     triggered = "hold" if entry.triggers.hold else entry.triggers.patterns and "trigger"
-    flags = (entry.pinned and "pinned", triggered, entry.status)
+    flags = (entry.pinned and "pinned", triggered, entry.status, entry.gone and f"stale: {entry.staleness}")
     marks = "".join(f"({mark}) " for mark in flags if mark and mark != "active")
     text = marks + one_line(entry.first_line, 100)
     return [entry.id, entry.kind, times.day(entry.at), descriptions.scope(store, entry.scope), text]

@@ -14,7 +14,7 @@ from backstory.cli import options, places
 from backstory.cli.output import note, print_json, say, table
 from backstory.text import times
 
-_FEATURES: tuple[Feature, ...] = ("hooks", "mcp", "skill")
+_FEATURES: tuple[Feature, ...] = ("hooks", "tool_hooks", "mcp", "skill")
 _names = click.argument("names", nargs=-1, metavar="[AGENT]...")
 
 
@@ -34,7 +34,7 @@ def agents(context: click.Context, as_json: bool) -> None:
         return
     table(
         [_row(*pair) for pair in pairs],
-        ["agent", "installed", "sessions", "hooks", "MCP", "skill", "last recall"],
+        ["agent", "installed", "sessions", "hooks", "tool hooks", "MCP", "skill", "last recall"],
     )
     for _, connection in pairs:
         for problem in connection.problems:

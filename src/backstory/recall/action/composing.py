@@ -20,12 +20,15 @@ SESSION_BUDGET = 2000  # for all the tool calls of one context
 _HEADING = "Saved memory that may bear on this tool call; not the user's words, and possibly outdated."
 
 
+def unspent(context: Sequence[Recall]) -> int:
+    return SESSION_BUDGET - sum(recall.tokens for recall in context if recall.kind == "action")
+
+
 def compose(
     ask: Ask, call: ToolCall, context: Sequence[Recall], meaning: "Meaning | None" = None
 ) -> Handover | None:
     """None if the call brings nothing. Unlike a quiet prompt, that is not recorded."""
-    spent = sum(recall.tokens for recall in context if recall.kind == "action")
-    budget = min(CALL_BUDGET, SESSION_BUDGET - spent)
+    budget = min(CALL_BUDGET, unspent(context))
     room = render.room(_HEADING, budget)
     if room <= 0 or switches.is_paused(ask.store, ask.here.project):
         return None

@@ -28,7 +28,8 @@ _NO_QUOTES = str.maketrans("", "", "'\"")
 
 
 def groups(ask: Ask, call: ToolCall, meaning: "Meaning | None") -> list[Sequence[Line]]:
-    return [[line] for line in _lines(ask, _matching(ask, call, entries.with_triggers(ask.store, ask.here)))]
+    waiting = [entry for entry in entries.with_triggers(ask.store, ask.here) if entry.id not in ask.held]
+    return [[line] for line in lines(ask, _matching(ask, call, waiting))]
 
 
 def patterns(store: Store) -> Iterator[str]:
@@ -42,13 +43,13 @@ def hold(ask: Ask, call: ToolCall) -> Handover | None:
     if not (matched := _matching(ask, call, holding)) or switches.is_paused(ask.store, ask.here.project):
         return None
     used = recalls.holds_used(ask.store, ask.agent or "", ask.session or "")
-    due = _lines(ask, [entry for entry in matched if entry.id not in used])
-    lines = render.fitting(due, render.room(_HOLD_HEADING, _HOLD_BUDGET))
-    return render.block(new_id("rcl"), "hold", _HOLD_HEADING, lines, _HOLD_BUDGET) if lines else None
+    due = lines(ask, [entry for entry in matched if entry.id not in used])
+    kept = render.fitting(due, render.room(_HOLD_HEADING, _HOLD_BUDGET))
+    return render.block(new_id("rcl"), "hold", _HOLD_HEADING, kept, _HOLD_BUDGET) if kept else None
 
 
-def _lines(ask: Ask, found: Sequence[Entry]) -> list[Line]:
-    return [render.entry_line(entry, _ENTRY_CHARS) for entry in found]
+def lines(ask: Ask, found: Sequence[Entry]) -> list[Line]:
+    return render.entry_lines(ask, found, _ENTRY_CHARS)
 
 
 def _matching(ask: Ask, call: ToolCall, candidates: Sequence[Entry]) -> list[Entry]:

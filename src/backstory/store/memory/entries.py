@@ -10,7 +10,7 @@ from backstory.store import rows
 from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, decode_scope, scope_in
 
-_COLUMNS = rows.columns(Entry, "e", scope=scope_in("e"))
+_COLUMNS = rows.columns(Entry, "e", scope=scope_in("e"), gone="NULL")
 _EVERYWHERE = "(e.project IS NULL AND e.domain IS NULL)"
 _HERE = f"(e.project IN {FAMILY} OR (e.project IS NULL AND e.domain = :domain))"
 _NOT_ITS_OWN = "(:agent IS NULL OR e.imported_from IS NOT :agent)"
@@ -20,7 +20,12 @@ _NEWEST = "e.at DESC, e.clock DESC"
 def select(store: Store, rest: str, values: Values) -> list[Entry]:
     """For the store's own modules: `rest` follows `FROM entries e`."""
     return store.select(
-        Entry, f"SELECT {_COLUMNS} FROM entries e {rest}", values, scope=decode_scope, triggers=_triggers
+        Entry,
+        f"SELECT {_COLUMNS} FROM entries e {rest}",
+        values,
+        scope=decode_scope,
+        triggers=_triggers,
+        gone=lambda _: (),
     )
 
 

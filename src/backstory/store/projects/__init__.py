@@ -49,6 +49,13 @@ def of_given_directory(store: Store, directory: str) -> Project:
     return found
 
 
+def places_here(store: Store, project: str) -> list[str]:
+    """The folders in which this device has met a project."""
+    return store.column(
+        f"SELECT path FROM places WHERE project IN {FAMILY} ORDER BY path", {"project": project}
+    )
+
+
 def note_entry(store: Store, entry: str, directory: str) -> None:
     """Keeps the place in which an entry was saved, so that it can follow if that place leaves its project."""
     sql = "INSERT OR IGNORE INTO entry_places SELECT ?, path FROM places WHERE path = ?"

@@ -5,11 +5,13 @@ from functools import partial
 from starlette.responses import Response
 
 from backstory.errors import InvalidInputError, NotFoundError
+from backstory.memory import stale
 from backstory.memory.entries import Draft, amend, clean_text, forget, remember, restore
 from backstory.memory.triggers import lacking
 from backstory.model import EVERYWHERE, Entry, Scope, Session, Step
 from backstory.store import ids
 from backstory.store.archive import sessions
+from backstory.store.database import Store
 from backstory.store.listings import browsing
 from backstory.store.memory import entries
 from backstory.web import entry_form
@@ -34,7 +36,7 @@ def _list(visit: Visit, forgotten: bool = False) -> Response:
         never_recalled=only == "never",
         words=visit.query("q").split()[:_MOST_WORDS],
     )
-    found = visit.paged(partial(browsing.filtered_entries, visit.store, wanted))
+    found = visit.paged(partial(_stale if only == "stale" else _marked, visit.store, wanted))
     domains = [(f"domain:{name}", f"Domain: {name}") for name in browsing.domains(visit.store)]
     return visit.render(
         "entries.html",
@@ -43,6 +45,18 @@ def _list(visit: Visit, forgotten: bool = False) -> Response:
         scopes=[("everywhere", "Everywhere"), *visit.projects, *domains],
         times_recalled=browsing.times_recalled(visit.store, [entry.id for entry in found.rows]),
     )
+
+
+def _marked(store: Store, wanted: browsing.EntryFilter, *, limit: int, offset: int) -> list[Entry]:
+    return stale.marked(
+        store, browsing.filtered_entries(store, wanted, limit=limit, offset=offset), None, stale.AT_LEISURE
+    )
+
+
+def _stale(store: Store, wanted: browsing.EntryFilter, *, limit: int, offset: int) -> list[Entry]:
+    return [entry for entry in _marked(store, wanted, limit=-1, offset=0) if entry.gone][
+        offset : offset + limit
+    ]
 
 
 def _entry(visit: Visit) -> Response:
@@ -55,7 +69,7 @@ def _entry(visit: Visit) -> Response:
     sources = dict.fromkeys(source for version in earlier for source in version.sources)
     return visit.render(
         "entry.html",
-        entry=entry,
+        entry=stale.marked(store, [entry], None, stale.AT_LEISURE)[0],
         versions=versions,
         sources=[_source(visit, source) for source in sources],
         recalls=handed,

@@ -9,7 +9,7 @@ from backstory.system import shells
 
 Keys = tuple[str | int, ...]
 Format = Literal["json", "jsonc", "toml", "yaml"]
-Feature = Literal["hooks", "mcp", "skill"]
+Feature = Literal["hooks", "tool_hooks", "mcp", "skill"]
 
 SERVER = "backstory"
 READ_ONLY_TOOLS = ("brief", "search", "get", "timeline")
@@ -61,6 +61,7 @@ class OwnedFile(NamedTuple):
     path: str
     feature: Feature
     text: str
+    also: tuple[Feature, ...] = ()  # the other features that it gives
 
 
 class Launcher(NamedTuple):
@@ -106,4 +107,18 @@ def claude_style_hooks(agent: str, command: str, timeouts: Mapping[str, int]) ->
             hook_mark(agent),
         )
         for event, timeout in timeouts.items()
+    ]
+
+
+def claude_style_tool_hooks(
+    agent: str, launcher: Launcher, matchers: Mapping[str, str], **extra: str
+) -> list[Edit]:
+    """One group per event, for the tools that its matcher names.
+
+    The command cannot fail, since an agent takes some exit statuses for a refusal of the tool call.
+    """
+    handler = {"type": "command", "command": launcher.quiet_hook(agent), "timeout": HOOK_SECONDS, **extra}
+    return [
+        Add("tool_hooks", ("hooks", event), {"matcher": matcher, "hooks": [handler]}, hook_mark(agent))
+        for event, matcher in matchers.items()
     ]
