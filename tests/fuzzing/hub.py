@@ -245,6 +245,12 @@ class Fuzzer:
             self._ask(method, path, given.encode(), headers={"Origin": self.hub.url}, **options)
         self._ask("GET", "/" + quote(self._flip(b"sessions/codex/s1", 0)).lstrip("/"), headers={})
 
+    def list_on_a_device(self, user):
+        """What a device has taken in must not break its commands."""
+        env = {"BACKSTORY_HOME": self.devices[-1][0].home}
+        for command in ("search kiln", "sessions", "entries", "recalls", "suggestions", "worklog"):
+            user.run(*command.split(), "--global", "--limit", 50, env=env)
+
     def _sync(self):
         (writer, _), (reader, _) = self.devices
         draft = entries.Draft(f"Written after round {self.number}")

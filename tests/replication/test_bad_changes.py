@@ -31,6 +31,7 @@ BAD = {
         ENTRY | {"kind": "topic", "target": "top_bad", "body": {"project": "prj_1", "spec": "An okapi"}}
     ],
     "a step at no position": [SESSION, TURN | {"position": 0}],
+    "a time that is no date": [SESSION, TURN | {"at": (1 << 63) - 1}],
     "a bad session with a sound step": [SESSION | {"title": 7}, TURN],
 }
 

@@ -3,6 +3,7 @@
 import json
 import re
 
+import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -90,6 +91,31 @@ def test_what_is_not_known_is_still_erased(hub, way):
         redactions.redact(device.store, list(found))
     hub.settle()
     assert b"okapi" not in device.stored_bytes() + other.stored_bytes() + hub.logged()
+
+
+def test_the_pages_show_a_recall_and_a_suggestion_of_a_later_kind(start_hub):
+    hub, head = start_hub(), HEAD | {"at": 1000}
+    recall = {"type": "recall", "id": "rcl_1", **head, "kind": "later", "via": "hook", "agent": "codex"}
+    recall |= dict.fromkeys(("session", "project", "prompt_hash", "quiet"))
+    recall |= {"tokens": 1, "budget": 1, "resets": False, "inherits": [], "items": []}
+    body = {"gist": "g", "project": None, "domain": None, "reason": "later", "kind": "fact"}
+    body |= {"text": "Later words", "author": "codex"}
+    proposal = {
+        "type": "record",
+        "id": "rec_1",
+        **head,
+        "kind": "suggestion",
+        "target": "sug_1",
+        "body": body,
+    }
+    assert hub.send(
+        "exchange", hub.token("later"), {"device": DEVICE, "changes": [recall, proposal]}
+    ).is_success
+    with httpx2.Client(base_url=hub.url, trust_env=False) as client:
+        client.get(hub.user.run("hub", "link", hub.url).stdout.strip())
+        assert "/recalls/rcl_1" in client.get("/recalls").text
+        assert client.get("/recalls/rcl_1").is_success
+        assert "Later words" in client.get("/suggestions").text
 
 
 values = st.recursive(

@@ -140,6 +140,7 @@ def retry(store: Store, *, relay: bool) -> None:
         if relay:
             forget_positions(store)
         if (link := load(store)) and any(each.direction == "in" for each in aside):
+            set_aside.clear(store)  # what the log still holds of them is met again
             link.after = 0
             save(store, link)
 

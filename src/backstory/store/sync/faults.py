@@ -29,6 +29,8 @@ WITHOUT_SESSION = "It came without a sound session."
 _LAST_CLOCK = 1 << 61
 # Sums of these must fit into 64 bits.
 _MOST_TOKENS = 1 << 32
+# From 1970 to the last days of 9999. Other times cannot be shown as dates on every system.
+_TIMES = range(253_402_000_000_000)
 _UNREADABLE = (msgspec.DecodeError, RecursionError, UnicodeDecodeError)
 
 
@@ -64,6 +66,8 @@ def of(change: Change) -> str | None:
         return change.reason
     if change.clock > _LAST_CLOCK:
         return "Its clock is thousands of years ahead."
+    if (getattr(change, "at", 0) or getattr(change, "started_at", 0) or 0) not in _TIMES:
+        return "Its time is before 1970 or after 9999."
     if change.unknown and _is_too_deep(change.unknown):
         return f"It is nested more than {MAX_DEPTH} deep."
     if isinstance(change, RecallChange) and max(change.tokens, change.budget) > _MOST_TOKENS:

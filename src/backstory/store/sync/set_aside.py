@@ -84,6 +84,10 @@ def drop(store: Store, changes: Iterable[Change]) -> None:
         store.run_many("DELETE FROM set_aside WHERE id = ?", [(change.id,) for change in changes])
 
 
+def clear(store: Store) -> None:
+    store.run("DELETE FROM set_aside")
+
+
 def lacking_sessions(store: Store) -> set[str]:
     """The sessions that are not stored because they were set aside."""
     sql = """SELECT id FROM set_aside a WHERE queued IS NULL AND instr(id, '/') AND NOT EXISTS (
