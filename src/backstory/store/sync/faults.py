@@ -29,8 +29,8 @@ WITHOUT_SESSION = "It came without a sound session."
 _LAST_CLOCK = 1 << 61
 # Sums of these must fit into 64 bits.
 _MOST_TOKENS = 1 << 32
-# From 1970 to the last days of 9999. Other times cannot be shown as dates on every system.
-_TIMES = range(253_402_000_000_000)
+# From 1970 to the last day of 9999. Other times cannot be shown as dates on every system.
+_TIMES = range(253_402_214_400_000)
 _UNREADABLE = (msgspec.DecodeError, RecursionError, UnicodeDecodeError)
 
 
