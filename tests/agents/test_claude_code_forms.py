@@ -163,6 +163,16 @@ def test_an_sdk_session_is_attended_once_someone_answers_a_reply(user, entrypoin
         assert sessions.get(store, "claude-code", "s").kind == kind
 
 
+@pytest.mark.parametrize(
+    ("wrapper", "kind"),
+    [("ide_opened_file", "interactive"), ("ide_selection", "interactive"), ("system-reminder", "headless")],
+)
+def test_one_prompt_from_an_editor_shows_a_person(user, wrapper, kind):
+    ClaudeLog(user, "s", entrypoint="sdk-ts").talk(f"<{wrapper}>kiln.py</{wrapper}>Go", "Done")
+    with synced(user) as store:
+        assert sessions.get(store, "claude-code", "s").kind == kind
+
+
 def test_the_compaction_helper_is_no_session(user):
     log = ClaudeLog(user, "s").talk("Hello", "Hi")
     ClaudeLog(user, "s", agentId="acompact-1", isSidechain=True).ask("Hello", uuid="s-1").reply(

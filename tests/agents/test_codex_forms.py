@@ -140,14 +140,18 @@ def test_a_failure_is_marked_on_its_command_however_it_is_told(user):
 def test_what_was_imported_is_left_out_with_its_title(user):
     imported = [event("task_started", turn_id="external-import-turn-1"), *talk("Old", "Older")]
     log(
-        user, *imported, event("task_started", turn_id="019"), *talk("New"), ("compacted", {"message": "Old"})
+        user,
+        *imported,
+        event("task_started", turn_id="019"),
+        *talk("Add a trivet column"),
+        ("compacted", {"message": "Old"}),
     )
     write_lines(
         user.home / ".codex/external_agent_session_imports.json", {"records": [{"imported_thread_id": "s"}]}
     )
     write_lines(user.home / ".codex/session_index.jsonl", {"id": "s", "thread_name": "Old"})
-    assert turns(user) == [("user", "New"), ("marker", "Context compacted")]
-    assert user.json("show", "s")["title"] == "New"
+    assert turns(user) == [("user", "Add a trivet column"), ("marker", "Context compacted")]
+    assert user.json("show", "s")["title"] == "Add a trivet column"
 
 
 @pytest.mark.parametrize(

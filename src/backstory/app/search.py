@@ -18,7 +18,7 @@ from backstory.errors import BackstoryError, InvalidInputError
 from backstory.memory import stale
 from backstory.model import Env, Project, Session, Step
 from backstory.store import projects
-from backstory.store.archive import moves, sessions, sources, steps
+from backstory.store.archive import moves, sources, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
 from backstory.text.clean import one_line
@@ -95,8 +95,9 @@ def _path(typed: str, cwd: str | None) -> str:
 
 
 def _current_prompt(store: Store, asker: str | None) -> Step | None:
-    found = sessions.starting_with(store, asker, 1) if asker else []
-    return steps.last_prompt(store, found[0].number) if found and found[0].id == asker else None
+    """The latest prompt of the session that is searching, in whichever of its parts."""
+    prompts = (steps.last_prompt(store, each) for each in (moves.with_parts(store, asker) if asker else ()))
+    return max(filter(None, prompts), key=lambda prompt: prompt.at, default=None)
 
 
 def resume_command(session: Session) -> str | None:

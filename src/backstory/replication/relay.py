@@ -29,7 +29,7 @@ def deliveries(store: Store, pendings: Sequence[Pending]) -> Iterator[Delivery]:
             set_aside.add_queued(store, "session", f"{pending.agent}/{pending.session}", str(error))
             continue
         piece = Pending(pending.agent, pending.session, pending.at, pending.facts)
-        piece.rereading, piece.after = pending.rereading, pending.after
+        piece.rereading, piece.after, piece.former_ids = pending.rereading, pending.after, pending.former_ids
         delivery.sessions.append(piece)
         for step in pending.steps.values():
             if count >= PARCEL_CHANGES or chars >= PARCEL_CHARS:
@@ -40,7 +40,7 @@ def deliveries(store: Store, pendings: Sequence[Pending]) -> Iterator[Delivery]:
             count, chars = count + 1, chars + len(step.text) + len(step.paths or "")
         # These speak of any of the session's steps, so they go with the last.
         piece.failures, piece.rewinds, piece.standing = pending.failures, pending.rewinds, pending.standing
-        piece.disowned = pending.disowned
+        piece.disowned, piece.imported, piece.origin = pending.disowned, pending.imported, pending.origin
     if delivery.sessions:
         yield delivery
 

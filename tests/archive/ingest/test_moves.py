@@ -6,9 +6,12 @@ import pytest
 from support import opencode_store
 from support.claude_log import ClaudeLog
 
-from backstory.app.search import resume_command
+from backstory.agents.kit.events import Moved, Restated, Rewound, Said, SessionInfo
+from backstory.app.search import resume_command, search
 from backstory.app.sync import reading
 from backstory.archive.ingest import pending
+from backstory.archive.ingest.batch import Batch
+from backstory.archive.search.finding import SearchRequest
 from backstory.store import projects
 from backstory.store.archive import sessions, sources, steps
 from backstory.store.erasure import purges
@@ -97,6 +100,42 @@ def test_a_purge_takes_a_projects_part_or_the_whole_session(user, laptop, folder
     reading.sync(laptop.store, user.env)
     assert laptop.store.column("SELECT text FROM steps ORDER BY number") == left
     assert laptop.store.value("SELECT count(*) FROM checkouts") == (2 if purged is None else 1)
+
+
+def store_events(store, *events):
+    batch = Batch(store)
+    for event in events:
+        batch.add("copilot", event, 1)
+    batch.commit()
+
+
+@pytest.mark.parametrize(
+    ("taking", "left"),
+    [
+        (Restated("s1", frozenset("ad")), ["a", "d"]),
+        (Rewound("s1", "b", "f"), ["a", ""]),
+        (Rewound("s1", "d", "e"), ["ab", "cf"]),
+        (Rewound("s1", "e", "f"), ["ab", "cd"]),
+    ],
+)
+def test_what_is_taken_back_goes_from_every_part_on_every_device(hub, laptop, folders, taking, left):
+    desktop, events = hub.replica("desktop"), [SessionInfo("s1", cwd=str(folders[0]))]
+    for at, (folder, text) in enumerate(zip((0, 0, 1, 1, 0, 1), "abcdef", strict=True), 1):
+        events += [Moved("s1", str(folders[folder])), Said("s1", text, "user", text, at)]
+    store_events(laptop.store, *events)
+    hub.settle()
+    store_events(laptop.store, taking)
+    hub.settle()
+    for each in (laptop, desktop):
+        assert ["".join(map("".join, said_in(each.store, folder))) for folder in folders] == left
+
+
+def test_a_session_that_moved_does_not_find_its_own_question(user, laptop, folders):
+    ClaudeLog(user, "s1", folders[0]).talk("Hello", "Hi").ask("Where is the saggar?", cwd=str(folders[1]))
+    found = [
+        search(laptop.store, user.env, SearchRequest("saggar", asker=each)).found for each in ("s1", "s2")
+    ]
+    assert [len(each.sessions) for each in found] == [0, 1]
 
 
 def test_a_hook_follows_the_move(user, folders):

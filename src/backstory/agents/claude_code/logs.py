@@ -22,6 +22,7 @@ from backstory.agents.kit.events import (
     Event,
     Injected,
     Moved,
+    Rekeyed,
     Rewound,
     Said,
     SessionInfo,
@@ -130,7 +131,9 @@ def _watched(events: Iterable[Event], record: Record, thread: Session) -> Iterat
         if thread.host and isinstance(event, Said) and event.role == "user":
             # Scripts go on with `claude -p --resume` after a pause too.
             paused = thread.host != "sdk-cli" and 0 < thread.replied_at <= (event.at or 0) - HUMAN_PAUSE
-            if paused or event.form in ("answer", "rejection") or kind_of(record.origin) == "human":
+            content = record.message.content if isinstance(record.message, Message) else None
+            typed = kind_of(record.origin) == "human" or prompts.is_from_an_editor(text_in(content))
+            if paused or typed or event.form in ("answer", "rejection"):
                 thread.host = None
                 yield SessionInfo(thread.session, kind="interactive")
 
@@ -146,7 +149,9 @@ def _reply(
             yield thread.said(record.uuid, "assistant", text, at)
     for block in content if isinstance(content, list) else ():
         if block.type == "tool_use":
-            yield tools.call(record, block, thread, at)
+            yield (step := tools.call(record, block, thread, at))
+            if step.key != block.id:
+                yield Rekeyed(thread.session, step.key, block.id)
 
 
 def _user(

@@ -30,6 +30,11 @@ def unwrapped(text: str) -> str:
     return (_WRAPPERS.sub("", text) if "<" in text else text).strip()
 
 
+def is_from_an_editor(text: str) -> bool:
+    """Whether a prompt came with the file that a person has open, or with their selection in it."""
+    return any(found[1] in ("ide_opened_file", "ide_selection") for found in _WRAPPERS.finditer(text))
+
+
 def of_record(record: Record, text: str, thread: Session, at: int | None) -> Iterator[Said]:
     """The turns in a record of the type `user`."""
     origin = kind_of(record.origin)

@@ -8,7 +8,7 @@ from backstory.agents.claude_code.prompts import unwrapped
 from backstory.agents.claude_code.records import Block, Call, Record, Session
 from backstory.agents.kit import commits
 from backstory.agents.kit.actions import did, is_own_tool
-from backstory.agents.kit.events import REFUSED, Did, Event, Failed, Injected
+from backstory.agents.kit.events import REFUSED, Did, Event, Failed, Injected, Said
 from backstory.agents.kit.jsonl import loose, text_of
 from backstory.agents.kit.thread import note_open
 
@@ -30,7 +30,7 @@ _TASK_NAME = re.compile(r"<(task-id|shell-id|tool-use-id)>([^<]*)<")
 _TAG = re.compile(r"<(\w+)>[^<\n]*</\1>|</?(?:output|stdout|stderr)>")
 
 
-def call(record: Record, block: Block, thread: Session, at: int | None) -> Event:
+def call(record: Record, block: Block, thread: Session, at: int | None) -> Did | Said:
     # A record's id is unique, and the same in a fork's copy.
     key = f"{record.uuid}/{block.id}" if _NUMBERED.fullmatch(block.id) else block.id
     arguments = loose(block.input)

@@ -3,12 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.agents.codex import TITLES, messages, rollouts, tools
+from backstory.agents.codex import TITLES, imports, messages, rollouts, tools
 from backstory.agents.codex.hooks import session_kind
 from backstory.agents.codex.records import IGNORED, HistoryBase, Item, Payload, Record, State, Title
 from backstory.agents.kit.arguments import command_line
@@ -27,7 +25,6 @@ from backstory.agents.kit.jsonl import Format, loose, text_of
 
 _CWD = re.compile(r"<cwd>([^<]*)</cwd>")
 _ENCRYPTED = "A message from another agent is encrypted and cannot be read"
-_IMPORTS = "external_agent_session_imports.json"
 
 
 def _handle(record: Record, state: State, path: str) -> Iterable[Event]:
@@ -37,7 +34,9 @@ def _handle(record: Record, state: State, path: str) -> Iterable[Event]:
     if record.type == "session_meta":
         return _meta(record, payload, state, path)
     if payload.type == "task_started" and payload.turn_id:
-        imported = payload.turn_id.startswith(messages.IMPORTED_TASK)
+        imported = payload.turn_id.startswith(imports.TASK)
+        if imported and not state.imported and path:
+            state.origin = imports.origin(_home_of(path), state.session)
         state.imported |= imported
         # Ids sort by time, so a task that is older than the fork was copied into it.
         state.copying = state.copying and (imported or payload.turn_id < state.session)
@@ -90,10 +89,13 @@ def _meta(record: Record, meta: Payload, state: State, path: str) -> Iterator[Ev
         yield from _abandoned(path, meta.id, meta.history_base)
 
 
+def _home_of(log: str) -> str:
+    return re.split(r"[\\/](?:archived_sessions|sessions[\\/]\d{4}[\\/]\d\d[\\/]\d\d)[\\/][^\\/]*$", log)[0]
+
+
 def _abandoned(path: str, session: str, base: HistoryBase) -> Iterator[Event]:
     """A rewind starts a new file. It takes back the end of its base, and every file between the two."""
-    home = re.split(r"[\\/](?:archived_sessions|sessions[\\/]\d{4}[\\/]\d\d[\\/]\d\d)[\\/][^\\/]*$", path)[0]
-    names = {each.path: os.path.basename(each.path) for each in rollouts(home)}
+    names = {each.path: os.path.basename(each.path) for each in rollouts(_home_of(path))}
     earlier = [each for each, name in names.items() if session in name and name < os.path.basename(path)]
     start = next((i for i, each in enumerate(earlier) if f"{base.thread_id}.jsonl" in names[each]), None)
     keys: list[str] = []
@@ -117,7 +119,7 @@ def _event(record: Record, event: Payload, state: State) -> Iterable[Event]:
     if event.type == "item_completed":
         return _item(event.item, state, at) if event.item else ()
     if event.type == "agent_message":
-        return (messages.reply(state, text_of(loose(event.message)), at),)
+        return messages.reply(state, text_of(loose(event.message)), at)
     if event.type == "user_message":
         return messages.prompt(state, text_of(loose(event.message)), at)
     if event.type in tools.ENDS:
@@ -142,11 +144,11 @@ def _shell(command: object, state: State, at: int | None) -> Iterator[Event]:
 
 def _item(item: Item, state: State, at: int | None) -> Iterable[Event]:
     if item.type == "AgentMessage":
-        return (messages.reply(state, text_of(loose(item.content)), at),)
+        return messages.reply(state, text_of(loose(item.content)), at)
     if item.type == "UserMessage":
         return messages.prompt(state, text_of(loose(item.content)), at)
     if item.type == "Plan":
-        return (messages.reply(state, item.text, at, "plan"),) if item.text else ()
+        return messages.reply(state, item.text, at, "plan") if item.text else ()
     if item.source == "user_shell":
         return _shell(item.command, state, at)
     if item.type in tools.ITEMS:
@@ -185,7 +187,7 @@ def _bare(record: Record, state: State, path: str) -> Iterator[Event]:
         elif record.role == "user":
             yield from messages.prompt(state, text, at)
         elif record.role == "assistant":
-            yield messages.reply(state, text, at)
+            yield from messages.reply(state, text, at)
     elif state.session and record.type:
         yield from _response(record, record, state, path)
 
@@ -195,10 +197,7 @@ class _Titles(Struct):
 
 
 def _read_titles(path: str, cursor: bytes | None) -> Iterator[Event]:
-    imported: set[str] = set()
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        ledger = loose(Path(path).with_name(_IMPORTS).read_text(encoding="utf-8-sig"))
-        imported = {each["imported_thread_id"] for each in ledger["records"]}
+    imported = imports.ledger(os.path.dirname(path))
 
     def handle(title: Title, state: _Titles, _: str) -> Iterator[Event]:
         if title.id in imported and title.id not in state.imported:

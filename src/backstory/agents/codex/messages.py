@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from backstory.agents.codex import imports
 from backstory.agents.codex.hooks import MACHINE_PREFIXES, NOTE_PREFIXES, typed_words
 from backstory.agents.codex.records import Payload, State
 from backstory.agents.kit import turns
-from backstory.agents.kit.events import COMPACTED, Disowned, Event, SessionInfo
+from backstory.agents.kit.events import COMPACTED, Disowned, Event, Imported, SessionInfo
 from backstory.agents.kit.jsonl import loose, text_of
 from backstory.agents.kit.thread import HUMAN_PAUSE
-
-IMPORTED_TASK = "external-import-turn-"
 
 _PLAN = re.compile(
     r"A previous agent produced the plan below.*?\n\s*\n|PLEASE IMPLEMENT THIS PLAN:", re.DOTALL
@@ -28,19 +27,34 @@ def _next_key(state: State) -> str:
     return f"{state.session}/{state.task}/{state.spoken}"
 
 
-def reply(state: State, text: str, at: int | None, form: Literal["plan"] | None = None) -> Event:
+def reply(state: State, text: str, at: int | None, form: Literal["plan"] | None = None) -> Iterator[Event]:
     key = _next_key(state)
-    if state.task.startswith(IMPORTED_TASK):
-        return Disowned(state.session, key)
-    state.replied_at = at or 0
-    return state.said(key, "assistant", text, at, form)
+    if state.task.startswith(imports.TASK):
+        yield from _imported(state, key, "assistant", text, at)
+    else:
+        state.replied_at = at or 0
+        yield state.said(key, "assistant", text, at, form)
+
+
+def _imported(
+    state: State, key: str, role: Literal["user", "assistant"], text: str, at: int | None
+) -> Iterator[Event]:
+    """A turn that was copied from Claude Code. It counts only where Claude Code's own log is lost."""
+    if state.origin and state.origin.is_lost and text != imports.END:
+        yield state.said(key, role, text, at)
+    else:
+        yield Disowned(state.session, key)
+    if state.origin:
+        yield Imported(state.session, key, state.origin.session, state.origin.log)
 
 
 def prompt(state: State, text: str, at: int | None) -> Iterator[Event]:
     key, text = _next_key(state), text.strip()
     state.prompts = [*state.prompts[-1000:], key]  # as far back as a rollback is followed
-    if state.guardian or state.task.startswith(IMPORTED_TASK):
+    if state.guardian:
         yield Disowned(state.session, key)
+    elif state.task.startswith(imports.TASK):
+        yield from _imported(state, key, "user", text, at)
     elif text.startswith(MACHINE_PREFIXES):
         return
     elif text.startswith(NOTE_PREFIXES):

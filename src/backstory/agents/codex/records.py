@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct, field
 
+from backstory.agents.codex.imports import Origin
 from backstory.agents.kit.thread import Thread
 
 # Known, and of no use. Any other type is counted in `status`.
@@ -124,6 +125,7 @@ class State(Thread, dict=True):
     shell_ended: bool = False  # the message about such a command is still to come
     goal: str = ""  # the key of the latest
     imported: bool = False  # it began as a copy of another agent's session
+    origin: Origin | None = None
     guardian: bool = False  # it judges another thread's calls, and its prompts are that thread's transcript
     hosted: bool = False  # an SDK runs it, and no person has shown yet
     replied_at: int = 0

@@ -58,6 +58,23 @@ class Disowned(NamedTuple):
     key: str
 
 
+class Rekeyed(NamedTuple):
+    """The turn or action just given had the key `former` in an earlier reader. If stored, it keeps that id."""
+
+    session: str
+    key: str
+    former: str
+
+
+class Imported(NamedTuple):
+    """The turn with this key is a copy from another agent's session. It is left out if the archive knows that one."""
+
+    session: str
+    key: str
+    origin: str  # as `agent/id`
+    log: str  # the origin's
+
+
 class Did(NamedTuple):
     """An action; `actions.did` makes one from a tool call."""
 
@@ -129,6 +146,8 @@ Event = (
     | Moved
     | Said
     | Disowned
+    | Rekeyed
+    | Imported
     | Did
     | Failed
     | Injected

@@ -1,27 +1,27 @@
 """Storing what was read, many sessions in one short transaction."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from itertools import chain
 
 from msgspec.structs import replace
 
 from backstory.agents.kit.events import Event
-from backstory.archive.ingest.cleaning import step_id
+from backstory.archive.ingest import revising
 from backstory.archive.ingest.moving import Router
 from backstory.archive.ingest.pending import Collector, Pending
 from backstory.store import projects, recalls
 from backstory.store.archive import (
+    imported,
     merging,
     moves,
-    rewrites,
     search_index,
     sessions,
     sources,
-    step_writing,
     summaries,
 )
 from backstory.store.database import Store
+from backstory.store.erasure import purges
 from backstory.store.erasure.guard import Guard
 
 __all__ = ["Batch", "Pending", "Save", "save"]
@@ -35,7 +35,7 @@ Save = Callable[[Store, Sequence[Pending]], set[int]]
 
 
 def save(store: Store, batch: Sequence[Pending]) -> set[int]:
-    with store.writing(), search_index.deferred(store):
+    with store.writing(), search_index.deferred(store), summaries.counting_once(store):
         clock, guard = store.tick(), Guard(store)
         saved = [
             (_save(store, pending, guard, clock), pending)
@@ -43,9 +43,12 @@ def save(store: Store, batch: Sequence[Pending]) -> set[int]:
             if not guard.is_purged(f"{pending.agent}/{pending.session}")
         ]
         # This reads a whole session, so it is done once however often the session was rewound.
-        for number in {number for number, each in saved if each.rewinds or each.standing is not None}:
+        rewound = (numbers for numbers, each in saved if each.rewinds or each.standing is not None)
+        for number in set(chain.from_iterable(rewound)):
             summaries.summarise(store, number)
-        return {number for number, _ in saved}
+    if guard.purged(each.origin for each in batch if each.origin):
+        purges.settle(store)  # for copies of it that an earlier reader stored
+    return {number for numbers, _ in saved for number in numbers}
 
 
 def _told_apart(store: Store, pending: Pending) -> Pending:
@@ -54,8 +57,9 @@ def _told_apart(store: Store, pending: Pending) -> Pending:
     return pending
 
 
-def _save(store: Store, pending: Pending, guard: Guard, clock: int) -> int:
-    agent = pending.agent
+def _save(store: Store, pending: Pending, guard: Guard, clock: int) -> set[int]:
+    """Returns the numbers of the session, and of its other parts if something was taken back."""
+    agent, pending = pending.agent, revising.under_former_ids(store, pending, guard)
     name = f"{agent}/{pending.session}"
     facts, read = guard.without_copies(
         name, pending.facts, list(pending.steps.values()), from_top=pending.rereading
@@ -66,32 +70,13 @@ def _save(store: Store, pending: Pending, guard: Guard, clock: int) -> int:
         store, number, new, clock, rereading=pending.rereading, after=pending.after, allow=guard.steps
     )
     merging.disown(store, number, pending.disowned, clock)
-    _revise(store, number, pending, renamed, guard, clock)
+    if pending.origin:
+        imported.note(store, number, pending.imported, pending.origin)
+    revising.mark_failures(store, number, pending, renamed, guard, clock)
     recalls.claim(
         store, (step.text for step in new if step.role == "recall"), agent, moves.whole_id(pending.session)
     )
-    return number
-
-
-def _revise(
-    store: Store, session: int, pending: Pending, renamed: Mapping[str, str], guard: Guard, clock: int
-) -> None:
-    """Marks the steps that failed or were taken back. An id means the text that the log now has under it."""
-    keys = [*(pending.standing or ()), *(key for each in pending.rewinds for key in (each.first, each.last))]
-    ids = {key: (step_id("trn", pending.agent, key), step_id("act", pending.agent, key)) for key in keys}
-    named = [*chain(*ids.values()), *(step for step, _ in pending.failures)]
-    now = rewrites.latest(store, session, (each for each in named if each not in pending.steps)) | dict(
-        renamed
-    )
-    ids = {key: (now.get(turn, turn), now.get(action, action)) for key, (turn, action) in ids.items()}
-    failures = [(now.get(step, step), line) for step, line in pending.failures]
-    redacted = guard.redactions(step for step, _ in failures)
-    for step, line in failures:
-        step_writing.mark_failed(store, step, line, clock, anew=pending.rereading and step not in redacted)
-    for rewound in pending.rewinds:
-        step_writing.rewind(store, session, ids[rewound.first], ids[rewound.last], clock)
-    if pending.standing is not None:
-        step_writing.restate(store, session, {each for key in pending.standing for each in ids[key]}, clock)
+    return {number} | revising.take_back(store, number, pending, renamed, clock)
 
 
 class Batch:

@@ -58,6 +58,10 @@ class Router:
         if not Guard(self._store).is_purged(f"{pending.agent}/{part}"):
             placed = {"project": projects.of_directory(self._store, directory).id} if directory else {}
             yield replace(pending, session=part, facts={**facts, **placed})
+        elif pending.rewinds or pending.standing is not None:
+            yield Pending(
+                pending.agent, pending.session, pending.at, rewinds=pending.rewinds, standing=pending.standing
+            )
 
     def save(self) -> None:
         """Stores where the sessions are now. It belongs in the transaction that stores how far their logs were read."""

@@ -10,8 +10,10 @@ from backstory.agents.kit.events import (
     Disowned,
     Event,
     Failed,
+    Imported,
     Injected,
     Moved,
+    Rekeyed,
     Restated,
     Rewound,
     Said,
@@ -40,6 +42,10 @@ class Pending(Struct):
     after: str | None = None  # the step that the log has before these
     disowned: list[str] = []  # ids that an earlier reader may have stored as turns
     directory: str | None = None  # where these steps happened, if the log says; it decides the session's part
+    imported: list[str] = []  # ids of the turns that were copied from `origin`
+    origin: str | None = None  # another agent's session, as `agent/id`
+    origin_log: str | None = None  # its path, until the sieve has looked it up
+    former_ids: dict[str, str] = {}  # for steps that an earlier reader gave other ids
 
 
 class Collector:
@@ -72,11 +78,9 @@ class Collector:
             self._add(pending, event.at, step, "action", action_text(event.text), label, paths)
         elif isinstance(event, Said):
             self._add_turn(agent, event, file_time)
-        elif isinstance(event, Disowned):
+        elif isinstance(event, Disowned | Rekeyed):
             if self._rereading:
-                self._pending(agent, event.session, file_time).disowned.append(
-                    step_id("trn", agent, event.key)
-                )
+                self._correct(self._pending(agent, event.session, file_time), agent, event)
         elif isinstance(event, Injected):
             self._add_recalls(agent, event, file_time)
         elif isinstance(event, Failed):
@@ -93,6 +97,19 @@ class Collector:
             self._sessions[agent, event.session] = Pending(agent, pending.session, pending.at)
         elif isinstance(event, Restated):
             self._pending(agent, event.session, file_time).standing = event.keys
+        elif isinstance(event, Imported):
+            pending = self._pending(agent, event.session, file_time)
+            pending.imported.append(step_id("trn", agent, event.key))
+            pending.origin, pending.origin_log = printable(event.origin[:200]), printable(event.log)
+
+    def _correct(self, pending: Pending, agent: str, event: Disowned | Rekeyed) -> None:
+        """Notes what an earlier reader may have stored differently."""
+        if isinstance(event, Disowned):
+            pending.disowned.append(step_id("trn", agent, event.key))
+            return
+        for prefix in ("trn", "act"):
+            if (step := step_id(prefix, agent, event.key)) in pending.steps:
+                pending.former_ids[step] = step_id(prefix, agent, event.former)
 
     def _move(self, agent: str, event: Moved, file_time: int) -> None:
         pending, directory = self._pending(agent, event.session, file_time), printable(event.cwd[:4096])

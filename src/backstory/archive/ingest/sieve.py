@@ -1,4 +1,7 @@
-"""Dropping, before anything is stored, the sessions that ran in excluded directories or were purged."""
+"""Dropping, before anything is stored, the sessions that ran in excluded directories or were purged.
+
+So are the turns that one agent imported from a session that the archive knows.
+"""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -6,7 +9,7 @@ from functools import cache, partial
 from backstory.agents import exclusions
 from backstory.archive.ingest.pending import Pending
 from backstory.settings import Settings
-from backstory.store.archive import left_out, sessions
+from backstory.store.archive import left_out, sessions, sources
 from backstory.store.database import Store
 from backstory.store.erasure.guard import Guard
 from backstory.text.secrets import custom_patterns
@@ -22,10 +25,28 @@ class Sieve:
         self._excludes = bool(settings.exclude_directories)
         self._rule_for = cache(partial(exclusions.rule_for, settings))
         self._guard = Guard(store)
+        self._excluded_agents = exclusions.agents(settings)
+        self._seen: set[str] = set()  # sessions of this sync, which may not be stored yet
 
     def kept(self, read: Sequence[Pending], path: str) -> list[Pending]:
         """Of what was read from the source at `path`."""
+        for each in read:
+            self._seen.add(f"{each.agent}/{each.session}")
+            if each.origin and self._knows(each.origin, each.origin_log or ""):
+                copies = [step for step in each.imported if each.steps.pop(step, None)]
+                each.disowned += copies
+            each.origin_log = None
         return [each for each in read if self._keeps(each, path)]
+
+    def _knows(self, session: str, log: str) -> bool:
+        """Whether a session was ever read, or is kept out on purpose. A relay has only its log's path to go by."""
+        return bool(
+            session in self._seen
+            or session.partition("/")[0] in self._excluded_agents
+            or sources.get(self._store, log)
+            or sessions.number_of(self._store, session)
+            or self._guard.is_purged(session)
+        )
 
     def _keeps(self, pending: Pending, path: str) -> bool:
         name = f"{pending.agent}/{pending.session}"

@@ -24,6 +24,14 @@ def parts(store: Store, name: str) -> list[str]:
     return store.column(sql, (agent, session)) if session else []
 
 
+def with_parts(store: Store, session: str, agent: str | None = None) -> list[int]:
+    """The numbers of a session and of its parts, given the id of any of them."""
+    sql = """SELECT number FROM sessions WHERE id = ?1 AND agent = coalesce(?2, agent) UNION ALL
+             SELECT number FROM sessions INDEXED BY parts_by_whole
+             WHERE substr(id, 10) = ?1 AND substr(id, 9, 1) = '~' AND agent = coalesce(?2, agent)"""
+    return store.column(sql, (whole_id(session), agent))
+
+
 def current_parts(store: Store) -> dict[str, str]:
     """The part that each session's next lines belong to, for those that are away from where they began."""
     return dict(store.rows("SELECT session, part FROM session_moves WHERE part IS NOT NULL"))

@@ -1,5 +1,6 @@
 """Inserting, changing and removing steps, together with their words in the index and the counts of terms."""
 
+import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -74,20 +75,35 @@ def mark_failed(store: Store, step: str, line: str, clock: int, *, anew: bool = 
         search_index.refresh(store, number, number)
 
 
-def rewind(store: Store, session: int, first: tuple[str, str], last: tuple[str, str], clock: int) -> None:
-    """Marks a run of steps as taken back. Each end is given by the ids it would have as a turn and as an action."""
-    low, high = span(session)
-    where = "SELECT number FROM steps WHERE id IN (?, ?) AND +number BETWEEN ? AND ?"
-    if end := store.value(where, (*last, low, high)):
-        # A first step that lies in the session's origin takes back all that the fork had added.
-        start = store.value(where, (*first, low, high)) or low
-        # Recalls right after it go too, unless this is a second reading: by now those may belong to a later turn.
-        if not store.value("SELECT rewound FROM steps WHERE number = ?", (end,)):
-            following = (
-                "SELECT number FROM steps WHERE number > ? AND number <= ? AND role != 'recall' LIMIT 1"
-            )
-            end = (store.value(following, (end, high)) or end + 1) - 1
-        _set_rewound(store, start, end, True, clock)
+def rewind(
+    store: Store, parts: Sequence[int], first: tuple[str, str], last: tuple[str, str], clock: int
+) -> None:
+    """Marks a run of steps as taken back, in a session and its parts.
+
+    Each end is given by the ids it would have as a turn and as an action.
+    """
+    sql = "SELECT number, at FROM steps WHERE id IN (?, ?) AND session IN (SELECT value FROM json_each(?))"
+    starts, ends = (store.rows(sql, (*ids, json.dumps(parts))) for ids in (first, last))
+    if not ends:
+        return
+    end, until = ends[0]
+    # A first step that lies in the session's origin takes back all that the fork had added.
+    start, since = starts[0] if starts else (span(session_of(end))[0], until)
+    for part in parts if starts else [session_of(end)]:
+        # Positions do not order the steps of different parts, so times do.
+        sql = "SELECT min(number), max(number) FROM steps WHERE number BETWEEN ? AND ? AND at BETWEEN ? AND ?"
+        low, high = store.rows(sql, (*span(part), since, until))[0] if parts[1:] else (None, None)
+        low, high = start if session_of(start) == part else low, end if session_of(end) == part else high
+        if low and high:
+            _set_rewound(store, low, _with_recalls(store, high), True, clock)
+
+
+def _with_recalls(store: Store, end: int) -> int:
+    """Recalls right after a run go too, unless this is a second reading: by now those may belong to a later turn."""
+    if store.value("SELECT rewound FROM steps WHERE number = ?", (end,)):
+        return end
+    sql = "SELECT number FROM steps WHERE number > ? AND number <= ? AND role != 'recall' LIMIT 1"
+    return int(store.value(sql, (end, span(session_of(end))[1])) or end + 1) - 1
 
 
 def restate(store: Store, session: int, standing: Collection[str], clock: int) -> None:

@@ -140,3 +140,9 @@ def prompt_counts(store: Store, wanted: Iterable[str]) -> tuple[dict[str, int], 
     sql = "SELECT term, prompts FROM prompt_terms WHERE term IN (SELECT value FROM json_each(?))"
     counts: dict[str, int] = dict(store.rows(sql, (json.dumps(["", *wanted]),)))
     return counts, counts.pop("", 0)
+
+
+def times(store: Store, ids: Sequence[str]) -> dict[str, int]:
+    """The time of each of these steps that is stored."""
+    sql = "SELECT s.id, at FROM json_each(?) j CROSS JOIN steps s ON s.id = j.value"
+    return dict(store.rows(sql, (json.dumps(ids),)))

@@ -18,6 +18,7 @@ _COUNTED_PROMPT_CHARS = 1200
 
 
 _waiting: dict[Store, set[int]] = {}
+_uncounted: dict[Store, Counter[str]] = {}
 
 
 @contextmanager
@@ -83,6 +84,17 @@ def _opening(store: Store, session: int) -> str | None:
     return (goal.title(found[1]) or None) if found else None
 
 
+@contextmanager
+def counting_once(store: Store) -> Iterator[None]:
+    """Writes the counts of new prompts at the end, since sessions share most of their terms."""
+    counts = _uncounted[store] = Counter()
+    try:
+        yield
+        _add_counts(store, counts, 1)
+    finally:
+        del _uncounted[store]
+
+
 def recount_prompts(store: Store) -> None:
     """Counts all prompts afresh, so that no word of an erased one stays behind."""
     store.run("DELETE FROM prompt_terms")
@@ -104,11 +116,21 @@ def count_prompts(store: Store, session: int, prompts: Iterable[str], sign: int)
               FROM sessions s WHERE number = ?"""
     if not (prompts := list(prompts)) or store.value(sql, (session,)):
         return
-    counts: Counter[str] = Counter()
+    waiting = _uncounted.get(store)
+    counts: Counter[str] = Counter() if waiting is None or sign < 0 else waiting
     for prompt in prompts:
         words = set(prompt[:_COUNTED_PROMPT_CHARS].split())
         found = [_known_terms(each) if len(each) <= _KNOWN_CHARS else terms(each) for each in words]
         counts.update({""}.union(*found))
+    if counts is waiting:
+        return
+    if waiting:  # or a term could be taken off before it was counted
+        _add_counts(store, waiting, 1)
+        waiting.clear()
+    _add_counts(store, counts, sign)
+
+
+def _add_counts(store: Store, counts: Counter[str], sign: int) -> None:
     store.run(
         """INSERT INTO prompt_terms SELECT key, value * ? FROM json_each(?) WHERE true
            ON CONFLICT DO UPDATE SET prompts = prompts + excluded.prompts""",

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from backstory.errors import StoreError
 from backstory.store import erasure, journal, kinds
-from backstory.store.archive import forks, moves, sessions, steps, summaries
+from backstory.store.archive import forks, imported, moves, sessions, steps, summaries
 from backstory.store.database import Store
 from backstory.store.erasure import late_copies, redactions
 from backstory.store.records import history, marks
@@ -32,6 +32,7 @@ _BELONGINGS = f"""
           WHERE project IN gone OR (kind = 'subagent' AND agent || '/' || parent IN gone)
     UNION SELECT subject FROM set_aside WHERE (project IN gone OR owner IN gone) AND NOT subject GLOB 'prj_*'
           AND subject NOT IN (SELECT id FROM entries) AND subject NOT IN (SELECT {_SESSION} FROM sessions s)
+    UNION {imported.COPIES_OF_GONE}
     UNION SELECT id FROM suggestions
           WHERE step IS NULL AND (entry IN gone OR text IN (SELECT text FROM entries WHERE id IN gone))
     UNION SELECT target FROM records WHERE {kinds.ERASED_WITH_PROJECT} AND body ->> 'project' IN gone"""
