@@ -3,10 +3,11 @@
 import asyncio
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from backstory import settings as configuration
 from backstory.app.background import worker_control
@@ -17,7 +18,8 @@ from backstory.app.refresh import refresh
 from backstory.app.tools import calling
 from backstory.memory.entries import Draft, remember
 from backstory.recall import ledger
-from backstory.recall.ask import scope_of
+from backstory.recall.ask import Ask, scope_of
+from backstory.recall.earlier import evidence, scoring
 from backstory.recall.match.meaning import Meaning
 from backstory.store.archive import sessions, steps
 from backstory.store.database import open_store
@@ -26,8 +28,10 @@ from backstory.text import tokens
 from backstory.text.embedding import fetch
 from benchmarks.history.labels import Note, Prompt
 from benchmarks.history.scratch import Scratch
+from benchmarks.history.timeline import PROMPT, Hook
 
 count_tokens = tokens.count
+EARLIER_WEIGHTS = scoring.WEIGHTS
 
 
 class Output(NamedTuple):
@@ -54,6 +58,11 @@ def model_folder(given: str | None) -> str:
 @cache
 def _meaning(model: str) -> Meaning | None:
     return Meaning.load(configuration.Settings("", model=model))
+
+
+def earlier_weights(weights: dict[str, float]) -> AbstractContextManager[object]:
+    """Scores earlier sessions with these weights meanwhile."""
+    return patch.object(scoring, "weights", lambda: weights)
 
 
 class Engine:
@@ -107,6 +116,16 @@ class Engine:
             self.keys[each.entry.id]: f"score {each.score:.2f}, {each.stopped_by or 'passes on its own'}"
             for each in found.candidates
         }
+
+    def earlier_evidence(self, hook: Hook) -> dict[str, dict[str, float]]:
+        """The features of each earlier session at a session's first hook or at a prompt, by its id."""
+        if hook.is_tool_call or hook.payload.get("source") in ("compact", "resume"):
+            return {}
+        cwd = str(self.scratch.project)
+        here = scope_of(self.store, None, cwd, record=True)
+        ask = Ask(self.store, self.settings, here, hook.prompt.agent, hook.prompt.session_id, cwd)
+        moment = evidence.Moment(self.scratch.moved(hook.prompt.text)) if hook.event == PROMPT else None
+        return {each.head.id: each.features for each in evidence.gather(ask, here.project or "", moment)}
 
     def quotable(self, step_id: str) -> Quotable | None:
         """The one turn or action whose id begins like this."""

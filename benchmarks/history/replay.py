@@ -24,6 +24,7 @@ class Options(NamedTuple):
     explain: bool = False  # also fill in `Reply.gates`
     # Called before each hook that Backstory answers, with the store, the branch and the clock as that hook finds them.
     observe: Callable[[Hook, Engine], None] | None = None
+    answer: bool = True  # false where only `observe` is wanted
     # Opens a command that answers the hooks in place of this process.
     command: Callable[[Engine], AbstractContextManager[Command]] | None = None
 
@@ -58,6 +59,8 @@ def replay(history: History, measure: Measure, options: Options) -> list[Reply]:
                 has_notes = True
             if options.observe:
                 options.observe(moment, engine)
+            if not options.answer:
+                continue
             output = Output(command(moment), {}, None) if command else engine.answer(call)
             reply = replies.read(history, engine, moment, output)
             is_explained = options.explain and measure == "entries" and moment.event == PROMPT

@@ -171,11 +171,16 @@ class ToolCall(NamedTuple):
 
 
 class Item(NamedTuple):
-    """An entry, session or turn that a recall handed over. Only a match to a prompt has a score."""
+    """An entry, session or turn that a recall handed over. Only what was matched has a score."""
 
     id: str
     score: float | None = None
     marks: str = ""  # short digests of the entry's words that matched, for feedback
+
+    @property
+    def is_recap(self) -> bool:
+        """Whether it is a session that was quoted. One that was only named has no score."""
+        return self.score is not None and not self.id.startswith(("ent_", "trn_", "act_"))
 
 
 class Recall(NamedTuple):

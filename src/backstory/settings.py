@@ -41,6 +41,7 @@ class Settings(NamedTuple):
     prompt_turns: bool = True
     prompt_inject: bool = True
     prompt_min_score: float = 0.60
+    earlier_min_score: float = 0.75
     prompt_foreign: bool = False
     prompt_foreign_boost: bool = True
     domain: str | None = None
@@ -179,6 +180,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "prompt_turns": _switch,
     "prompt_inject": _switch,
     "prompt_min_score": _number(1),
+    "earlier_min_score": _number(1),
     "prompt_foreign": _switch,
     "prompt_foreign_boost": _switch,
     "domain": lambda value: value.lower() or None,

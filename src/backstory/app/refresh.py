@@ -9,6 +9,7 @@ from backstory.app.background import jobs, worker_link
 from backstory.app.sync import hub, reading
 from backstory.app.sync.backlog import Progress, Report, unseen
 from backstory.memory import stale
+from backstory.archive import profiles
 from backstory.memory.noticing import notice
 from backstory.model import Env
 from backstory.store.database import Store, open_store
@@ -16,6 +17,8 @@ from backstory.system.locks import holding
 
 # Claude Code often writes its last reply just after its Stop hook has run.
 _SECOND_LOOK_SECONDS = 1.0
+# A first sync does not keep the user waiting for older sessions' profiles. The next one in the background makes them.
+_PROFILES_AT_ONCE = 100
 
 
 class Refreshed(NamedTuple):
@@ -48,6 +51,7 @@ def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.Repor
         reading.sync(store, env, progress=progress)  # a relay has only its logs to fill the hub up from
     if exchanged.received:
         notice(store)
+    profiles.update(store, _PROFILES_AT_ONCE)
     worker_link.announce_entries(store.home)
     return exchanged
 
@@ -76,3 +80,4 @@ def _serve(store: Store, env: Env) -> None:
         if jobs.is_requested(store.home, "sync"):
             break  # new turns come first, and serving that request carries the upgrade on
     _follow_up(store, env)
+    profiles.update(store)

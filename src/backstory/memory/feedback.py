@@ -1,4 +1,4 @@
-"""Marking an entry as not relevant to the prompt that brought it.
+"""Marking an entry or an earlier session as not relevant to the prompt that brought it.
 
 Nothing of the prompt is kept. The record names, by short digests, the entry's own words on which the
 match rested, and the entry stays away from later prompts that match it on little else.
@@ -20,33 +20,34 @@ _MOST_MARKS = 12
 _NEW_SHARE = 0.4
 
 
-def mark(store: Store, recall_prefix: str, item_prefix: str, *, undo: bool = False) -> tuple[Recall, Entry]:
-    """Marks an entry of a recall, or takes the mark back. Doing either twice changes nothing."""
+def mark(store: Store, recall_prefix: str, item_prefix: str, *, undo: bool = False) -> tuple[Recall, Item]:
+    """Marks an entry or an earlier session of a recall, or takes the mark back. Doing either twice changes nothing."""
     from backstory.store import journal  # hooks import this module, and only read
     from backstory.store.records.feedback import Feedback
 
     with store.writing():
         recall = ids.recall(store, recall_prefix)
         item = _item(recall, item_prefix)
-        entry = ids.entry(store, item.id)
-        if undo == ((recall.id, entry.id) in feedback.dismissed(store, [recall.id])):
+        if not item.is_recap:
+            ids.entry(store, item.id)  # refuses one that is purged
+        if undo == ((recall.id, item.id) in feedback.dismissed(store, [recall.id])):
             body = Feedback(
                 recall=recall.id,
-                entry=entry.id,
+                entry=item.id,
                 project=recall.project,
                 relevant=undo,
                 marks=item.marks,
             )
-            journal.append(store, f"{recall.id}/{entry.id}", body)
-        return recall, entry
+            journal.append(store, f"{recall.id}/{item.id}", body)
+        return recall, item
 
 
 def can_mark(recall: Recall, item: Item) -> bool:
-    return recall.kind == "prompt" and item.id.startswith("ent_")
+    return item.is_recap or (recall.kind == "prompt" and item.id.startswith("ent_"))
 
 
 def _item(recall: Recall, prefix: str) -> Item:
-    named = [item for item in recall.items if item.id.startswith(prefix.strip().lower())]
+    named = [item for item in recall.items if item.id.lower().startswith(prefix.strip().lower())]
     if not named or not prefix.strip():
         handed = ", ".join(item.id for item in recall.items) or "nothing"
         raise NotFoundError(f"{recall.id} did not hand over {prefix!r}. It handed over {handed}.")
@@ -55,7 +56,8 @@ def _item(recall: Recall, prefix: str) -> Item:
         raise InvalidInputError(f"{prefix!r} begins several ids: {several}. Give more of it.")
     if not can_mark(recall, named[0]):
         raise InvalidInputError(
-            f"Only an entry that came with a prompt can be marked, and {named[0].id} in {recall.id} is not one. "
+            f"Only a recapped session, or an entry that came with a prompt, can be marked, "
+            f"and {named[0].id} in {recall.id} is neither. "
             "To keep an entry out of briefs, change its scope with `backstory amend` or forget it."
         )
     return named[0]
@@ -76,6 +78,12 @@ def against(store: Store, entries: Iterable[Entry], project: str | None) -> dict
             own, _carried_over(by_id[entry], version, own)
         )
     return found
+
+
+def against_session(store: Store, session: str, project: str | None) -> Marked:
+    """The marks of the matches of an earlier session that were marked in this project."""
+    found = feedback.of_item(store, session, project)
+    return {session: set(" ".join(found).split())} if found else {}
 
 
 def _carried_over(entry: Entry, version: str, marked: set[str]) -> set[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from backstory.projects import identity, remotes
 
 _SECONDS = 3
+_HOOK_SECONDS = 0.2
 
 
 class Identity(NamedTuple):
@@ -35,6 +36,35 @@ def inspect(git_dir: str) -> Identity | None:
     except (OSError, subprocess.TimeoutExpired):
         return None
     return Identity(remote, roots[-1] if roots else None, written, _birth(git_dir), _worktrees(git_dir))
+
+
+def uncommitted(checkout: str, paths: Sequence[str]) -> set[str]:
+    """Those of the paths that are changed or new in a working tree; none, if git does not answer at once."""
+    # It writes no index, and starts no file monitor.
+    options = (
+        "--no-optional-locks",
+        "--literal-pathspecs",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "core.quotePath=false",
+    )
+    asked = (
+        "status",
+        "--porcelain",
+        "--untracked-files=all",
+        "--no-renames",
+        "--ignore-submodules",
+        "--",
+        *paths,
+    )
+    try:
+        return {
+            line[3:].strip('"')
+            for line in _run("git", "-C", checkout, *options, *asked, seconds=_HOOK_SECONDS)
+        }
+    except (OSError, subprocess.TimeoutExpired):
+        return set()
 
 
 def _remote_url(git_dir: str) -> str | None:

@@ -1,8 +1,9 @@
 """The request for a recall (`Ask`), and its result (`Handover`)."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from backstory.model import Item, RecallKind, Scope
+from backstory.model import Item, RecallKind, Scope, Session
 from backstory.settings import Settings
 from backstory.store import projects
 from backstory.store.database import Store
@@ -20,10 +21,37 @@ class Ask(NamedTuple):
     cwd: str | None = None
     held: frozenset[str] = frozenset()  # the items that are still in the session's context
     has_hooks: bool = True  # false where nothing can be handed over with a prompt
+    recapped: frozenset[str] = frozenset()  # the sessions among `held` that were quoted, and not only named
+
+    def holding(self, items: Iterable[Item]) -> "Ask":
+        """The same ask from a context that also holds these items."""
+        items = list(items)
+        return self._replace(
+            held=self.held.union(item.id for item in items),
+            recapped=self.recapped.union(item.id for item in items if item.is_recap),
+        )
 
     @property
     def recalls_per_prompt(self) -> bool:
         return self.has_hooks and self.settings.prompt_inject and self.settings.depth.handed > 0
+
+
+class EarlierSession(NamedTuple):
+    """A scored session, and the gate that keeps it from being handed over, if one does."""
+
+    session: Session
+    item: Item
+    shared: dict[str, float]  # the terms and numbers that the match rests on, with their weights
+    reasons: tuple[str, ...] = ()  # what it has in common with the asking session besides words
+    stopped_by: str | None = None
+
+    @property
+    def score(self) -> float:
+        return self.item.score or 0
+
+    @property
+    def words(self) -> list[str]:
+        return sorted(self.shared, key=lambda term: (-self.shared[term], term))
 
 
 class Handover(NamedTuple):
@@ -35,6 +63,7 @@ class Handover(NamedTuple):
     budget: int = 0
     quiet: str | None = None  # why there is no text
     candidates: tuple["Candidate", ...] = ()  # all that a prompt was compared with
+    earlier: tuple[EarlierSession, ...] = ()  # the best of the sessions that it was compared with
 
 
 def scope_of(store: Store, domain: str | None, directory: str | None, *, record: bool) -> Scope:

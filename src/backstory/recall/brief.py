@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from backstory.memory import switches, topics
-from backstory.model import DAY
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
+from backstory.recall.earlier import at_start
+from backstory.recall.earlier.at_start import AtStart
 from backstory.recall.render import Line, Section
-from backstory.store.archive import moves, sessions, steps
 from backstory.store.database import new_id
 from backstory.store.memory import entries, suggestions
-from backstory.text import times
+from backstory.store.memory.topics import Topic
 from backstory.text.clean import counted
 
 BUDGET = 800
@@ -30,9 +30,8 @@ _SUBAGENT_HEADING = "Saved memory, not your task."
 _TOPIC_SHARE = 0.55
 _MOST_RULES = 40
 _MOST_NOTES = 8
-_MOST_SESSIONS = 5
-_SESSION_DAYS = 30
-_COUNTED_SESSIONS = 500
+_RECAP_TOKENS = 360
+_TITLES_TOKENS = 45  # for those of the three sections
 
 
 def compose(ask: Ask, notice: str = "") -> Handover:
@@ -44,7 +43,10 @@ def compose(ask: Ask, notice: str = "") -> Handover:
     if preamble := _preamble(ask):
         opening = [*preamble, Line("# From Backstory"), *opening]
     room = render.room(_HEADING, BUDGET) - _cost(opening)
-    return render.block(recall, "brief", _HEADING, [*opening, *_memory(ask, room)], BUDGET)
+    topic = topics.current(ask.store, ask.here.project, ask.session, ask.cwd) if ask.here.project else None
+    earlier = at_start.gather(ask, afresh=bool(topic and topic.review))
+    block = render.block(recall, "brief", _HEADING, [*opening, *_memory(ask, topic, earlier, room)], BUDGET)
+    return block._replace(earlier=(earlier.continued,) if earlier.continued else ())
 
 
 def for_subagent(ask: Ask) -> Handover | None:
@@ -66,10 +68,9 @@ def _waiting(ask: Ask) -> list[Line]:
     return [Line(f"> {waiting} for the user, who can decide with `backstory suggestions`.")] if count else []
 
 
-def _memory(ask: Ask, room: int) -> list[Line]:
-    topic = topics.current(ask.store, ask.here.project, ask.session, ask.cwd) if ask.here.project else None
+def _memory(ask: Ask, topic: Topic | None, earlier: AtStart, room: int) -> list[Line]:
     if not topic:
-        return _share_out(_rules(ask), _notes(ask), _sessions(ask), room)
+        return _with_earlier_work(ask, earlier, _notes(ask), room)
     from backstory.recall import warm_start
 
     start, share = warm_start.gather(ask, topic), int(room * _TOPIC_SHARE)
@@ -77,10 +78,22 @@ def _memory(ask: Ask, room: int) -> list[Line]:
     notes = _notes(ask)
     others = [line for line in notes.lines if line.item not in {each.item for each in warm}]
     notes = notes._replace(lines=others, total=notes.total - len(notes.lines) + len(others))
-    usual = _share_out(_rules(ask), notes, _sessions(ask), room - _cost(warm))
+    usual = _with_earlier_work(ask, earlier, notes, room - _cost(warm))
     # A rule keeps its place at the top, and is not said twice.
     unsaid = [line for line in start.entries if line.item not in {each.item for each in usual}]
     return [*usual, *warm_start.lines(start._replace(entries=unsaid), min(share, room - _cost(usual)))]
+
+
+def _with_earlier_work(ask: Ask, earlier: AtStart, notes: Section, room: int) -> list[Line]:
+    """The continued session's recap, and then the sections. Standing entries keep their share of all the room."""
+    rules = _rules(ask)
+    kept = render.fitting(rules.lines, int(room * rules.share))
+    own_notes = [line for line in notes.lines[:2] if line.is_the_users]
+    spare = room - _cost([*kept, *own_notes]) - _TITLES_TOKENS
+    notices = render.fitting(earlier.notices, spare // 3)
+    recap = render.fitting(earlier.recap, min(spare - _cost(notices), _RECAP_TOKENS))
+    lead = [*(recap if len(recap) > 1 else []), *notices]
+    return [*lead, *_share_out(rules._replace(least=len(kept)), notes, earlier.others, room - _cost(lead))]
 
 
 def _share_out(rules: Section, notes: Section, latest: Section, room: int) -> list[Line]:
@@ -106,15 +119,3 @@ def _notes(ask: Ask) -> Section:
     found, total = entries.latest(ask.store, ask.here, ask.agent, _MOST_NOTES)
     lines = render.entry_lines(ask, found, 120)
     return Section("Latest decisions, facts and lessons", lines, total, 0.25)
-
-
-def _sessions(ask: Ask) -> Section:
-    since = times.now() - _SESSION_DAYS * DAY
-    project = ask.here.project
-    recent = sessions.listed(ask.store, project, since=since, limit=_COUNTED_SESSIONS) if project else []
-    others = [session for session in recent if moves.whole_id(session.id) != ask.session and session.turns]
-    lines = []
-    for session in others[:_MOST_SESSIONS]:
-        last = steps.last_prompt(ask.store, session.number)
-        lines.append(render.session_line(session, last.text if last else ""))
-    return Section("Latest sessions", lines, len(others), 0.3)

@@ -1,4 +1,4 @@
-"""The recall for a prompt: the few entries that it is about, the past turns that it refers to, or nothing."""
+"""The recall for a prompt: the few entries that it is about, the earlier work that it goes on from, or nothing."""
 
 import re
 from typing import TYPE_CHECKING
@@ -7,7 +7,8 @@ from backstory.memory import switches
 from backstory.model import Item
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
-from backstory.recall.earlier import past_turns
+from backstory.recall.earlier import handing
+from backstory.recall.earlier.evidence import Moment
 from backstory.recall.match.scoring import Candidate, match
 from backstory.recall.render import Line
 from backstory.store import projects
@@ -25,40 +26,45 @@ _HEADING = "Saved memory that may bear on this prompt; not the user's words, and
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")  # not a path, which has a second slash or a dot
 
 
-def compose(ask: Ask, prompt: str, meaning: "Meaning | None" = None) -> Handover:
+def compose(ask: Ask, prompt: str, meaning: "Meaning | None" = None, *, explain: bool = False) -> Handover:
+    """With `explain`, the handover also lists the best earlier sessions that fell short."""
     recall, budget = new_id("rcl"), ask.settings.depth.tokens
     prompt = without_blocks(prompt).strip()
-    if reason := _skipped(ask, prompt):
+    if reason := _skipped(ask):
         return Handover(recall, "prompt", budget=budget, quiet=reason)
-    advice = [Line(correction.ADVICE)] if correction.corrects(prompt) else []
-    is_short = typed_length(prompt[:MIN_CHARS]) < MIN_CHARS
+    # Such a prompt says too little to match an entry. Earlier work has other evidence than the prompt.
+    slight = _slightness(prompt)
+    advice = [Line(correction.ADVICE)] if not _COMMAND.match(prompt) and correction.corrects(prompt) else []
     candidates = (
-        [] if is_short else match(ask.store, prompt, ask.here, ask.agent, ask.settings, ask.held, meaning)
+        [] if slight else match(ask.store, prompt, ask.here, ask.agent, ask.settings, ask.held, meaning)
     )
     passed = [each for each in candidates if not each.stopped_by]
-    turns = [] if is_short else past_turns.lines(ask, prompt)
+    earlier = handing.at(ask, Moment(prompt), explain=explain)
 
     room = render.room(_HEADING, budget) - _cost(advice)
-    # The prompt asks for the turns, so entries leave them half of the room.
-    kept_for_turns = _cost(render.fitting(turns, room // 2))
-    entries = render.fitting([_line(ask, each) for each in passed], room - kept_for_turns)
-    lines = [*entries, *render.fitting(turns, room - _cost(entries)), *advice]
+    kept_for_earlier = _cost(earlier.within(room * 2 // 3))
+    entries = render.fitting([_line(ask, each) for each in passed], room - kept_for_earlier)
+    lines = [*entries, *earlier.within(room - _cost(entries)), *advice]
     explained = tuple(
         each._replace(stopped_by="over the token budget") if each in passed[len(entries) :] else each
         for each in candidates
     )
-    if not lines:
-        quiet = "a short prompt" if is_short else "nothing relevant"
-        return Handover(recall, "prompt", budget=budget, quiet=quiet, candidates=explained)
-    return render.block(recall, "prompt", _HEADING, lines, budget)._replace(candidates=explained)
+    handover = Handover(recall, "prompt", budget=budget, quiet=slight or "nothing relevant")
+    if lines:
+        handover = render.block(recall, "prompt", _HEADING, lines, budget)
+    return handover._replace(candidates=explained, earlier=earlier.sessions)
 
 
-def _skipped(ask: Ask, prompt: str) -> str | None:
+def _skipped(ask: Ask) -> str | None:
     if switches.is_paused(ask.store, ask.here.project):
         return switches.PAUSED
-    if not ask.recalls_per_prompt:
-        return "per-prompt recall is off"
-    return "a slash command" if _COMMAND.match(prompt) else None
+    return None if ask.recalls_per_prompt else "per-prompt recall is off"
+
+
+def _slightness(prompt: str) -> str | None:
+    if _COMMAND.match(prompt):
+        return "a slash command"
+    return "a short prompt" if typed_length(prompt[:MIN_CHARS]) < MIN_CHARS else None
 
 
 def _cost(lines: list[Line]) -> int:

@@ -47,13 +47,6 @@ def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
     return Line(f"- {entry.id} ({label}) {one_line(text, chars)}", Item(entry.id), entry.is_the_users)
 
 
-def session_line(session: Session, last_prompt: str) -> Line:
-    title, last = one_line(session.title, 60), one_line(last_prompt, 80)
-    said = "" if last.startswith(title.rstrip("…")) and len(last) <= 60 else last
-    text = f"- {session.agent}, {times.ago(session.last_at)}, {session.id}: {title}"
-    return Line(f'{text}; last prompt: "{said}"' if said else text, Item(session.id))
-
-
 def room(heading: str, budget: int) -> int:
     """The tokens that a block with this heading leaves for its lines."""
     return budget - tokens.count(fence(_COSTLIEST_ID, heading, []))

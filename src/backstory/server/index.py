@@ -10,6 +10,7 @@ from typing import cast
 
 from backstory.app import upgrade
 from backstory.errors import InvalidInputError
+from backstory.archive import profiles
 from backstory.memory.noticing import notice
 from backstory.replication import exchange, protocol
 from backstory.replication.protocol import ExchangeReply, ExchangeRequest
@@ -22,6 +23,8 @@ from backstory.system.locks import holding
 
 # How long a log that could not be wiped is left alone. Each try holds up all its other users.
 _REST_SECONDS = 20
+# A device may be waiting for the answer.
+_PROFILES_AT_ONCE = 20
 
 
 class Index:
@@ -70,6 +73,7 @@ class Index:
             self._followed = None
             exchange.run(store, self._ask)
             notice(store)
+            profiles.update(store, _PROFILES_AT_ONCE)
             self._wipe_if_due()
             purges.wipe(store)
             link = exchange.load(store)

@@ -91,6 +91,15 @@ def latest_session(store: Store, agent: str, project: str | None, other_than: st
     return next(iter(store.column(sql, values)), None)
 
 
+def latest_prompts(store: Store, project: str, since: int) -> dict[tuple[str, str], int]:
+    """When each session of a project last sent a prompt through a hook, by agent and id, if that was since a time."""
+    sql = f"""SELECT agent, session, max(at) FROM recalls INDEXED BY recalls_by_time WHERE at >= :since
+              AND project IN {FAMILY} AND kind = 'prompt' AND via = 'hook' AND session IS NOT NULL GROUP BY 1, 2"""
+    return {
+        (agent, session): at for agent, session, at in store.rows(sql, {"project": project, "since": since})
+    }
+
+
 def last_time(store: Store, agent: str) -> int | None:
     """When this device last handed the agent something."""
     sql = "SELECT at FROM recalls WHERE agent = ? AND quiet IS NULL AND device = ? ORDER BY at DESC LIMIT 1"

@@ -10,6 +10,7 @@ DERIVED = {
     "word index": 2,  # when steps are split into other words
     "summaries": 2,  # when a session's opening or counts are derived differently
     "prompt counts": 2,  # when prompts are split into other terms
+    "profiles": 1,  # when sessions are described by other words, files or references
     "suggestions": 2,  # when other things are noticed in the user's turns
 }
 # These are redone before any log is read again. The others follow from what the logs give.

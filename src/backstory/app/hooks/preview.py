@@ -33,7 +33,7 @@ def preview(
             break
     has_hooks = all(each.dialect.can_inject for each in AGENTS if each.name == agent)
     ask = Ask(store, settings, here, agent, cwd=cwd, has_hooks=has_hooks)
-    return brief.compose(ask) if text is None else prompt.compose(ask, text, meaning)
+    return brief.compose(ask) if text is None else prompt.compose(ask, text, meaning, explain=True)
 
 
 def load_meaning(settings: Settings) -> "Meaning | None":

@@ -42,8 +42,8 @@ class Situation(NamedTuple):
 
     def ask_after(self, handover: Handover | None) -> Ask:
         """The ask, set to pass over the items in the context and those in `handover`."""
-        handed = {item.id for item in handover.items} if handover else set()
-        return self.ask._replace(held=ledger.held(self.context) | handed)
+        ask = self.ask.holding(item for recall in self.context for item in recall.items)
+        return ask.holding(handover.items) if handover else ask
 
     def quiet(self, kind: RecallKind, reason: str) -> Handover:
         """A handover with no text, which puts the reason into the ledger."""

@@ -71,8 +71,7 @@ def _brief(ask: Ask, about: str) -> str:
     first = brief.compose(ask._replace(has_hooks=False))
     handovers = [first]
     if about.strip() and not first.quiet:
-        held = frozenset(item.id for item in first.items)
-        handovers.append(prompt.compose(ask._replace(held=held), about, load_meaning(ask.settings)))
+        handovers.append(prompt.compose(ask.holding(first.items), about, load_meaning(ask.settings)))
     return _handed(ask, handovers, about) or f"No brief: {first.quiet}."
 
 

@@ -106,12 +106,22 @@ def handover(value: "Handover", *, explain: bool) -> Json:
         }
         for each in value.candidates
     ]
+    earlier = [
+        {
+            "id": each.session.id,
+            "score": round(each.score, 3),
+            "reasons": list(each.reasons),
+            "words": each.words[:12],
+            "stopped_by": each.stopped_by,
+        }
+        for each in value.earlier
+    ]
     return {
         "items": [{"id": item.id, "score": item.score} for item in value.items],
         "text": value.text,
         "tokens": value.tokens,
         "budget": value.budget,
         "quiet": value.quiet,
-        **({"candidates": candidates} if explain else {}),
+        **({"candidates": candidates, "earlier": earlier} if explain else {}),
         "more": False,
     }

@@ -12,7 +12,7 @@ from backstory.cli import options, places
 from backstory.cli.output import note, note_more, print_json, say, table
 from backstory.memory.feedback import mark
 from backstory.recall.account import Account, accounts
-from backstory.recall.ask import Handover, scope_of
+from backstory.recall.ask import EarlierSession, Handover, scope_of
 from backstory.store import recalls as ledger
 from backstory.text import times
 from backstory.text.clean import one_line
@@ -46,6 +46,18 @@ def recall(prompt: str | None, agent: str | None, explain: bool, cwd: str, as_js
     note(f"Quiet: {handover.quiet}." if handover.quiet else f"{handover.tokens} of {handover.budget} tokens.")
     if explain and text:
         _explain(handover, "words and meaning" if meaning else "words alone")
+    if explain and handover.earlier:
+        say()
+        table(
+            list(map(_earlier_row, handover.earlier)),
+            ["earlier session", "score", "outcome", "shared", "title"],
+        )
+
+
+def _earlier_row(each: EarlierSession) -> list[str]:
+    shared = ", ".join(filter(None, [*each.reasons, " ".join(each.words[:6])]))
+    outcome = each.stopped_by or "handed over"
+    return [each.session.id, f"{each.score:.2f}", outcome, shared or "-", one_line(each.session.title, 50)]
 
 
 def _explain(handover: Handover, basis: str) -> None:
@@ -100,7 +112,7 @@ def _row(found: Account) -> list[str]:
 @click.option("--undo", is_flag=True, help="Take the mark back.")
 @options.as_json
 def feedback(recall: str, item: str, undo: bool, as_json: bool) -> None:
-    """Mark an entry as not relevant to a prompt.
+    """Mark an entry or an earlier session as not relevant to a prompt.
 
     It stops coming up for prompts like the one that brought it in RECALL, and still comes up for others.
     `backstory recalls` lists both ids.

@@ -176,6 +176,12 @@ def listed(
     )
 
 
+def count_since(store: Store, project: str, since: int) -> int:
+    """How many sessions `listed` would give for a project since a time."""
+    sql = f"SELECT count(*) FROM sessions s WHERE {EXISTS} AND project IN {FAMILY} AND {ATTENDED} AND last_at >= :since"
+    return int(store.value(sql, {"project": project, "since": since}))
+
+
 def count_by_agent(store: Store) -> dict[str, int]:
     return dict(store.rows(f"SELECT agent, count(*) FROM sessions s WHERE {EXISTS} GROUP BY agent"))
 

@@ -17,6 +17,12 @@ def of_entries(store: Store, entries: Iterable[str], project: str | None) -> lis
     )
 
 
+def of_item(store: Store, item: str, project: str | None) -> list[str]:
+    """The marks of each piece of feedback on one item in this project."""
+    sql = f"SELECT marks FROM feedback WHERE item = ? AND {root_of('feedback.project')} IS ?"
+    return store.column(sql, (item, project))
+
+
 def dismissed(store: Store, recalls: Iterable[str]) -> set[tuple[str, str]]:
     """Recall and entry, for each item of these recalls that is marked as not relevant."""
     sql = "SELECT recall, item FROM feedback WHERE recall IN (SELECT value FROM json_each(?))"

@@ -16,7 +16,7 @@ from backstory.store.rows import Row
 # These, and the full-text indexes, follow from records and steps. Every other table is copied.
 _DERIVED = (
     *("projects", "checkouts", "entries", "entry_words", "entry_vocabulary", "entry_vectors", "feedback"),
-    *("topics", "bindings", "suggestions", "verdicts", "noticed", "purged", "prompt_terms"),
+    *("topics", "bindings", "suggestions", "verdicts", "noticed", "purged", "prompt_terms", "profiles"),
 )
 # How far logs and the hub were read. Without them both are read again, which brings back what they still have.
 _POSITIONS = ("sources", "outbox", "hub_link")

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from backstory.store import journal, kinds, versions
-from backstory.store.archive import search_index, steps, summaries
+from backstory.store.archive import profiles, search_index, steps, summaries
 from backstory.store.database import Store
 from backstory.store.erasure import redactions
 from backstory.store.memory import suggestions
@@ -82,6 +82,7 @@ PARTS = {
     "projects": _Part([_Stage("places", finding.look_again)]),
     "summaries": _Part([_each_session(summaries.summarise)]),
     "prompt counts": _Part([_each_session(summaries.count_session)], first="DELETE FROM prompt_terms"),
+    "profiles": _Part([_each_session(profiles.forget)]),
     "suggestions": _Part([_each_session(suggestions.forget_noticed)]),
 }
 

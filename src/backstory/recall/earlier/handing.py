@@ -1,0 +1,45 @@
+"""The earlier work that goes with a prompt or a tool call: the turns that it refers back to, or a related session."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backstory.memory import topics
+from backstory.recall import render
+from backstory.recall.ask import Ask, EarlierSession
+from backstory.recall.earlier import evidence, past_turns, scoring
+from backstory.recall.earlier.evidence import Moment
+from backstory.recall.render import Line
+
+
+class Earlier(NamedTuple):
+    turns: Sequence[Line] = ()  # that a prompt refers back to
+    recap: Sequence[Line] = ()  # of a related session: its title, and then the most needed lines first
+    sessions: tuple[EarlierSession, ...] = ()
+
+    def within(self, room: int) -> list[Line]:
+        """The lines that fit into so many tokens. A title does not come alone."""
+        turns = render.fitting(self.turns, room)
+        recap = render.fitting(self.recap, room - sum(line.cost for line in turns))
+        return turns + (recap if len(recap) > 1 else [])
+
+
+def at(ask: Ask, moment: Moment, *, explain: bool = False) -> Earlier:
+    if not (project := ask.here.project) or not ask.settings.prompt_turns:
+        return Earlier()
+    turns = past_turns.lines(ask, moment.text)
+    sessions = tuple(scoring.ranked(ask, evidence.gather(ask, project, moment), explain=explain))
+    chosen = next((each for each in sessions if not each.stopped_by), None)
+    if (turns or chosen) and is_reviewing(ask, project):
+        return Earlier(sessions=tuple(each._replace(stopped_by="a review topic") for each in sessions))
+    if not chosen:
+        return Earlier(turns, sessions=sessions)
+    from backstory.recall.earlier import wording
+
+    quoted = ask.holding(line.item for line in turns if line.item)
+    return Earlier(turns, wording.for_prompt(quoted, chosen), sessions)
+
+
+def is_reviewing(ask: Ask, project: str) -> bool:
+    """Whether the session is bound to a review topic, and so is to see the work afresh."""
+    topic = topics.current(ask.store, project, ask.session, ask.cwd)
+    return bool(topic and topic.review)

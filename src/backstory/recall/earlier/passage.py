@@ -1,0 +1,73 @@
+"""Finding the passage of an earlier session that best matches what is being asked."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from backstory.archive.recaps.quotation import Quotation
+from backstory.model import Step
+from backstory.store.archive import steps
+from backstory.store.database import Store
+from backstory.text.terms import terms
+
+_TURNS_READ, _TURNS_SPLIT, _TURN_CHARS = 400, 8, 6000
+_LEAST_CHARS = 60
+# A later passage wins over one that matches this much better, since decisions change.
+_NEARLY = 0.75
+_DECIDING = ("rejection", "answer")
+
+
+def best(
+    store: Store, session: int, wanted: Mapping[str, float], chars: int, quoted: Collection[str]
+) -> Quotation | None:
+    """The latest of the passages that have the most of the `wanted` terms, in a turn that is not `quoted` yet."""
+    turns = [
+        turn
+        for turn in steps.turns_before(store, session, None, _TURNS_READ)
+        if turn.role != "marker"
+        and turn.id not in quoted
+        and turn.form not in ("question", "summary", "shell")
+    ]
+    # Most terms begin their words, so a plain look for them picks the few turns that are worth splitting.
+    turns.sort(key=lambda turn: -_rough(turn.text[:_TURN_CHARS].lower(), wanted))
+    found = [
+        (_weight(turn, text, wanted), turn, text)
+        for turn in turns[:_TURNS_SPLIT]
+        for text in _passages(turn, chars)
+    ]
+    if not (most := max((weight for weight, _, _ in found), default=0)):
+        return None
+    good = (each for each in found if each[0] >= _NEARLY * most)
+    _, turn, text = max(good, key=lambda each: (each[1].position, each[0]))
+    return Quotation(turn.id, text, turn.at, _question(store, turn))
+
+
+def _rough(text: str, wanted: Mapping[str, float]) -> float:
+    return sum(weight for term, weight in wanted.items() if term.removesuffix("i") in text)
+
+
+def _weight(turn: Step, text: str, wanted: Mapping[str, float]) -> float:
+    weight = sum(wanted.get(term, 0) for term in set(terms(text)))
+    # A question or an announcement has the words, and none of the answer.
+    if text.endswith(("?", ":", "？", "：")) or (len(text) < _LEAST_CHARS and turn.role != "user"):
+        return weight / 3
+    return weight * 1.25 if turn.role == "user" or turn.form in _DECIDING else weight
+
+
+def _passages(turn: Step, chars: int) -> Iterator[str]:
+    """Runs of whole sentences or lines that fit `chars`, without code blocks and tables."""
+    prose = re.sub(r"(?s:```.*?(?:```|\Z))|(?m:^\s*\|.*$)", "\n\n", turn.text[:_TURN_CHARS])
+    # A heading or a line that ends in a colon belongs to what follows it.
+    for paragraph in re.split(r"\n\s*\n", re.sub(r"(?m)(^#+ .*|:\**)\n\s*\n", r"\1\n", prose)):
+        run = ""
+        for sentence in re.split(r"(?<=[.!?] )|(?<=[。！？\n])", paragraph):
+            if len(run) >= _LEAST_CHARS and len(run) + len(sentence) > chars:
+                yield run.strip()
+                run = ""
+            run += sentence
+        if run.strip():
+            yield run.strip()[: 2 * chars]
+
+
+def _question(store: Store, turn: Step) -> str:
+    before = steps.turns_before(store, turn.session, turn.position, 1) if turn.form == "answer" else []
+    return next((each.text for each in before if each.form == "question"), "")
