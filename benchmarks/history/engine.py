@@ -19,7 +19,7 @@ from backstory.app.tools import calling
 from backstory.memory.entries import Draft, remember
 from backstory.recall import ledger
 from backstory.recall.ask import Ask, scope_of
-from backstory.recall.earlier import evidence, scoring
+from backstory.recall.earlier import evidence, moments, scoring
 from backstory.recall.match.meaning import Meaning
 from backstory.store.archive import sessions, steps
 from backstory.store.database import open_store
@@ -118,13 +118,18 @@ class Engine:
         }
 
     def earlier_evidence(self, hook: Hook) -> dict[str, dict[str, float]]:
-        """The features of each earlier session at a session's first hook or at a prompt, by its id."""
-        if hook.is_tool_call or hook.payload.get("source") in ("compact", "resume"):
-            return {}
+        """The features of each earlier session by its id, if this is a hook at which they are scored."""
         cwd = str(self.scratch.project)
         here = scope_of(self.store, None, cwd, record=True)
         ask = Ask(self.store, self.settings, here, hook.prompt.agent, hook.prompt.session_id, cwd)
-        moment = evidence.Moment(self.scratch.moved(hook.prompt.text)) if hook.event == PROMPT else None
+        moment = None
+        if hook.event == PROMPT:
+            moment = moments.at_prompt(ask, self.scratch.moved(hook.prompt.text))
+        elif hook.is_tool_call:
+            call = answering.parse(hook.prompt.agent, self.scratch.payload(hook), self.env).event.call
+            moment = call and moments.at_call(ask, call)
+        if not moment and hook.payload.get("source") != "startup":
+            return {}
         return {each.head.id: each.features for each in evidence.gather(ask, here.project or "", moment)}
 
     def quotable(self, step_id: str) -> Quotable | None:

@@ -95,9 +95,7 @@ def _made(store: Store, session: int) -> Profile:
     files = _files(actions, commands)
     opened = [each.text for each in actions if each.form == "pull_request"]
     asked = references.numbers("\n".join(prompts + opened))
-    mentioned = references.numbers(
-        "\n".join([*replies, *(line for line in commands.split("\n") if "gh " in line)])
-    )
+    mentioned = references.numbers("\n".join(replies)) | references.numbers_in_commands(commands)
     branches = {
         word for line in re.findall(_NAMES_BRANCH, commands) for word in line.split() if word[0].isalnum()
     }

@@ -8,7 +8,6 @@ from backstory.model import Item
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
 from backstory.recall.earlier import handing
-from backstory.recall.earlier.evidence import Moment
 from backstory.recall.match.scoring import Candidate, match
 from backstory.recall.render import Line
 from backstory.store import projects
@@ -39,7 +38,7 @@ def compose(ask: Ask, prompt: str, meaning: "Meaning | None" = None, *, explain:
         [] if slight else match(ask.store, prompt, ask.here, ask.agent, ask.settings, ask.held, meaning)
     )
     passed = [each for each in candidates if not each.stopped_by]
-    earlier = handing.at(ask, Moment(prompt), explain=explain)
+    earlier = handing.at_prompt(ask, prompt, explain=explain)
 
     room = render.room(_HEADING, budget) - _cost(advice)
     kept_for_earlier = _cost(earlier.within(room * 2 // 3))

@@ -3,7 +3,8 @@
 import re
 
 _NUMBERED = (
-    r"(?:#|/pull/|/issues/|/merge_requests/|\b(?:PR|pr|MR|[Ii]ssue|pull request) ?(?:[a-z]+ )?#?)(\d{2,6})\b"
+    r"(?:#|/pulls?/|/issues/|/merge_requests/|\b(?:PR|pr|MR|mr|[Ii]ssue|pull request) ?(?:[a-z]+ )?#?)"
+    r"(\d{2,6})\b"
 )
 _TICKET = r"\b([A-Za-z]{2,8}-\d{2,6})(?![\d.]\d)\b"
 _IDENTIFIER = r"\b(?:[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]+)+|[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+)\b"
@@ -15,6 +16,11 @@ def numbers(text: str) -> set[str]:
     if not re.search(r"\d\d", text):
         return set()
     return {*re.findall(_NUMBERED, text), *map(str.lower, re.findall(_TICKET, text))}
+
+
+def numbers_in_commands(commands: str) -> set[str]:
+    """The `numbers` in those lines that call GitHub's or GitLab's command."""
+    return numbers("\n".join(line for line in commands.split("\n") if "gh " in line or "glab " in line))
 
 
 def identifiers(text: str) -> list[str]:

@@ -11,8 +11,9 @@ from backstory.recall.render import Line, Section
 from backstory.store.archive import moves, sessions
 from backstory.text import times
 
-_MOST_SESSIONS, _MOST_AT_WORK = 5, 3
+_MOST_SESSIONS, _BESIDE_A_RECAP, _MOST_AT_WORK = 5, 3, 3
 _DAYS, _SESSIONS_READ = 30, 20
+_TURNS_UNDER_WAY = 6
 _SHARE = 0.3
 _AT_WORK = "# At work in this project right now, so files may change under you"
 
@@ -32,7 +33,14 @@ def gather(ask: Ask, *, afresh: bool) -> AtStart:
     listed = sessions.listed(ask.store, project, since=since, limit=_SESSIONS_READ)
     recent = [each for each in listed if _may_be_named(ask, each)]
     busy, unstored = continuing.at_work(ask, project, recent)
-    chosen = None if afresh or not ask.settings.prompt_turns else continuing.continued(ask, project, busy)
+    # After a compaction, a session goes on from its own work.
+    own = sessions.get(ask.store, ask.agent, ask.session) if ask.agent and ask.session else None
+    is_under_way = bool(own and own.turns >= _TURNS_UNDER_WAY)
+    chosen = (
+        None
+        if afresh or is_under_way or not ask.settings.prompt_turns
+        else continuing.continued(ask, project, busy)
+    )
     recap = wording.for_brief(ask, chosen) if chosen else []
     others = [
         each for each in recent if each not in busy and not (recap and chosen and each == chosen.session)
@@ -40,7 +48,10 @@ def gather(ask: Ask, *, afresh: bool) -> AtStart:
     total = len(others) + sessions.count_since(ask.store, project, since) - len(listed)
     working = [wording.one_liner(ask, each, "in the middle of a turn") for each in busy]
     working += [Line(f"- a new session ({agent}, in the middle of its first turn)") for agent in unstored]
-    lines = [wording.one_liner(ask, each, _state(each)) for each in others[:_MOST_SESSIONS]]
+    lines = [
+        wording.one_liner(ask, each, _state(each))
+        for each in others[: _BESIDE_A_RECAP if recap else _MOST_SESSIONS]
+    ]
     notices = [Line(_AT_WORK), *working[:_MOST_AT_WORK]] if working else []
     return AtStart(
         Section("Latest sessions", lines, total, _SHARE), recap, notices, chosen if recap else None

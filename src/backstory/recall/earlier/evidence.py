@@ -10,6 +10,7 @@ from backstory.archive import profiles
 from backstory.archive.profiles import Profile
 from backstory.memory.topics import branch_at
 from backstory.recall.ask import Ask
+from backstory.recall.earlier.moments import Moment
 from backstory.store.archive import moves
 from backstory.store.archive import profiles as stored
 from backstory.store.archive.profiles import Head
@@ -20,7 +21,7 @@ from backstory.text.terms import terms
 LATEST = 100
 TRUNKS = ("main", "master", "trunk", "develop", "dev", "HEAD")
 
-_PROMPT_CHARS, _QUERY_WORDS = 2000, 24
+_QUERY_WORDS = 24
 _LOOKED_UP, _FOUND_BY_EACH = 3, 2
 _LAST_RANK = 50
 # A short history says little about which words are common in it, so it is padded.
@@ -28,13 +29,6 @@ _PADDING = 10
 # In a session of a few words, one shared word would else look like a close match.
 _LEAST_NORM = 6
 _HOUR = 3_600_000
-
-
-class Moment(NamedTuple):
-    """What a session has just said or done: a prompt or a command, and any files. At its start there is neither."""
-
-    text: str = ""
-    files: Sequence[str] = ()
 
 
 class Evidence(NamedTuple):
@@ -51,72 +45,78 @@ def own_branch(ask: Ask) -> str | None:
 
 def gather(ask: Ask, project: str, moment: Moment | None) -> list[Evidence]:
     """The evidence for each earlier session of the project, latest first. Without a `moment`, for a brief."""
-    branch, text = own_branch(ask), moment.text[:_PROMPT_CHARS] if moment else ""
+    branch, turn = own_branch(ask), moment or Moment()
     own = stored.head(ask.store, ask.agent, ask.session) if ask.agent and ask.session else None
-    heads = _earlier(ask, project, own, branch, text)
-    if not heads:
+    if not (heads := _earlier(ask, project, own, branch, turn)):
         return []
     known = profiles.of(ask.store, [own, *heads] if own else heads)
     heads = [head for head in heads if head.number in known]
     others, so_far = [known[head.number] for head in heads], known.get(own.number if own else 0, Profile())
-
-    prompt = profiles.weighed(Counter(terms(text)), _QUERY_WORDS)
-    named = profiles.weighed(Counter(terms((branch or "").rpartition("/")[2])), _QUERY_WORDS)
-    context = Counter(dict(islice(so_far.words.items(), _QUERY_WORDS)))
-    context.update({term: 2 * weight for term, weight in named.items()})
-    touched = [*references.files(text), *map(references.file_key, moment.files if moment else ())]
-    words, word_norms = (
-        [each.words for each in others],
-        [max(each.words_norm, _LEAST_NORM) for each in others],
-    )
-    by_prompt, by_context = _overlaps(prompt, words, word_norms), _overlaps(context, words, word_norms)
-    by_files = _overlaps(
-        {**so_far.files, **dict.fromkeys(touched, 3.0)},
-        [each.files for each in others],
-        [max(each.files_norm, 1) for each in others],
-    )
-    numbers = {*references.numbers(f"{text}\n{branch or ''}"), *so_far.asked}
+    by_prompt, by_context = _shared_words(turn, so_far, branch, others)
+    touched = {**so_far.files, **dict.fromkeys([*references.files(turn.prompt), *turn.files], 2.0)}
+    by_files = _overlaps(touched, [each.files for each in others], [each.files_norm for each in others])
+    numbers = {*references.numbers(f"{turn.prompt}\n{branch or ''}"), *so_far.asked, *turn.numbers}
     asked, mentioned = _numbers(numbers, heads, others)
-    identifiers = {terms(name)[-1] for name in references.identifiers(text)[:_QUERY_WORDS] if terms(name)}
-    spread = Counter(term for each in by_prompt for term in each if term in identifiers)
+    identifiers = {term for name in references.identifiers(turn.prompt) for term in terms(name)[-1:]}
+    spread = (
+        Counter(term for each in by_prompt for term in each if term in identifiers) if identifiers else {}
+    )
 
     likeness = [
-        sum(one.values()) + sum(other.values()) for one, other in zip(by_prompt, by_context, strict=True)
+        (sum(one.values()), sum(other.values())) for one, other in zip(by_prompt, by_context, strict=True)
     ]
-    best, now, found = max(likeness, default=0) + 0.02, times.now(), []
+    best, now, found = max(map(sum, likeness), default=0) + 0.02, times.now(), []
     on_branch = [
-        bool(branch) and (head.branch == branch or branch in known[head.number].branches) for head in heads
+        bool(branch) and (head.branch == branch or branch in each.branches)
+        for head, each in zip(heads, others, strict=True)
     ]
     last_on_branch = on_branch.index(True) if any(on_branch) else None
     for rank, (head, profile) in enumerate(zip(heads, others, strict=True)):
         features = {
             "brief": float(moment is None),
+            "acting": float(turn.things > 0),
             "rank": log1p(min(rank, _LAST_RANK)),
             "age": log1p(max(now - head.last_at, 0) / _HOUR),
             "branch": float(on_branch[rank]),
             "last on branch": float(rank == last_on_branch),
-            "prompt": sqrt(sum(by_prompt[rank].values())),
-            "context": sqrt(sum(by_context[rank].values())),
-            "of best": likeness[rank] / best,
+            "prompt": sqrt(likeness[rank][0]),
+            "context": sqrt(likeness[rank][1]),
+            "of best": sum(likeness[rank]) / best,
             "files": sqrt(sum(by_files[rank].values())),
-            "identifier": min(1, sum(1 / spread[term] for term in by_prompt[rank] if term in spread)),
+            "identifier": min(1, sum([1 / spread[term] for term in by_prompt[rank] if term in spread])),
             "number asked": min(1, sum(asked[rank].values())),
             "number mentioned": min(1, sum(mentioned[rank].values())),
             "prompts": log1p(profile.prompts),
             "replies": log1p(profile.replies),
             "own prompts": log1p(so_far.prompts),
         }
-        shared = by_context[rank] | by_prompt[rank] | dict.fromkeys(asked[rank] | mentioned[rank], 0.1)
-        found.append(Evidence(head, features, shared))
+        # The prompt says what is wanted now, so its words count most when a passage is chosen.
+        shared = {term: weight / 3 for term, weight in by_context[rank].items()} | by_prompt[rank]
+        found.append(Evidence(head, features, shared | dict.fromkeys([*asked[rank], *mentioned[rank]], 0.03)))
     return found
 
 
-def _earlier(ask: Ask, project: str, own: Head | None, branch: str | None, text: str) -> list[Head]:
+def _shared_words(
+    turn: Moment, so_far: Profile, branch: str | None, others: Sequence[Profile]
+) -> tuple[list[dict[str, float]], list[dict[str, float]]]:
+    """The others' overlaps with the prompt, and with the branch's name and the session so far."""
+    prompt = profiles.weighed(Counter(terms(turn.prompt)), _QUERY_WORDS)
+    named = profiles.weighed(Counter(terms((branch or "").rpartition("/")[2])), _QUERY_WORDS)
+    context = Counter(dict(islice(so_far.words.items(), _QUERY_WORDS)))
+    context.update({term: 2 * weight for term, weight in named.items()})
+    words, norms = [each.words for each in others], [max(each.words_norm, _LEAST_NORM) for each in others]
+    return _overlaps(prompt, words, norms), _overlaps(context, words, norms)
+
+
+def _earlier(ask: Ask, project: str, own: Head | None, branch: str | None, turn: Moment) -> list[Head]:
     """The sessions to compare, latest first, without those whose turns the asking one has already."""
     found = stored.latest(ask.store, project, LATEST)
     if len(found) == LATEST or not all(head.revision for head in found):
         further = stored.on_branch(ask.store, project, branch, _FOUND_BY_EACH) if branch else []
-        for name in [*sorted(references.numbers(text)), *references.identifiers(text)][:_LOOKED_UP]:
+        for name in [
+            *sorted(turn.numbers | references.numbers(turn.prompt)),
+            *references.identifiers(turn.prompt),
+        ][:_LOOKED_UP]:
             further += stored.saying(ask.store, project, name, _FOUND_BY_EACH)
         profiles.of(ask.store, further)  # first, in case a hook cannot make all that are missing
         found = sorted({*found, *further}, key=lambda head: (-head.last_at, head.number))
@@ -132,6 +132,8 @@ def _overlaps(
     query: Mapping[str, float], others: Sequence[Mapping[str, float]], norms: Sequence[float]
 ) -> list[dict[str, float]]:
     """For each of the others, what each shared key adds to its cosine with the query. Common keys count less."""
+    if not query:
+        return [{}] * len(others)
     shared = [query.keys() & each.keys() for each in others]
     spread, padded = Counter(key for keys in shared for key in keys), len(others) + _PADDING
     rare = {key: log(padded / spread.get(key, 1)) / log(padded) for key in query}

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.memory import topics
+from backstory.model import ToolCall
 from backstory.recall import render
 from backstory.recall.ask import Ask, EarlierSession
-from backstory.recall.earlier import evidence, past_turns, scoring
-from backstory.recall.earlier.evidence import Moment
+from backstory.recall.earlier import evidence, moments, past_turns, scoring
 from backstory.recall.render import Line
 
 
@@ -23,13 +23,26 @@ class Earlier(NamedTuple):
         return turns + (recap if len(recap) > 1 else [])
 
 
-def at(ask: Ask, moment: Moment, *, explain: bool = False) -> Earlier:
+def at_prompt(ask: Ask, prompt: str, *, explain: bool = False) -> Earlier:
     if not (project := ask.here.project) or not ask.settings.prompt_turns:
         return Earlier()
-    turns = past_turns.lines(ask, moment.text)
+    return _at(ask, project, moments.at_prompt(ask, prompt), past_turns.lines(ask, prompt), explain)
+
+
+def at_call(ask: Ask, call: ToolCall, meaning: object) -> list[Sequence[Line]]:
+    """A related session's lines, as one group, where the files or numbers of the turn so far show one."""
+    if not (project := ask.here.project) or not ask.settings.prompt_turns or not ask.recalls_per_prompt:
+        return []
+    moment = moments.at_call(ask, call)
+    return [found] if moment and (found := _at(ask, project, moment, [], explain=False).recap) else []
+
+
+def _at(ask: Ask, project: str, moment: moments.Moment, turns: Sequence[Line], explain: bool) -> Earlier:
+    if len(ask.recapped) >= scoring.MOST_IN_A_CONTEXT and not turns:
+        return Earlier()
     sessions = tuple(scoring.ranked(ask, evidence.gather(ask, project, moment), explain=explain))
     chosen = next((each for each in sessions if not each.stopped_by), None)
-    if (turns or chosen) and is_reviewing(ask, project):
+    if (turns or chosen) and _is_reviewing(ask, project):
         return Earlier(sessions=tuple(each._replace(stopped_by="a review topic") for each in sessions))
     if not chosen:
         return Earlier(turns, sessions=sessions)
@@ -39,7 +52,7 @@ def at(ask: Ask, moment: Moment, *, explain: bool = False) -> Earlier:
     return Earlier(turns, wording.for_prompt(quoted, chosen), sessions)
 
 
-def is_reviewing(ask: Ask, project: str) -> bool:
+def _is_reviewing(ask: Ask, project: str) -> bool:
     """Whether the session is bound to a review topic, and so is to see the work afresh."""
     topic = topics.current(ask.store, project, ask.session, ask.cwd)
     return bool(topic and topic.review)

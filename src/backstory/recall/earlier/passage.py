@@ -2,31 +2,28 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from heapq import nlargest
 
 from backstory.archive.recaps.quotation import Quotation
 from backstory.model import Step
 from backstory.store.archive import steps
 from backstory.store.database import Store
+from backstory.text.phrasing.substance import is_pasted
 from backstory.text.terms import terms
 
 _TURNS_READ, _TURNS_SPLIT, _TURN_CHARS = 400, 8, 6000
-_LEAST_CHARS = 60
+_LEAST_CHARS, _NARRATION_CHARS = 60, 400
 # A later passage wins over one that matches this much better, since decisions change.
 _NEARLY = 0.75
-_DECIDING = ("rejection", "answer")
+# A passage must have this share of the weight of the few terms that matter most.
+_LEAST_SHARE, _TELLING_TERMS = 0.45, 4
 
 
 def best(
     store: Store, session: int, wanted: Mapping[str, float], chars: int, quoted: Collection[str]
 ) -> Quotation | None:
     """The latest of the passages that have the most of the `wanted` terms, in a turn that is not `quoted` yet."""
-    turns = [
-        turn
-        for turn in steps.turns_before(store, session, None, _TURNS_READ)
-        if turn.role != "marker"
-        and turn.id not in quoted
-        and turn.form not in ("question", "summary", "shell")
-    ]
+    turns = [turn for turn in _worth_quoting(store, session) if turn.id not in quoted]
     # Most terms begin their words, so a plain look for them picks the few turns that are worth splitting.
     turns.sort(key=lambda turn: -_rough(turn.text[:_TURN_CHARS].lower(), wanted))
     found = [
@@ -34,11 +31,23 @@ def best(
         for turn in turns[:_TURNS_SPLIT]
         for text in _passages(turn, chars)
     ]
-    if not (most := max((weight for weight, _, _ in found), default=0)):
+    most = max((weight for weight, _, _ in found), default=0)
+    if not most or most < _LEAST_SHARE * sum(nlargest(_TELLING_TERMS, wanted.values())):
         return None
     good = (each for each in found if each[0] >= _NEARLY * most)
     _, turn, text = max(good, key=lambda each: (each[1].position, each[0]))
     return Quotation(turn.id, text, turn.at, _question(store, turn))
+
+
+def _worth_quoting(store: Store, session: int) -> Iterator[Step]:
+    """The user's turns, and the replies that conclude something: long ones, and those that the user read next."""
+    following = None
+    for turn in steps.turns_before(store, session, None, _TURNS_READ):
+        is_last = not following or following.role == "user"
+        concludes = turn.role == "assistant" and (is_last or len(turn.text) >= _NARRATION_CHARS)
+        if (concludes or turn.role == "user") and turn.form not in ("question", "summary", "shell"):
+            yield turn
+        following = turn
 
 
 def _rough(text: str, wanted: Mapping[str, float]) -> float:
@@ -47,10 +56,18 @@ def _rough(text: str, wanted: Mapping[str, float]) -> float:
 
 def _weight(turn: Step, text: str, wanted: Mapping[str, float]) -> float:
     weight = sum(wanted.get(term, 0) for term in set(terms(text)))
-    # A question or an announcement has the words, and none of the answer.
-    if text.endswith(("?", ":", "？", "：")) or (len(text) < _LEAST_CHARS and turn.role != "user"):
-        return weight / 3
-    return weight * 1.25 if turn.role == "user" or turn.form in _DECIDING else weight
+    # A question, an announcement or a pasted log has the words, and none of the answer.
+    if (
+        text.endswith(("?", ":", "？", "："))
+        or _is_pasted(text)
+        or (len(text) < _LEAST_CHARS and turn.role != "user")
+    ):
+        return weight / 2
+    return weight * 1.25 if turn.role == "user" else weight
+
+
+def _is_pasted(text: str) -> bool:
+    return is_pasted(text) or sum(map(str.isdigit, text)) > len(text) // 8
 
 
 def _passages(turn: Step, chars: int) -> Iterator[str]:

@@ -28,6 +28,8 @@ def for_prompt(ask: Ask, chosen: EarlierSession) -> list[Line]:
         matching = [
             _quoting("The user said" if is_users else "The agent said", found, _PASSAGE_CHARS, chosen)
         ]
+    elif told.ended_on:
+        matching = [_quoting("Later request", told.ended_on, _GOAL_CHARS, chosen)]
     goal = [_quoting("Goal", told.goal, _GOAL_CHARS, chosen)] if told.goal else []
     outcome = [_quoting("Outcome", told.outcome, _OUTCOME_CHARS, chosen)] if told.outcome else []
     body = [line for line in (*goal, *matching, *outcome) if line.item and line.item.id not in ask.held]
@@ -72,7 +74,7 @@ def _recap_lines(told: recap.Recap, chosen: EarlierSession) -> Iterator[Line]:
         if quotation:
             yield _quoting(label, quotation, chars, chosen)
     made = {
-        "Files": told.files[:_FILES],
+        "Files": told.files[: _FILES if sum(map(len, told.files[:_FILES])) < 150 else 2],
         "Commits": [one_line(each, 50) for each in told.commits[-_COMMITS:]],
         "Pull requests": told.pull_requests[-1:],
     }
