@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from backstory.model import ToolCall
 from backstory.recall.action import triggers
 from backstory.recall.ask import Ask
+from backstory.recall.earlier import handing
 from backstory.recall.render import Line
 from backstory.store.database import Store
 
@@ -23,4 +24,4 @@ class Source(NamedTuple):
 
 
 # Earlier rows get the room first.
-SOURCES: tuple[Source, ...] = (Source(triggers.groups, triggers.patterns),)
+SOURCES: tuple[Source, ...] = (Source(triggers.groups, triggers.patterns), Source(handing.at_call))

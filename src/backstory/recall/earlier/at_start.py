@@ -1,4 +1,4 @@
-"""What a brief says about earlier work: a recap, who else is at work, and a line for each of the latest sessions."""
+"""What a brief says about earlier work: a recap, who else is at work, the card, and a line for each of the latest sessions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
