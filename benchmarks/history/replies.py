@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchmarks.history.engine import Engine, Output, count_tokens
 from benchmarks.history.labels import LOGGED_PROJECT, History
-from benchmarks.history.timeline import Hook
+from benchmarks.history.timeline import START, Hook
 
 _STEP_ID = re.compile(r"\b(?:trn|act)_[0-9a-f]{4,}\b")
 _ENTRY_ID = re.compile(r"\bent_[0-9a-f]{4,}\b")
@@ -22,6 +22,15 @@ class Reply(NamedTuple):
     entries: dict[str, float | None]  # by key
     quiet: str | None  # why it has no text
     gates: dict[str, str]  # if asked for: what became of each entry that the prompt was compared with
+
+    @property
+    def earlier_tokens(self) -> int:
+        """The tokens of a brief's sections that quote a session. Any other reply that quotes one counts whole."""
+        if not self.sessions or self.hook.event != START:
+            return self.tokens if self.sessions else 0
+        return sum(
+            count_tokens(part) for part in re.split(r"(?m)^(?=# )", self.text) if _STEP_ID.search(part)
+        )
 
 
 def read(history: History, engine: Engine, hook: Hook, output: Output) -> Reply:

@@ -34,10 +34,10 @@ def figures(measure: str, judged: Sequence[Judged]) -> None:
 
 
 def tokens_a_session(judged: Sequence[Judged]) -> tuple[float, float]:
-    """The mean tokens of the replies that quote an earlier session, each counted whole, and of all replies."""
+    """The mean tokens of earlier work, and of all replies."""
     replies = [reply for each in judged for reply in each.replies]
     sessions = sum(len(each.history.sessions) for each in judged)
-    quoting = sum(each.tokens for each in replies if each.sessions)
+    quoting = sum(each.earlier_tokens for each in replies)
     return quoting / sessions, sum(each.tokens for each in replies) / sessions
 
 

@@ -41,7 +41,7 @@ class Settings(NamedTuple):
     prompt_turns: bool = True
     prompt_inject: bool = True
     prompt_min_score: float = 0.60
-    earlier_min_score: float = 0.77
+    earlier_min_score: float = 0.78
     prompt_foreign: bool = False
     prompt_foreign_boost: bool = True
     domain: str | None = None

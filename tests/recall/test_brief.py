@@ -41,11 +41,9 @@ def test_it_holds_this_project_and_what_holds_everywhere(user, project):
     brief = user.hook("SessionStart", project, session="itself", source="compact")
 
     (recall,) = user.json("recalls", cwd=project)["recalls"]
-    assert {item["id"] for item in recall["items"]} == {*wanted, "recent"}
+    assert {item["id"] for item in recall["items"] if item["id"][:4] != "trn_"} == {*wanted, "recent"}
     assert brief.startswith(f"<backstory>Backstory recall {recall['id']}")
-    assert (
-        '- claude-code, just now, recent: Move the export to Parquet; last prompt: "Now compress it"' in brief
-    )
+    assert re.search(r"recent \(claude-code.*: Move the export to Parquet", brief)
 
 
 def test_old_hard_rules_come_first_and_every_section_keeps_room(user, project):
@@ -55,7 +53,14 @@ def test_old_hard_rules_come_first_and_every_section_keeps_room(user, project):
     save(user, project, *(f"Preference {number} {wordy}" for number in range(60)), kind="preference")
     save(user, project, *(f"Fact {number} {wordy}" for number in range(30)))
     for number in range(7):
-        log(user, project, f"11111111-aaaa-4aaa-8aaa-11111111111{number}", f"Task {number} {wordy}", wordy)
+        log(
+            user,
+            project,
+            f"11111111-aaaa-4aaa-8aaa-11111111111{number}",
+            f"Task {number} {wordy}",
+            wordy,
+            age=DAY,
+        )
     user.run("sync")
 
     brief = user.json("recall", "--cwd", project)

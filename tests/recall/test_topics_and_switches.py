@@ -179,4 +179,5 @@ def test_a_pause_silences_one_project_until_it_resumes(store, user, shop, here):
 def test_the_brief_counts_suggestions_without_recalling_them(store, user, shop):
     text = briefed(store, talk(store, user, shop, "s1", "Hello", "Never use npm here.", "Bye")).text
     assert "1 suggestion waits" in text
-    assert "npm" not in text
+    assert "sug_" not in text
+    assert "Standing entries" not in text

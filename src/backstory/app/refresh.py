@@ -8,8 +8,8 @@ from backstory.app import upgrade
 from backstory.app.background import jobs, worker_link
 from backstory.app.sync import hub, reading
 from backstory.app.sync.backlog import Progress, Report, unseen
-from backstory.memory import stale
 from backstory.archive import profiles
+from backstory.memory import stale
 from backstory.memory.noticing import notice
 from backstory.model import Env
 from backstory.store.database import Store, open_store

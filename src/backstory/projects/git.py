@@ -40,31 +40,13 @@ def inspect(git_dir: str) -> Identity | None:
 
 def uncommitted(checkout: str, paths: Sequence[str]) -> set[str]:
     """Those of the paths that are changed or new in a working tree; none, if git does not answer at once."""
-    # It writes no index, and starts no file monitor.
-    options = (
-        "--no-optional-locks",
-        "--literal-pathspecs",
-        "-c",
-        "core.fsmonitor=false",
-        "-c",
-        "core.quotePath=false",
-    )
-    asked = (
-        "status",
-        "--porcelain",
-        "--untracked-files=all",
-        "--no-renames",
-        "--ignore-submodules",
-        "--",
-        *paths,
-    )
+    options = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z")
+    scope = ("--untracked-files=all", "--no-renames", "--ignore-submodules", "--", *paths)
     try:
-        return {
-            line[3:].strip('"')
-            for line in _run("git", "-C", checkout, *options, *asked, seconds=_HOOK_SECONDS)
-        }
-    except (OSError, subprocess.TimeoutExpired):
+        listed = output(checkout, (*options, *scope), "", _HOOK_SECONDS)
+    except OSError:
         return set()
+    return {line[3:] for line in listed.split("\0") if line}
 
 
 def _remote_url(git_dir: str) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.memory import stale
-from backstory.model import Entry, Item, RecallKind, Session
+from backstory.model import Entry, Item, RecallKind
 from backstory.recall.ask import Ask, Handover
 from backstory.text import times, tokens
 from backstory.text.clean import one_line

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import cast
 
 from backstory.app import upgrade
-from backstory.errors import InvalidInputError
 from backstory.archive import profiles
+from backstory.errors import InvalidInputError
 from backstory.memory.noticing import notice
 from backstory.replication import exchange, protocol
 from backstory.replication.protocol import ExchangeReply, ExchangeRequest

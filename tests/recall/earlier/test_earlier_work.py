@@ -135,8 +135,9 @@ def test_the_later_word_on_a_decision_is_quoted(user, shop, worked):
     assert "in Redis" not in text
 
 
-def test_a_command_that_names_the_pull_request_brings_the_session(user, shop, worked):
-    call = {"tool_name": "Bash", "tool_input": {"command": "gh issue view 4821"}, "tool_use_id": "t1"}
+def test_a_command_that_names_its_issue_and_file_brings_the_session(user, shop, worked):
+    command = "gh issue view 4821 && cat billing/webhooks.py"
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "t1"}
     assert GOAL in "".join(user.hook(event, shop, **call) for event in ("PreToolUse", "PostToolUse"))
 
 
@@ -214,3 +215,17 @@ def test_a_hook_makes_a_missing_profile_itself(user, shop, worked):
 )
 def test_numbers(text, numbers):
     assert references.numbers(text) == numbers
+
+
+def test_the_brief_has_the_card(user, shop, worked):
+    for name in ("one", "two"):
+        log = ClaudeLog(user, name, shop, start=ago(hours=6)).talk("Check the invoices", "Checking.")
+        for _ in range(2):
+            log.call("Bash", command="make test").result("ok")
+    user.run("sync")
+    assert "test: `make test`" in brief(user, shop)
+
+
+def test_setup_shows_the_recap_for_the_branch_of_the_latest_project(user, shop, worked):
+    user.git(shop, "switch", "-c", "retry-webhooks")
+    assert "Webhooks now retry" in user.run("setup", "--yes").stdout

@@ -24,13 +24,15 @@ def here(store, user, shop):
 
 
 def brought(store, here, text, session="new", **env):
-    return prompt.compose(Ask(store, settings.load({"HOME": ".", **env}), here, "claude-code", session), text)
+    """What a prompt brings when no session is handed over for its score."""
+    chosen = settings.load({"HOME": ".", "BACKSTORY_EARLIER_MIN_SCORE": "1", **env})
+    return prompt.compose(Ask(store, chosen, here, "claude-code", session), text)
 
 
 def test_a_turn_is_quoted_once_and_recorded(user, shop, here):
     text = user.hook("UserPromptSubmit", shop, prompt=ASKED)
     assert ANSWER in text
-    (item,) = user.json("recalls", cwd=shop)["recalls"][0]["items"]
+    item = user.json("recalls", cwd=shop)["recalls"][0]["items"][0]
     assert item["id"] in text
     assert user.json("show", item["id"])["text"] == ANSWER
     assert user.hook("UserPromptSubmit", shop, prompt=ASKED) == ""

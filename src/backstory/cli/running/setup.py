@@ -87,5 +87,8 @@ def _show_brief(store: Store, settings: Settings) -> None:
     here = places.project(store, os.getcwd())
     latest = sessions.listed(store, here.id, limit=1) or sessions.listed(store, None, limit=1)
     project = projects.get(store, latest[0].project) if latest and latest[0].project else here
-    note(f"In {project.path or project.name}:")
-    say(preview(store, settings, Scope(project.id)).text)
+    # The branch that is checked out there tells which session would be continued.
+    folders = (latest[0].cwd if latest else None, project.path)
+    cwd = next((each for each in folders if each and os.path.isdir(each)), None)
+    note(f"In {cwd or project.path or project.name}:")
+    say(preview(store, settings, Scope(project.id), cwd=cwd).text)

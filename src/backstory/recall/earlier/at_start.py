@@ -1,9 +1,10 @@
-"""What a brief says about earlier work: a recap, who else is at work, the card, and a line for each of the latest sessions."""
+"""What a brief says about earlier work: a recap, who else is at work, the card, and the latest sessions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.agents import exclusions
+from backstory.archive.recaps import card
 from backstory.model import DAY, Session
 from backstory.recall.ask import Ask, EarlierSession
 from backstory.recall.earlier import continuing, wording
@@ -53,6 +54,8 @@ def gather(ask: Ask, *, afresh: bool) -> AtStart:
         for each in others[: _BESIDE_A_RECAP if recap else _MOST_SESSIONS]
     ]
     notices = [Line(_AT_WORK), *working[:_MOST_AT_WORK]] if working else []
+    if commands := card.of(ask.store, project).line():
+        notices.append(Line(f"# Commands that have passed here: {commands}"))
     return AtStart(
         Section("Latest sessions", lines, total, _SHARE), recap, notices, chosen if recap else None
     )

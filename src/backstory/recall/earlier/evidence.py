@@ -14,7 +14,7 @@ from backstory.recall.earlier.moments import Moment
 from backstory.store.archive import moves
 from backstory.store.archive import profiles as stored
 from backstory.store.archive.profiles import Head
-from backstory.text import references, times
+from backstory.text import references
 from backstory.text.terms import terms
 
 # Every one of the latest sessions is compared. An older one needs the branch, a number or an identifier.
@@ -28,7 +28,8 @@ _LAST_RANK = 50
 _PADDING = 10
 # In a session of a few words, one shared word would else look like a close match.
 _LEAST_NORM = 6
-_HOUR = 3_600_000
+# Longer sessions are more often gone on with, but one request can be a whole piece of work.
+_LEAST_PROMPTS = 3
 
 
 class Evidence(NamedTuple):
@@ -65,7 +66,7 @@ def gather(ask: Ask, project: str, moment: Moment | None) -> list[Evidence]:
     likeness = [
         (sum(one.values()), sum(other.values())) for one, other in zip(by_prompt, by_context, strict=True)
     ]
-    best, now, found = max(map(sum, likeness), default=0) + 0.02, times.now(), []
+    best, found = max(map(sum, likeness), default=0) + 0.02, []
     on_branch = [
         bool(branch) and (head.branch == branch or branch in each.branches)
         for head, each in zip(heads, others, strict=True)
@@ -76,17 +77,16 @@ def gather(ask: Ask, project: str, moment: Moment | None) -> list[Evidence]:
             "brief": float(moment is None),
             "acting": float(turn.things > 0),
             "rank": log1p(min(rank, _LAST_RANK)),
-            "age": log1p(max(now - head.last_at, 0) / _HOUR),
             "branch": float(on_branch[rank]),
             "last on branch": float(rank == last_on_branch),
-            "prompt": sqrt(likeness[rank][0]),
-            "context": sqrt(likeness[rank][1]),
+            "prompt": likeness[rank][0],
+            "context": likeness[rank][1],
             "of best": sum(likeness[rank]) / best,
-            "files": sqrt(sum(by_files[rank].values())),
+            "files": sum(by_files[rank].values()),
             "identifier": min(1, sum([1 / spread[term] for term in by_prompt[rank] if term in spread])),
             "number asked": min(1, sum(asked[rank].values())),
             "number mentioned": min(1, sum(mentioned[rank].values())),
-            "prompts": log1p(profile.prompts),
+            "prompts": log1p(max(profile.prompts, _LEAST_PROMPTS)),
             "replies": log1p(profile.replies),
             "own prompts": log1p(so_far.prompts),
         }

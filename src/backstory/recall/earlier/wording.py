@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from backstory.archive.recaps import recap
 from backstory.archive.recaps.quotation import Quotation
-from backstory.model import Item, Session
+from backstory.model import DAY, Item, Session
 from backstory.recall.ask import Ask, EarlierSession
 from backstory.recall.earlier import passage
 from backstory.recall.earlier.continuing import was_just_active
@@ -14,6 +14,8 @@ from backstory.text import times
 from backstory.text.clean import one_line
 
 _GOAL_CHARS, _OUTCOME_CHARS, _DETAIL_CHARS, _PASSAGE_CHARS = 120, 200, 140, 240
+# Beside a passage that matches, the recap only has to say what the session was.
+_SHORT_GOAL_CHARS, _SHORT_OUTCOME_CHARS = 100, 140
 _FILES, _COMMITS, _DECISIONS = 4, 2, 2
 
 
@@ -30,8 +32,11 @@ def for_prompt(ask: Ask, chosen: EarlierSession) -> list[Line]:
         ]
     elif told.ended_on:
         matching = [_quoting("Later request", told.ended_on, _GOAL_CHARS, chosen)]
-    goal = [_quoting("Goal", told.goal, _GOAL_CHARS, chosen)] if told.goal else []
-    outcome = [_quoting("Outcome", told.outcome, _OUTCOME_CHARS, chosen)] if told.outcome else []
+    goal_chars, outcome_chars = (
+        (_SHORT_GOAL_CHARS, _SHORT_OUTCOME_CHARS) if found else (_GOAL_CHARS, _OUTCOME_CHARS)
+    )
+    goal = [_quoting("Goal", told.goal, goal_chars, chosen)] if told.goal else []
+    outcome = [_quoting("Outcome", told.outcome, outcome_chars, chosen)] if told.outcome else []
     body = [line for line in (*goal, *matching, *outcome) if line.item and line.item.id not in ask.held]
     return [_title(ask, "Earlier session", chosen, told.branch), *body] if body else []
 
@@ -56,7 +61,8 @@ def one_liner(ask: Ask, session: Session, state: str = "") -> Line:
 
 def _title(ask: Ask, opening: str, chosen: EarlierSession, branch: str | None) -> Line:
     session = chosen.session
-    facts = [session.agent, times.day(session.last_at), times.ago(session.last_at)]
+    facts = [session.agent, times.day(session.last_at)]
+    facts += [times.ago(session.last_at)] if times.now() - session.last_at < DAY else []
     facts += ["may still be at work"] if was_just_active(session) else []
     facts += [f"on {one_line(branch, 50)}"] if branch else []
     return Line(f"# {opening} {sessions.short_id(ask.store, session)} ({', '.join(facts)})", chosen.item)
@@ -67,9 +73,10 @@ def _recap_lines(told: recap.Recap, chosen: EarlierSession) -> Iterator[Line]:
         ("Goal", told.goal, _GOAL_CHARS),
         ("Later request", told.ended_on, _GOAL_CHARS),
         ("Outcome", told.outcome, _OUTCOME_CHARS),
+        ("After that", told.since, _GOAL_CHARS),
         ("Left to do", told.left, _DETAIL_CHARS),
         ("Still failing", told.failure, _DETAIL_CHARS),
-        *(("The user decided", each, _DETAIL_CHARS) for each in told.decisions[-_DECISIONS:]),
+        *(("The user said", each, _DETAIL_CHARS) for each in told.decisions[-_DECISIONS:]),
     ):
         if quotation:
             yield _quoting(label, quotation, chars, chosen)
