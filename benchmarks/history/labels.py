@@ -109,11 +109,7 @@ class History:
         ]
 
     def logs(self) -> Iterator[tuple[str, bytes]]:
-        """Each log's path below HOME, and its content."""
-        with tarfile.open(self.folder / "logs.tar.xz", "r|xz", bufsize=1 << 16) as archive:
-            for member in archive:
-                if file := archive.extractfile(member):
-                    yield member.name, file.read()
+        return logs(self.folder)
 
     @cached_property
     def _related(self) -> set[frozenset[str]]:
@@ -125,6 +121,14 @@ class History:
 
     def _read(self, name: str, kind: type[_Line]) -> list[_Line]:
         return msgspec.json.Decoder(kind).decode_lines((self.folder / f"{name}.jsonl").read_bytes())
+
+
+def logs(folder: Path) -> Iterator[tuple[str, bytes]]:
+    """Each log's path below HOME, and its content."""
+    with tarfile.open(folder / "logs.tar.xz", "r|xz", bufsize=1 << 16) as archive:
+        for member in archive:
+            if file := archive.extractfile(member):
+                yield member.name, file.read()
 
 
 def folders(data: Path) -> dict[str, Path]:

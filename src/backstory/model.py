@@ -29,6 +29,8 @@ DAY = 86_400_000
 
 # The author of what a person wrote. Any other author is an agent's name.
 USER = "user"
+# The author of an entry that `learn` saved without the user's review.
+LEARNT = "learnt"
 # A session's `forked_from` when its log shows that it is a fork, but not of which session.
 UNKNOWN_ORIGIN = "?"
 # Sub-agents of different sessions can share an id of this length or less, so their parents tell them apart.

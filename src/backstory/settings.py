@@ -9,6 +9,7 @@ from backstory.model import Env
 from backstory.system import HAS_WORKER
 
 MAX_CONFIG_BYTES = 1 << 20
+SMALLEST_DIGEST = 2000  # tokens
 
 
 class Depth(NamedTuple):
@@ -53,6 +54,11 @@ class Settings(NamedTuple):
     exclude_directories: tuple[str, ...] = ()
     exclude_agents: tuple[str, ...] = ()
     redact_patterns: tuple[str, ...] = ()
+    learn_with: str | None = None
+    learn_command: str | None = None
+    learn_url: str | None = None
+    learn_model: str | None = None
+    learn_daily_tokens: int = 0  # above 0, learning runs by itself
 
     @property
     def deadline(self) -> float:
@@ -93,7 +99,8 @@ def load(env: Env) -> Settings:
     home = backstory_home(env)
     paths = config_path(home), kept_exclusions_path(home)
     given = [(name, value, f"{name} in {path}") for path in paths for name, value in read_file(path).items()]
-    for name in _PARSERS:
+    # A repository can set an agent's environment, so only the user's own file says where the history may go.
+    for name in (each for each in _PARSERS if not each.startswith("learn_")):
         variables = (
             ["BACKSTORY_DEPTH", "AI_AGENT_DEPTH"] if name == "depth" else ["BACKSTORY_" + name.upper()]
         )
@@ -173,6 +180,12 @@ def _number(most: float) -> Callable[[str], float]:
     return parse
 
 
+def _daily_tokens(value: str) -> int:
+    if not (value.isdecimal() and len(value) < 10) or 0 < int(value) < SMALLEST_DIGEST:
+        raise ValueError(f"0, or a whole number from {SMALLEST_DIGEST} to 999999999")
+    return int(value)
+
+
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "recall": _switch,
     "headless": _switch,
@@ -192,6 +205,8 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "exclude_directories": _directory,
     "exclude_agents": str.lower,
     "redact_patterns": str,
+    **dict.fromkeys(("learn_with", "learn_command", "learn_url", "learn_model"), lambda value: value or None),
+    "learn_daily_tokens": _daily_tokens,
 }
 # The settings that are lists, and what parts their items in the environment.
 _SEPARATORS = {"exclude_directories": os.pathsep, "exclude_agents": ",", "redact_patterns": "\n"}

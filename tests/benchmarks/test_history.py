@@ -1,5 +1,6 @@
 """The replay of histories, on an invented one whose right counts are known."""
 
+import io
 import json
 import subprocess
 import tarfile
@@ -8,11 +9,12 @@ from datetime import timedelta
 
 import pytest
 from support.claude_log import START, ClaudeLog
+from support.learning import entry, reply_to
 from support.user import GIT, User
 
 from backstory.store.archive import sessions, steps
 from backstory.text import times
-from benchmarks.history import measures, questions, replies, report
+from benchmarks.history import learning, measures, questions, replies, report
 from benchmarks.history.__main__ import main
 from benchmarks.history.engine import Engine, Output
 from benchmarks.history.labels import LOGGED_PROJECT, History
@@ -204,3 +206,18 @@ def test_the_installed_hook_command_gives_the_same_replies(history, capsys):
 def test_it_is_skipped_with_a_reason_where_there_are_no_histories(tmp_path, capsys):
     main(["--data", str(tmp_path / "absent")])
     assert capsys.readouterr().out.startswith(f"Skipped: {tmp_path / 'absent'} holds no histories")
+
+
+def test_a_reader_learns_from_the_earlier_sessions_only(history, tmp_path, capsys, monkeypatch):
+    home = str(tmp_path / "reading")
+    learning.main(["prepare", "shop", home, "--data", str(history.folder.parent)])
+    learning.main(["next", home])
+    digest = capsys.readouterr().out
+    assert "alembic" not in digest
+    reply = reply_to(digest, entry(RETRIES, "lesson"), entry("Refund everyone", cites=[RETRIES]))
+    monkeypatch.setattr("sys.stdin", io.StringIO(reply))
+    learning.main(["submit", home])
+    learning.main(["report", home])
+    printed = capsys.readouterr().out
+    assert f"P1 [lesson] {RETRIES}" in printed
+    assert "shop: 2 sessions; 1 digests, 1 replies, 1 proposals, 1 refused" in printed

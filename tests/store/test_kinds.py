@@ -15,6 +15,7 @@ from backstory.store.records.entries import Amendment, NewEntry
 from backstory.store.records.erasures import Purge
 from backstory.store.records.feedback import Feedback
 from backstory.store.records.history import Body
+from backstory.store.records.learning import Bookmark, Proposal, Reading, Withdrawal
 from backstory.store.records.projects import Merge, Placement, Sighting, Switch
 from backstory.store.records.suggestions import SuggestionChange
 from backstory.store.records.topics import TopicChange
@@ -46,6 +47,7 @@ ENTRY = NewEntry(
     lineage="ent_1",
 )
 PROPOSAL = {"reason": "proposed", "kind": "fact", "author": "codex", "text": SECRET, "cues": [SECRET]}
+RUN = {"project": PROJECT, "run": "run_1"}
 # A target and a body for each kind, with the secret in every field that holds text.
 SAMPLES = {
     body.KIND: (target, body)
@@ -56,6 +58,12 @@ SAMPLES = {
         ("rcl_1/ent_1", Feedback(recall="rcl_1", entry="ent_1", project=PROJECT, relevant=False, marks="")),
         ("top_1", TopicChange(project=PROJECT, name=SECRET, spec=SECRET, review=False, closed=False)),
         ("sug_1", SuggestionChange(gist="1", project=PROJECT, domain=None, **PROPOSAL)),
+        (
+            "sug_2",
+            Proposal(**RUN, gist="2", kind="fact", text=SECRET, cues=[SECRET], quote=SECRET, sources=[]),
+        ),
+        ("dig_1", Reading(**RUN, name=SECRET, bookmarks=[Bookmark("codex/1", "trn_3", 1)])),
+        ("dig_2", Withdrawal(**RUN)),
         (PROJECT, Sighting("/elsewhere")),
         (PROJECT, Merge("prj_000000000002")),
         (PROJECT, Placement("dev_000000000001", "/code/acme")),

@@ -2,7 +2,8 @@
 
 A step is {"say": text}, {"call": MCP tool, "arguments": {…}} or {"use": the agent's own tool, "arguments": {…}}.
 It may add "tokens", the size of the context to report, and "tries", how often to try for a tool not yet offered.
-A request that offers no tools, such as one for a title, takes no step and is not recorded.
+A request that offers no tools, such as one for a title, takes no step and is not recorded,
+unless the next step has "toolless".
 """
 
 import json
@@ -66,7 +67,7 @@ class Completions(mock_model.Handler):
         body = self.body()
         if not self.path.partition("?")[0].endswith("/chat/completions"):
             self.send_error(404)
-        elif tool_names(request := json.loads(body)):
+        elif tool_names(request := json.loads(body)) or self.steps[0].get("toolless"):
             self.requests.append(request)
             self.reply(*completion(request, self._step_for(request)))
         else:

@@ -1,5 +1,8 @@
 """A small store with every kind of record, and what the command line says of it."""
 
+import json
+import re
+
 from support.claude_log import ClaudeLog
 from support.mcp_client import mcp_tools
 
@@ -34,6 +37,13 @@ def fill(user):
     user.run("projects", "split", drafts[0], "--yes")
 
     user.run("suggestions", "reject", user.json("suggestions", *here)["suggestions"][0]["id"])
+    user.run("learn", "next", *here)
+    user.run("learn", "submit", stdin='{"entries": []}')
+    user.run("learn", "undo")
+    digest = user.run("learn", "next", *here).stdout
+    turn, words = re.search(r"(?m)^(trn_\w+) user: (Set up[^.\n]*)", digest).groups()
+    entry = {"text": words, "kind": "fact", "sources": [turn], "quotation": words}
+    user.run("learn", "submit", stdin=json.dumps({"entries": [entry]}))
     with mcp_tools(user, shop) as tools:
         tools.call("remember", text="Always squash merges", kind="preference")
     assert current in user.hook("UserPromptSubmit", shop, prompt="how are invoices numbered per tenant?")

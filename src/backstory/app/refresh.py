@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from backstory import log
+from backstory import settings as configuration
 from backstory.app import upgrade
 from backstory.app.background import jobs, worker_link
 from backstory.app.sync import hub, reading
@@ -69,6 +70,17 @@ def serve_requests(home: str, env: Env) -> None:
                         _serve(store, env)
                 except Exception as error:  # nobody is there to be told
                     log.write(home, "error", "sync", log.cause(error))
+    _learn(home, env)  # with the lock released, so that a slow model holds up no sync
+
+
+def _learn(home: str, env: Env) -> None:
+    try:
+        if (settings := configuration.of_home(home, env)).learn_daily_tokens:
+            from backstory.app.learning import automatic
+
+            automatic.learn_if_due(settings, env)
+    except Exception as error:
+        log.write(home, "error", "learn", log.cause(error))
 
 
 def _serve(store: Store, env: Env) -> None:

@@ -30,6 +30,7 @@ _GROUPS = {
         "forget": "entries",
         "restore": "entries",
         "suggestions": "suggestions",
+        "learn": "learn",
         "topic": "topics",
         "import": "transfer:import_entries",
         "export": "transfer",

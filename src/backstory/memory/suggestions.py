@@ -65,19 +65,28 @@ def accept(
         if suggestion.reason == "forget":
             entry = forget(store, suggestion.entry or "")
         else:
-            draft = Draft(
-                suggestion.text if text is None else text,
-                kind or suggestion.kind,
-                scope or suggestion.scope,
+            draft = as_draft(suggestion)._replace(
+                text=suggestion.text if text is None else text,
+                kind=kind or suggestion.kind,
+                scope=scope or suggestion.scope,
                 cues=[*suggestion.cues, *cues],
-                sources=suggestion.turns[:MAX_SOURCES],
-                supersedes=suggestion.entry,
                 pinned=pinned,
                 triggers=suggestion.triggers if triggers is None else triggers,
             )
             entry = remember(store, draft, suggestion.scope, force=force).entry
         decide(store, suggestion, "accepted")
         return entry
+
+
+def as_draft(suggestion: Suggestion) -> Draft:
+    return Draft(
+        suggestion.text,
+        suggestion.kind,
+        suggestion.scope,
+        cues=suggestion.cues,
+        sources=suggestion.turns[:MAX_SOURCES],
+        supersedes=suggestion.entry,
+    )
 
 
 def reject(store: Store, prefix: str) -> Suggestion:
@@ -110,7 +119,9 @@ def decide(store: Store, suggestion: Suggestion, verdict: Verdict) -> None:
 def why(suggestion: Suggestion) -> str:
     """A few words on where it comes from."""
     often = f" {len(suggestion.turns)} times" if len(suggestion.turns) > 1 else ""
+    is_rule = suggestion.kind in ("preference", "boundary")
     return {
+        "learnt": f"learnt: you said this{often}" if is_rule else "learnt from your history",
         "rule": f"you said this{often}",
         "correction": f"you made this correction{often}",
         "remember": f"{suggestion.author} asks to save this, without your words for it",
@@ -120,7 +131,18 @@ def why(suggestion: Suggestion) -> str:
 
 
 def as_json(suggestion: Suggestion) -> dict[str, Any]:
-    fields = ("id", "status", "reason", "kind", "text", "cues", "quotation", "turns", "entry", "author")
+    fields = (
+        "id",
+        "status",
+        "reason",
+        "kind",
+        "text",
+        "cues",
+        "quotation",
+        "turns",
+        "entry",
+        "author",
+    )
     return {name: getattr(suggestion, name) for name in fields} | {
         "scope": suggestion.scope.kind,
         **suggestion.scope._asdict(),

@@ -9,7 +9,7 @@ from backstory.recall.earlier import at_start
 from backstory.recall.earlier.at_start import AtStart
 from backstory.recall.render import Line, Section
 from backstory.store.database import new_id
-from backstory.store.memory import entries, suggestions
+from backstory.store.memory import entries, learning, suggestions
 from backstory.store.memory.topics import Topic
 from backstory.text.clean import counted
 
@@ -24,6 +24,7 @@ _ADVICE = (
     "or you settle a decision or verify a lesson."
 )
 _SEARCH_YOURSELF = "> Nothing more is recalled by itself here, so also `search` before you start on a task."
+_LEARN = '> No entries yet. The user can say "learn from my history"; then run `backstory learn next`.'
 _PREAMBLE_TITLE = "# Preamble, which the user did write, for every session"
 _SUBAGENT_HEADING = "Saved memory, not your task."
 
@@ -39,6 +40,7 @@ def compose(ask: Ask, notice: str = "") -> Handover:
     if switches.is_paused(ask.store, ask.here.project):
         return Handover(recall, "brief", budget=BUDGET, quiet=switches.PAUSED)
     opening = [Line(_ADVICE), *([] if ask.recalls_per_prompt else [Line(_SEARCH_YOURSELF)]), *_waiting(ask)]
+    opening += [Line(_LEARN)] if _has_yet_to_learn(ask) else []
     opening += [Line(f"> {notice}")] if notice else []
     if preamble := _preamble(ask):
         opening = [*preamble, Line("# From Backstory"), *opening]
@@ -66,6 +68,12 @@ def _waiting(ask: Ask) -> list[Line]:
     count = suggestions.count_waiting(ask.store, ask.here.project) if ask.here.project else 0
     waiting = counted(count, "suggestion waits", "suggestions wait")
     return [Line(f"> {waiting} for the user, who can decide with `backstory suggestions`.")] if count else []
+
+
+def _has_yet_to_learn(ask: Ask) -> bool:
+    if not ask.here.project or learning.has_begun(ask.store, ask.here.project):
+        return False
+    return not any(find(ask.store, ask.here, ask.agent, 1)[1] for find in (entries.standing, entries.latest))
 
 
 def _memory(ask: Ask, topic: Topic | None, earlier: AtStart, room: int) -> list[Line]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.memory import stale
-from backstory.model import Entry, Item, RecallKind
+from backstory.model import LEARNT, Entry, Item, RecallKind
 from backstory.recall.ask import Ask, Handover
 from backstory.text import times, tokens
 from backstory.text.clean import one_line
@@ -40,8 +40,9 @@ def entry_lines(ask: Ask, found: Sequence[Entry], chars: int, origin: str = "") 
 def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
     """An entry as one line of a recall. It is dated unless it is a rule, which holds whatever its age."""
     date = "" if entry.kind in ("preference", "boundary") else times.day(entry.at)
+    learnt = "learnt, not reviewed" if entry.author == LEARNT and not entry.is_the_users else ""
     label = ", ".join(
-        filter(None, (entry.kind, date, origin, entry.staleness and f"stale: {entry.staleness}"))
+        filter(None, (entry.kind, date, origin, learnt, entry.staleness and f"stale: {entry.staleness}"))
     )
     text = f"{entry.first_line} — {entry.body}" if entry.body else entry.text
     return Line(f"- {entry.id} ({label}) {one_line(text, chars)}", Item(entry.id), entry.is_the_users)

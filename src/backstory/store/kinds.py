@@ -8,7 +8,16 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from backstory.store.database import Store
-from backstory.store.records import entries, erasures, feedback, projects, suggestions, topics, triggers
+from backstory.store.records import (
+    entries,
+    erasures,
+    feedback,
+    learning,
+    projects,
+    suggestions,
+    topics,
+    triggers,
+)
 from backstory.store.records.blanking import Redaction
 from backstory.store.records.history import Body, Record
 
@@ -71,6 +80,17 @@ _TABLE = (
         Erased.WITH_PROJECT,
         "gist project domain verdict reason kind author entry",
         KeptOff.BY_TARGET,
+    ),
+    Kind(
+        learning.Proposal,
+        suggestions.derive,
+        Erased.WITH_PROJECT,  # and with any turn that it cites
+        "project run gist kind sources entry",
+        KeptOff.BY_TARGET,
+    ),
+    Kind(learning.Reading, learning.derive, Erased.WITH_PROJECT, "project run bookmarks", KeptOff.BY_TARGET),
+    Kind(
+        learning.Withdrawal, learning.derive_withdrawal, Erased.WITH_PROJECT, "project run", KeptOff.BY_TARGET
     ),
     Kind(
         projects.Sighting,

@@ -11,12 +11,12 @@ from markupsafe import Markup
 
 from backstory.agents import AGENTS
 from backstory.archive import labels
-from backstory.model import DAY, ENTRY_KINDS, USER, Entry, Recall, Session, Step
+from backstory.model import DAY, ENTRY_KINDS, LEARNT, USER, Entry, Recall, Session, Step
 from backstory.text import times
 from backstory.text.clean import counted, one_line
 from backstory.web import markdown
 
-_TITLES = {USER: "You"} | {agent.name: agent.title for agent in AGENTS}
+_TITLES = {USER: "You", LEARNT: "Learnt"} | {agent.name: agent.title for agent in AGENTS}
 
 
 def environment(extra_folders: Sequence[str]) -> Environment:

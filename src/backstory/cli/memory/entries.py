@@ -14,7 +14,7 @@ from backstory.cli.output import note, note_more, print_json, say, table
 from backstory.errors import InvalidInputError
 from backstory.memory import entries as memory
 from backstory.memory import stale
-from backstory.model import ENTRY_KINDS, EVERYWHERE, Entry, EntryKind, Scope, Triggers
+from backstory.model import ENTRY_KINDS, EVERYWHERE, LEARNT, Entry, EntryKind, Scope, Triggers
 from backstory.recall.ask import scope_of
 from backstory.store import ids, projects
 from backstory.store.database import Store
@@ -189,7 +189,14 @@ def entries(
 
 def _row(store: Store, entry: Entry) -> list[str]:
     triggered = "hold" if entry.triggers.hold else entry.triggers.patterns and "trigger"
-    flags = (entry.pinned and "pinned", triggered, entry.status, entry.gone and f"stale: {entry.staleness}")
+    learnt = entry.author == LEARNT and "learnt"
+    flags = (
+        entry.pinned and "pinned",
+        learnt,
+        triggered,
+        entry.status,
+        entry.gone and f"stale: {entry.staleness}",
+    )
     marks = "".join(f"({mark}) " for mark in flags if mark and mark != "active")
     text = marks + one_line(entry.first_line, 100)
     return [entry.id, entry.kind, times.day(entry.at), descriptions.scope(store, entry.scope), text]

@@ -5,15 +5,12 @@ from collections.abc import Sequence
 import click
 
 from backstory.cli import options, places
+from backstory.cli.memory.review import review, show
 from backstory.cli.output import note, note_more, print_json, say
 from backstory.errors import InvalidInputError
 from backstory.memory import suggestions as memory
 from backstory.memory.entries import domain_scope
 from backstory.model import ENTRY_KINDS, EVERYWHERE, EntryKind
-from backstory.store import projects
-from backstory.store.database import Store
-from backstory.store.memory.suggestions import Suggestion
-from backstory.text import times
 from backstory.text.clean import one_line
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
@@ -38,21 +35,16 @@ def suggestions(context: click.Context, cwd: str, all_projects: bool, limit: int
             )
             return
         for each in found[:limit]:
-            _show(store, each)
+            show(store, each)
     note_more(len(found) > limit)
-    note("Decide with `backstory suggestions accept ID` or `reject ID`." if found else "No suggestion waits.")
+    note(
+        "Decide with `backstory suggestions review`, `accept ID` or `reject ID`."
+        if found
+        else "No suggestion waits."
+    )
 
 
-def _show(store: Store, suggestion: Suggestion) -> None:
-    scope = suggestion.scope
-    where = projects.get(store, scope.project).name if scope.project else scope.domain or "everywhere"
-    # In full: this is the text that the user is asked to stand behind.
-    say(f"{suggestion.id}  {suggestion.text}".replace("\n", "\n    "))
-    say(f"    {suggestion.kind}, {where}; {memory.why(suggestion)}, {times.ago(suggestion.at)}", dim=True)
-    if suggestion.triggers.patterns:
-        say(f"    brought up at: {'; '.join(suggestion.triggers.patterns)}", dim=True)
-    if suggestion.quotation:
-        say(f'    "{one_line(suggestion.quotation, 300)}" ({suggestion.turns[0]})', dim=True)
+suggestions.add_command(review)
 
 
 @suggestions.command(

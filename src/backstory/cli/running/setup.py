@@ -49,6 +49,9 @@ def setup(yes: bool) -> None:
     if not connect_agents((), yes, ask=True):
         sys.exit(1)
     note('\nTry `backstory search "some words"`, or `backstory ui` to look around.')
+    note(
+        'To draw your rules, decisions and lessons from the history, tell an agent: "learn from my history".'
+    )
 
 
 def _step(number: int, title: str) -> None:

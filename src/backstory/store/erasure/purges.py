@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from backstory.errors import StoreError
+from backstory.model import LEARNT
 from backstory.store import erasure, journal, kinds
 from backstory.store.archive import forks, imported, moves, sessions, steps, summaries
 from backstory.store.database import Store
@@ -23,6 +24,9 @@ _ERASURES = kinds.listed(kinds.Erased.NEVER)
 _HERE_ONLY = """SELECT target FROM unsent_erasures CROSS JOIN records r ON id = record WHERE NOT EXISTS (
     SELECT 1 FROM records WHERE target = r.target AND +kind = 'purge' AND id NOT IN unsent_erasures)"""
 _SESSION = "s.agent || '/' || s.id"
+# What a model made of some turns, and the user has not made their own, with each of those turns.
+_CITED = f"""SELECT target AS id, value AS turn FROM records, json_each(body, '$.sources') WHERE kind = 'proposal'
+    UNION ALL SELECT e.id, value FROM entries e, json_each(e.sources) WHERE author = '{LEARNT}' AND NOT pinned"""
 # All that belongs to the targets in `gone`. An entry is where its current version is.
 _BELONGINGS = f"""
     SELECT id FROM entries WHERE lineage IN gone
@@ -35,6 +39,10 @@ _BELONGINGS = f"""
     UNION {imported.COPIES_OF_GONE}
     UNION SELECT id FROM suggestions
           WHERE step IS NULL AND (entry IN gone OR text IN (SELECT text FROM entries WHERE id IN gone))
+    UNION SELECT target FROM records WHERE kind = 'proposal'
+          AND (body ->> 'entry' IN gone OR body ->> 'text' IN (SELECT text FROM entries WHERE id IN gone))
+    UNION SELECT cited.id FROM ({_CITED}) cited LEFT JOIN steps t ON t.id = turn
+          LEFT JOIN sessions s ON s.number = t.session WHERE turn IN gone OR {_SESSION} IN gone
     UNION SELECT target FROM records WHERE {kinds.ERASED_WITH_PROJECT} AND body ->> 'project' IN gone"""
 
 

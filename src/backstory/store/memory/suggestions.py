@@ -16,8 +16,9 @@ from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, decode_scope, root_of, scope_in
 from backstory.store.memory import entries
 
-# The user stated a "rule" or repeated a "correction"; an agent asked to "remember", "supersede" or "forget".
-Reason = Literal["rule", "correction", "remember", "supersede", "forget"]
+# The user stated a "rule" or repeated a "correction"; an agent asked to "remember", "supersede" or "forget";
+# or it was "learnt" by a model that read the history.
+Reason = Literal["rule", "correction", "remember", "supersede", "forget", "learnt"]
 Verdict = Literal["accepted", "rejected"]
 
 
@@ -33,7 +34,7 @@ class Suggestion(NamedTuple):
     cues: tuple[str, ...] = ()
     entry: str | None = None  # the one to supersede or forget
     quotation: str | None = None
-    turns: tuple[str, ...] = ()  # where the user said it, oldest first
+    turns: tuple[str, ...] = ()  # where it was said, oldest first; if learnt, the quoted one first
     status: Literal["waiting"] | Verdict = "waiting"
     triggers: Triggers = NO_TRIGGERS  # filled in by `memory.suggestions`, from their own records
 
@@ -80,6 +81,13 @@ def count_waiting(store: Store, project: str | None) -> int:
     return int(store.value(f"SELECT count(*) FROM (SELECT 1 {_waiting(project)})", {"project": project}))
 
 
+def rejected(store: Store, project: str, limit: int) -> list[Suggestion]:
+    """The latest suggestions that the user rejected in a project."""
+    sql = f"""SELECT g.id FROM suggestions g WHERE g.project IN {FAMILY} AND {_VERDICT} = 'rejected'
+              {_GROUPS} ORDER BY max(g.at) DESC LIMIT :limit"""
+    return _whole(store, sql, {"project": project, "limit": limit})
+
+
 def starting_with(store: Store, prefix: str, limit: int) -> list[Suggestion]:
     sql = f"SELECT id FROM suggestions g WHERE id >= ?1 AND id < ?1 || '~' {_GROUPS} LIMIT ?2"
     return _whole(store, sql, (prefix, limit))
@@ -105,7 +113,7 @@ def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
         Suggestion,
         "g",
         scope=scope_in("g"),
-        turns="(SELECT json_group_array(id) FROM steps WHERE number = g.step)",
+        turns="iif(g.step IS NULL, g.sources, (SELECT json_group_array(id) FROM steps WHERE number = g.step))",
         triggers="NULL",
         status=f"coalesce({_VERDICT}, 'waiting')",
     )
@@ -118,9 +126,9 @@ def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
             Suggestion, sql, (member,), scope=decode_scope, triggers=lambda _: NO_TRIGGERS
         )
         said = sorted(wordings, key=lambda each: each.at)
-        found.append(
-            wordings[0]._replace(at=said[-1].at, turns=tuple(t for each in said for t in each.turns))
-        )
+        quoted = wordings[0].turns[:1] if wordings[0].reason == "learnt" else ()
+        turns = dict.fromkeys([*quoted, *(turn for each in said for turn in each.turns)])
+        found.append(wordings[0]._replace(at=said[-1].at, turns=tuple(turns)))
     return found
 
 
@@ -132,10 +140,11 @@ def insert(store: Store, values: dict[str, Any]) -> None:
     derived = {
         "digest": entries.digest(values["text"]),
         "cues": json.dumps(values["cues"], ensure_ascii=False),
+        "sources": json.dumps(values.get("sources", [])),
     }
     store.run(
         """INSERT OR REPLACE INTO suggestions VALUES (:id, :gist, :project, :domain, :reason, :weight, :at, :kind,
-               :digest, :text, :cues, :author, :entry, :step, :quotation)""",
+               :digest, :text, :cues, :author, :entry, :step, :quotation, :sources)""",
         {"step": None, "quotation": None} | values | derived,
     )
 

@@ -1,14 +1,17 @@
-"""The records of a suggestion: an agent's proposal, and the user's verdict."""
+"""The records of a suggestion: an agent's request, and the user's verdict. A model's proposal is derived here too."""
 
 from msgspec import UNSET, UnsetType
 
+from backstory.model import LEARNT
 from backstory.store.database import Store
 from backstory.store.memory import suggestions
-from backstory.store.records import history
+from backstory.store.records import history, learning
 from backstory.store.records.history import Body, Record
 
 # An agent was refused, so its request ranks with the plainest of rules.
 _PROPOSAL_WEIGHT = 3
+# Above any sentence that was only noticed, so that a model's wording of it, with its cues, is the one shown.
+_LEARNT_WEIGHT = 10
 
 
 class SuggestionChange(Body, kw_only=True):
@@ -37,6 +40,9 @@ def derive(store: Store, changed: Record) -> None:
     store.run("DELETE FROM verdicts WHERE target = ?", (target,))
     is_purged = suggestions.is_purged(store, target)
     store.run("DELETE FROM suggestions WHERE id = ? AND (step IS NULL OR ?)", (target, is_purged))
+    for record, proposal in history.of_target(store, target, learning.Proposal):
+        if not learning.is_withdrawn(store, target):
+            suggestions.insert(store, _row(record, proposal))
     for record, change in history.of_target(store, target, SuggestionChange):
         values = history.given(change) | {"id": target, "at": record.at, "weight": _PROPOSAL_WEIGHT}
         if change.verdict is UNSET:
@@ -51,3 +57,16 @@ def derive(store: Store, changed: Record) -> None:
                    AND (gist, project, domain) IS (SELECT gist, project, domain FROM suggestions WHERE id = :id)""",
                 values,
             )
+
+
+def _row(record: Record, proposal: learning.Proposal) -> dict[str, object]:
+    is_rule = proposal.kind in ("preference", "boundary")
+    return history.given(proposal) | {
+        "id": record.target,
+        "at": record.at,
+        "domain": None,
+        "reason": "learnt",
+        "author": LEARNT,
+        "weight": _LEARNT_WEIGHT + (2 * min(len(proposal.sources), 4) if is_rule else 0),
+        "quotation": proposal.quote,
+    }

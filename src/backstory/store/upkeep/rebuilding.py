@@ -17,6 +17,7 @@ from backstory.store.rows import Row
 _DERIVED = (
     *("projects", "checkouts", "entries", "entry_words", "entry_vocabulary", "entry_vectors", "feedback"),
     *("topics", "bindings", "suggestions", "verdicts", "noticed", "purged", "prompt_terms", "profiles"),
+    "learnt",
 )
 # How far logs and the hub were read. Without them both are read again, which brings back what they still have.
 _POSITIONS = ("sources", "outbox", "hub_link")

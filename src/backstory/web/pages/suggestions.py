@@ -1,45 +1,71 @@
 """Accepting, editing and rejecting suggestions."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
 from backstory.archive.search.excerpts import Highlight, Passage, passage
 from backstory.errors import InvalidInputError
-from backstory.memory import suggestions
+from backstory.memory import review, suggestions
 from backstory.memory.entries import amend
 from backstory.store.archive import steps
 from backstory.store.memory import entries
-from backstory.store.memory.suggestions import Suggestion
+from backstory.store.memory.suggestions import Suggestion, Verdict
+from backstory.text.clean import one_line
 from backstory.web import entry_form
 from backstory.web.entry_form import EntryForm
 from backstory.web.visit import Visit, get, post
 
 _PAGE_SIZE = 20
 _QUOTED_CHARS = 320
+_VERDICTS: dict[str, Verdict] = {"accepted": "accepted", "rejected": "rejected"}
+
+
+class _Quoted(NamedTuple):
+    speaker: str
+    passage: Passage
 
 
 def _list(visit: Visit) -> Response:
     found = visit.paged(partial(suggestions.waiting, visit.store, visit.query("project") or None), _PAGE_SIZE)
-    concerned = {each.id: entries.get(visit.store, each.entry or "") for each in found.rows}
+    return visit.render("suggestions.html", suggestions=found, **_for_rows(visit, found.rows))
+
+
+def _review(visit: Visit) -> Response:
+    found = suggestions.waiting(visit.store, visit.query("project") or None, limit=review.MOST)
     return visit.render(
-        "suggestions.html",
-        suggestions=found,
-        concerned=concerned,
-        quoted={each.id: _quoted(visit, each) for each in found.rows},
-        why=suggestions.why,
+        "review.html", suggestions=found, only_adds=review.only_adds, **_for_rows(visit, found)
     )
 
 
-def _quoted(visit: Visit, suggestion: Suggestion) -> Passage | None:
-    """A suggestion's quotation, highlighted in the prompt that it came from."""
+def _settle(visit: Visit) -> Response:
+    verdicts = {name: _VERDICTS[value] for name, value in visit.form.items() if value in _VERDICTS}
+    done = review.settle(visit.store, verdicts)
+    return visit.redirect(
+        "/suggestions", " ".join([done.summary, *(one_line(each, 200) for each in done.problems[:1])])
+    )
+
+
+def _for_rows(visit: Visit, found: Sequence[Suggestion]) -> dict[str, Any]:
+    return {
+        "concerned": {each.id: entries.get(visit.store, each.entry or "") for each in found},
+        "quoted": {each.id: _quoted(visit, each) for each in found},
+        "why": suggestions.why,
+    }
+
+
+def _quoted(visit: Visit, suggestion: Suggestion) -> _Quoted | None:
+    """A suggestion's quotation, highlighted in the turn that it came from."""
     if not (quotation := suggestion.quotation):
         return None
-    said = (step.text for turn in suggestion.turns[:5] for step in steps.starting_with(visit.store, turn, 1))
-    text = next((each for each in said if quotation in each), quotation)
+    said = [step for turn in suggestion.turns[:5] for step in steps.starting_with(visit.store, turn, 1)]
+    text = next((each.text for each in said if quotation in each.text), quotation)
+    is_the_agents = any(each.role != "user" or each.form == "plan" for each in said[:1])
     start = text.index(quotation)
-    return passage(text, [Highlight(start, start + len(quotation), 0)], _QUOTED_CHARS)
+    shown = passage(text, [Highlight(start, start + len(quotation), 0)], _QUOTED_CHARS)
+    return _Quoted("Agent" if is_the_agents else "You", shown)
 
 
 def _about(visit: Visit, suggestion: Suggestion) -> dict[str, Any]:
@@ -95,6 +121,8 @@ def _reject(visit: Visit) -> Response:
 
 ROUTES = [
     get("/suggestions", _list),
+    get("/suggestions/review", _review),
+    post("/suggestions/review", _settle),
     get("/suggestions/{id}", _edit),
     post("/suggestions/{id}", _accept_edited),
     post("/suggestions/{id}/accept", _accept),

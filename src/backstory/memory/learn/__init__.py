@@ -1,0 +1,1 @@
+"""Learning from the history: a model reads a `digest`, and what passes the `checks` becomes `proposals`."""

@@ -1,0 +1,57 @@
+"""Taking a run back."""
+
+from typing import NamedTuple
+
+from backstory.errors import NotFoundError
+from backstory.memory import entries as writing
+from backstory.memory import triggers
+from backstory.memory.entries import Draft
+from backstory.model import LEARNT, Entry, Scope
+from backstory.store import journal, projects
+from backstory.store.database import Store
+from backstory.store.memory import entries, learning
+from backstory.store.records.learning import Withdrawal
+from backstory.store.records.triggers import of_targets
+
+
+class Undone(NamedTuple):
+    run: str
+    proposals: int
+    entries: int
+
+
+def undo(store: Store, prefix: str = "") -> Undone:
+    """Withdraws the proposals of a run, by default the latest, and the entries that it saved by itself.
+
+    Its sessions count as unread again. What the user accepted, pinned or reworded stays.
+    """
+    with store.writing():
+        run = next((each.id for each in learning.runs(store) if each.id.startswith(prefix.strip())), None)
+        if not run:
+            raise NotFoundError(f"There is no run {prefix + ' ' if prefix else ''}to take back.")
+        written, taken = learning.written_by(store, run), 0
+        for each in written:
+            journal.append(store, each.id, Withdrawal(project=each.project))
+            scope = Scope(projects.get(store, each.project).id)
+            for entry in entries.with_text(store, each.text, scope) if each.text else ():
+                if entry.author == LEARNT and not entry.is_the_users and not entry.forgotten:
+                    _take_back(store, entry)
+                    taken += 1
+    return Undone(run, sum(bool(each.text) for each in written), taken)
+
+
+def _take_back(store: Store, entry: Entry) -> None:
+    if old := entries.get(store, entry.supersedes or ""):
+        draft = Draft(old.text, old.kind, old.scope, old.cues, supersedes=entry.id, author=old.author)
+        sources = list(learning.turns(store, list(old.sources)))
+        back = writing.remember(store, draft._replace(sources=sources, at=old.at), old.scope).entry
+        # Triggers hold for all versions of an entry, so those that came with this one have to be dropped.
+        added = triggers.lacking(of_targets(store, [entry.id]), of_targets(store, [old.id]))
+        writing.amend(
+            store,
+            back.id,
+            drop_triggers=triggers.lacking(added, triggers.lacking(added, back.triggers)),
+            author=LEARNT,
+        )
+    else:
+        writing.forget(store, entry.id, LEARNT)
