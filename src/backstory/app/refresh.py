@@ -10,7 +10,6 @@ from backstory.app.background import jobs, worker_link
 from backstory.app.sync import hub, reading
 from backstory.app.sync.backlog import Progress, Report, unseen
 from backstory.archive import profiles
-from backstory.memory import stale
 from backstory.memory.noticing import notice
 from backstory.model import Env
 from backstory.store.database import Store, open_store
@@ -84,6 +83,8 @@ def _learn(home: str, env: Env) -> None:
 
 
 def _serve(store: Store, env: Env) -> None:
+    from backstory.memory import stale  # a sync that finds nothing new should start quickly
+
     reading.sync(store, env)
     stale.look_ahead(store)
     time.sleep(_SECOND_LOOK_SECONDS)

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shlex
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from backstory import log
 from backstory.agents import AGENTS
@@ -11,17 +11,18 @@ from backstory.app.sync import reading
 from backstory.app.sync.backlog import Progress, backlog, unseen
 from backstory.app.views import json_forms
 from backstory.app.views.json_forms import Json
-from backstory.archive.search.context import Context
 from backstory.archive.search.finding import Findings, FoundSession, SearchRequest, find
-from backstory.archive.worklog import Worklog
 from backstory.errors import BackstoryError, InvalidInputError
-from backstory.memory import stale
 from backstory.model import Env, Project, Session, Step
 from backstory.store import projects
 from backstory.store.archive import moves, sources, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
 from backstory.text.clean import one_line
+
+if TYPE_CHECKING:
+    from backstory.archive.search.context import Context
+    from backstory.archive.worklog import Worklog
 
 # A hook's sync of a few new lines is worth waiting for; a first sync of gigabytes is not.
 _SYNC_WAIT_SECONDS = 1.0
@@ -56,10 +57,13 @@ def search(
         offset=request.offset,
         asked_at=_current_prompt(store, request.asker),
     )
-    marked = stale.marked(store, [each.entry for each in found.entries], request.cwd)
-    found = found._replace(
-        entries=[each._replace(entry=entry) for each, entry in zip(found.entries, marked, strict=True)]
-    )
+    if found.entries:
+        from backstory.memory import stale
+
+        marked = stale.marked(store, [each.entry for each in found.entries], request.cwd)
+        found = found._replace(
+            entries=[each._replace(entry=entry) for each, entry in zip(found.entries, marked, strict=True)]
+        )
     ids = {each.session.project for each in found.sessions}
     names = {each: projects.get(store, each).name for each in ids if each}
     shown = [excerpt.step for each in found.sessions for excerpt in each.excerpts]
@@ -148,7 +152,7 @@ def _session_json(found: FoundSession, result: SearchResult) -> Json:
     }
 
 
-def context_json(context: Context) -> Json:
+def context_json(context: "Context") -> Json:
     return {
         "session": json_forms.session(context.session),
         "turns": [
@@ -166,7 +170,7 @@ def context_json(context: Context) -> Json:
     }
 
 
-def worklog_json(worklog: Worklog) -> Json:
+def worklog_json(worklog: "Worklog") -> Json:
     return {
         "actions": [
             json_forms.step(action) | {"session": work.session.id, "agent": work.session.agent}

@@ -1,10 +1,11 @@
-"""Starting a process that outlives its parent, or takes its place."""
+"""Starting a process that outlives its parent or takes its place, and setting its priority."""
 
 import os
 import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 from backstory.system import IS_WINDOWS
@@ -22,6 +23,12 @@ def start_detached(command: Sequence[str], env: Mapping[str, str], cwd: str) -> 
         start_new_session=True,
         creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
     )
+
+
+def give_way() -> None:
+    """Halves this process's share of a busy core, where the system allows it."""
+    with suppress(AttributeError, OSError):  # Windows has no `nice`
+        os.nice(3)
 
 
 def run_instead(command: Sequence[str], cwd: str) -> NoReturn:

@@ -59,7 +59,8 @@ def made(
     if not (kinds := gist(command)):
         return []
     output = _COLOUR.sub("", output)
-    commits = _BANNER.findall(output) if "commit" in kinds else []
+    has_banner = "commit" in kinds and (output.startswith("[") or "\n[" in output)  # quicker than the pattern
+    commits = _BANNER.findall(output) if has_banner else []
     if not commits and "log" in kinds and not failed and not _NOT_COMMITTED.search(output):
         commits = _LOG_LINE.findall(output)[:1]  # a quiet commit, shown afterwards
     urls = dict.fromkeys(_URL.findall(output)) if "create" in kinds and "already exists" not in output else {}

@@ -13,12 +13,16 @@ from typing import IO
 from msgspec import msgpack
 
 from backstory.archive.ingest.parcels import Job, Parcel, parcels
+from backstory.system import processes
+from backstory.text.secrets import custom_patterns
 
 # One process stores about as fast as two read.
 _MOST_HELPERS = 2
 _SIZE_BYTES = 8
 # A helper gets this far ahead, at most 8 MiB, so that it works on while its parent commits.
 _PIECE_BYTES, _PIECES_AHEAD = 32 << 10, 256
+# How soon a helper sees new redact_patterns. What it has read waits longer than this to be stored.
+_RECHECK_SECONDS = 0.1
 
 
 def shared_out(jobs: Sequence[Job]) -> Iterator[Parcel]:
@@ -58,6 +62,8 @@ def _start(stack: ExitStack, jobs: Sequence[Job]) -> IO[bytes]:
 
 def serve() -> None:
     gc.set_threshold(50_000)  # reading makes many objects and no cycles
+    custom_patterns.configured.recheck_seconds = _RECHECK_SECONDS
+    processes.give_way()  # storing cannot be shared out, so it should have a core to itself
     pieces: Queue[bytes] = Queue(_PIECES_AHEAD)
     sender = threading.Thread(target=_send, args=(pieces,), daemon=True)
     sender.start()

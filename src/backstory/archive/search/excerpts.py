@@ -10,7 +10,7 @@ from backstory.text.camel_case import camel_parts, camel_words
 from backstory.text.languages import index_words
 from backstory.text.languages.index_words import folded
 from backstory.text.query import Term, is_unspaced
-from backstory.text.writing import segmenting
+from backstory.text.writing import scripts, segmenting
 from backstory.text.writing.folding import bare
 from backstory.text.writing.occurrences import occurrences
 from backstory.text.writing.rewriting import Rewritten
@@ -40,6 +40,7 @@ class Highlighter:
         self._patterns: list[tuple[int, str]] = []
         self._phrases: list[tuple[int, list[str], bool]] = []
         self._stems: list[tuple[int, frozenset[str]]] = []  # in the languages that a text may be in
+        self._inside_names: dict[str, set[int]] = {}  # the terms among the parts of each name met so far
         for index, term in enumerate(terms):
             if term.pattern:
                 self._patterns.append((index, term.pattern))
@@ -53,28 +54,28 @@ class Highlighter:
                 self._phrases += [(index, each, term.prefix) for each in stems if each]
                 self._stems.append((index, in_languages))
 
-    def marks(self, text: str) -> list[Highlight]:
+    def marks(self, text: str, *, stems: bool = True) -> list[Highlight]:
+        """Without `stems`, the text's language is not guessed, and only English endings are known."""
         found = [Highlight(*span, term) for term, each in self._patterns for span in occurrences(each, text)]
         if self._phrases:
-            indexed = Rewritten(text, () if text.isascii() else index_words.replacements(text))
+            indexed = Rewritten(text, () if scripts.is_plain(text) else index_words.replacements(text))
             marks = self._words(indexed.text) + self._names(indexed.text)
             found += [Highlight(*indexed.origin(start, end), term) for start, end, term in marks]
-            found += self._other_spellings(text)
+            found += self._other_spellings(text, stems)
         return sorted(set(found))
 
     def _names(self, text: str) -> list[Highlight]:
         """The camelCase words that have a term among their parts."""
-        found = []
-        inside: dict[str, set[int]] = {}
+        found, inside = [], self._inside_names
         for start, end in camel_words(text):
             if (name := text[start:end]) not in inside:
                 inside[name] = {mark.term for mark in self._words(camel_parts(name))}
             found += [Highlight(start, end, term) for term in inside[name]]
         return found
 
-    def _other_spellings(self, text: str) -> list[Highlight]:
+    def _other_spellings(self, text: str, with_stems: bool) -> list[Highlight]:
         found = []
-        for start, end, spelling in index_words.other_spellings(text):
+        for start, end, spelling in index_words.other_spellings(text, stems=with_stems):
             if index_words.language_of(spelling):
                 found += [Highlight(start, end, term) for term, stems in self._stems if spelling in stems]
             else:
@@ -88,6 +89,8 @@ class Highlighter:
         found = []
         for term, phrase, prefix in self._phrases:
             last, before = phrase[-1], len(phrase) - 1
+            if not prefix and last not in stems:
+                continue
             ends = [i for i, stem in enumerate(stems) if stem == last or (prefix and stem.startswith(last))]
             found += [
                 Highlight(tokens[i - before][0], tokens[i][1], term)

@@ -45,7 +45,9 @@ class Matcher:
         """`asked_at` is the prompt that led to the search: it and what follows it are no answer."""
         self._store, self._filters, self._file, self._asked_at = store, filters, file, asked_at
         self.terms = [*terms, *([file_term(file)] if file else [])]
-        self.postings = [search.postings(store, term, session) for term in self.terms]
+        found = [search.postings_and_respelt(store, term, session) for term in self.terms]
+        self.postings = [postings for postings, _ in found]
+        self.respelt = {posting for _, respelt in found for posting in respelt}
         if file:
             self.postings[-1] = [each for each in self.postings[-1] if kind_of(each) == "action"]
         self.ranker = Ranker(self.postings, search.totals(store))

@@ -17,7 +17,6 @@ from backstory.cli import options, places
 from backstory.cli.output import note, note_more, print_json, progress_bar, say
 from backstory.model import GonePath
 from backstory.replication.membership import is_relay
-from backstory.store import ids
 from backstory.store.archive import sources
 from backstory.store.database import Store
 from backstory.text import times
@@ -212,6 +211,7 @@ def _day(iso: str) -> str:
 def context(session: str, grep: str, turns: int, around: int, max_chars: int, as_json: bool) -> None:
     """Quote a session's best turns verbatim, with their neighbours."""
     from backstory.archive.search import context as quoting
+    from backstory.store import ids
 
     with opened() as store, _bar() as advance:
         behind = searching.catch_up(store, os.environ, advance)

@@ -76,6 +76,11 @@ def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
 
     One array crosses into Python far quicker than its rows.
     """
+    return postings_and_respelt(store, term, session)[0]
+
+
+def postings_and_respelt(store: Store, term: Term, session: int | None = None) -> tuple[list[int], list[int]]:
+    """A term's `postings`, and those among them that one of its other spellings finds."""
     forms = [tuple(map(folded, form)) for form in term.forms]
     words = Tokenizer(store)(" ".join(each for form in forms for each in form).encode())
     if len(words) == 1 and not (term.prefix or session):
@@ -86,8 +91,8 @@ def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
     # Until they are indexed again, the rows of an earlier version have a word as it was typed.
     others = [(each,) for each in (*term.spellings, *([] if term.text.isascii() else [term.text]))]
     if others and (more := _matching(store, others, False, session)):
-        return sorted([*found, *set(more).difference(found)])
-    return found
+        return sorted([*found, *set(more).difference(found)]), more
+    return found, []
 
 
 def _matching(store: Store, forms: Sequence[Sequence[str]], prefix: bool, session: int | None) -> list[int]:

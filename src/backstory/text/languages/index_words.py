@@ -48,7 +48,7 @@ def readable(tokens: str) -> str:
 
 def replacements(text: str) -> Iterator[Replacement]:
     """What stands in the index of steps for each word that is not ASCII."""
-    for start, end, script in scripts.runs(text):
+    for start, end, script in scripts.runs_beyond_ascii(text):
         if (word := text[start:end]).isascii():
             continue
         if script == scripts.LATIN:
@@ -61,7 +61,7 @@ def replacements(text: str) -> Iterator[Replacement]:
 def unspaced_runs(text: str) -> list[str]:
     if scripts.is_plain(text):
         return []
-    return [text[start:end] for start, end, script in scripts.runs(text) if script in scripts.UNSPACED]
+    return [text[start:end] for start, end, script in scripts.runs_beyond_ascii(text) if script in scripts.UNSPACED]
 
 
 def last_characters(text: str) -> list[str]:

@@ -15,8 +15,6 @@ MAX_PATTERN_CHARS = 1000
 # A search sees twice this. A pattern may look far ahead for each short match, which would else be quadratic.
 WINDOW_BYTES = 4096
 
-_RECHECK_SECONDS = 0.001
-
 
 @lru_cache(maxsize=1)
 def compiled(patterns: tuple[str, ...]) -> list[Any]:
@@ -48,6 +46,7 @@ class _Configured:
     """Follows config.toml, so that no way of writing can leave the patterns out, however long its process lives."""
 
     def __init__(self) -> None:
+        self.recheck_seconds = 0.001
         self._stamp: object = None
         self._due = 0.0
         self._expressions: list[Any] = []
@@ -60,7 +59,7 @@ class _Configured:
             if (stamp := (path, written, os.environ.get("BACKSTORY_REDACT_PATTERNS"))) != self._stamp:
                 self._expressions = compiled(settings.load(os.environ).redact_patterns)
                 self._stamp = stamp
-            self._due = now + _RECHECK_SECONDS
+            self._due = now + self.recheck_seconds
         return self._expressions
 
 

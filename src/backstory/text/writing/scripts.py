@@ -90,6 +90,14 @@ def runs(text: str) -> Iterator[tuple[int, int, str]]:
     return _found(_RUN, text)
 
 
+def runs_beyond_ascii(text: str) -> Iterator[tuple[int, int, str]]:
+    """The `runs`, less those with only ASCII between the spaces around them, which most of a text may be."""
+    for found in re.finditer(r"[^\x00-\x7f][^ ]*(?: [^ \x00-\x7f][^ ]*)*", text):
+        first = text.rfind(" ", 0, found.start()) + 1
+        for start, end, script in runs(text[first : found.end()]):
+            yield first + start, first + end, script
+
+
 def _found(pattern: str, text: str) -> Iterator[tuple[int, int, str]]:
     if _NON_JOINER in text:  # in Persian it stands between a word and its affixes, as a space often does
         text = re.sub(f"(?<=[\u0600-\u06ff]){_NON_JOINER}", " ", text)
