@@ -9,16 +9,17 @@ from backstory.app import upgrade
 from backstory.app.background import jobs, worker_link
 from backstory.app.sync import hub, reading
 from backstory.app.sync.backlog import Progress, Report, unseen
-from backstory.archive import profiles
 from backstory.memory.noticing import notice
 from backstory.model import Env
+from backstory.store.archive.profiles import outdated_among
 from backstory.store.database import Store, open_store
 from backstory.system.locks import holding
 
 # Claude Code often writes its last reply just after its Stop hook has run.
 _SECOND_LOOK_SECONDS = 1.0
-# A first sync does not keep the user waiting for older sessions' profiles. The next one in the background makes them.
-_PROFILES_AT_ONCE = 100
+# The user is not kept waiting for older sessions' profiles. The sync that an agent's start requests makes them.
+_LATEST_PROFILES = 20
+_NOTICE_BYTES = 32 << 20
 
 
 class Refreshed(NamedTuple):
@@ -28,11 +29,25 @@ class Refreshed(NamedTuple):
 
 def refresh(store: Store, env: Env, progress: Progress = unseen) -> Refreshed:
     """Syncs, and finishes an upgrade however long that takes."""
-    read = reading.sync(store, env, progress=progress)
+    read = reading.sync(store, env, progress=_noticing(store, progress))
     for part, again in upgrade.steps(store, env):
         progress(part.done, max(part.total, 1))
         read = _combined(read, again) if again else read
     return Refreshed(read, _follow_up(store, env, progress))
+
+
+def _noticing(store: Store, progress: Progress) -> Progress:
+    """Progress that also looks for suggestions now and then, while other processes are still reading logs."""
+    due = _NOTICE_BYTES
+
+    def advance(done: int, total: int) -> None:
+        nonlocal due
+        progress(done, total)
+        if done >= due:
+            notice(store)
+            due = done + max(_NOTICE_BYTES, total // 20)
+
+    return advance
 
 
 def _combined(first: Report, second: Report) -> Report:
@@ -51,7 +66,10 @@ def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.Repor
         reading.sync(store, env, progress=progress)  # a relay has only its logs to fill the hub up from
     if exchanged.received:
         notice(store)
-    profiles.update(store, _PROFILES_AT_ONCE)
+    if due := outdated_among(store, _LATEST_PROFILES):
+        from backstory.archive import profiles
+
+        profiles.make(store, due)
     worker_link.announce_entries(store.home)
     return exchanged
 
@@ -83,7 +101,9 @@ def _learn(home: str, env: Env) -> None:
 
 
 def _serve(store: Store, env: Env) -> None:
-    from backstory.memory import stale  # a sync that finds nothing new should start quickly
+    # Imported here, so that a sync which finds nothing new starts quickly.
+    from backstory.archive import profiles
+    from backstory.memory import stale
 
     reading.sync(store, env)
     stale.look_ahead(store)

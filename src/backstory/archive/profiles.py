@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from heapq import nlargest
+from itertools import groupby
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -60,7 +61,11 @@ def of(store: Store, heads: Sequence[Head]) -> dict[int, Profile]:
 
 def update(store: Store, limit: int = -1) -> None:
     """Makes the profiles that are missing or out of date, the latest sessions' first."""
-    due = stored.outdated(store, limit)
+    make(store, stored.outdated(store, limit))
+
+
+def make(store: Store, due: Sequence[int]) -> None:
+    """Makes and stores the profiles of these sessions."""
     for start in range(0, len(due), _SESSIONS_AT_ONCE):
         # Read inside the transaction, or text that is erased meanwhile could be stored again.
         with store.writing():
@@ -72,12 +77,16 @@ def update(store: Store, limit: int = -1) -> None:
 def weighed(counts: Mapping[str, int], most: int) -> dict[str, float]:
     """The heaviest of some counted terms. A term's weight grows with its rarity and, slowly, with its count."""
     language = rarity.language(nlargest(30, counts, key=counts.__getitem__))
-    weights = {
-        term: round((1 + log(count)) * sqrt(worth), 1)
-        for term, count in counts.items()
-        if (worth := rarity.rarity(term, language)) > _LEAST_RARITY
-    }
-    return {term: weights[term] for term in nlargest(most, weights, key=weights.__getitem__)}
+    weights: dict[str, float] = {}
+    for count, alike in groupby(sorted(counts, key=counts.__getitem__, reverse=True), counts.__getitem__):
+        ceiling = 1 + log(count)
+        if sum(weight > round(ceiling, 1) for weight in weights.values()) >= most:
+            break  # most terms are said once, and need not be looked up
+        for term in alike:
+            if (worth := rarity.rarity(term, language)) > _LEAST_RARITY:
+                weights[term] = round(ceiling * sqrt(worth), 1)
+    heaviest = nlargest(most, filter(weights.__contains__, counts), key=weights.__getitem__)
+    return {term: weights[term] for term in heaviest}
 
 
 def _made(store: Store, session: int) -> Profile:

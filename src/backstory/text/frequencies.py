@@ -29,5 +29,7 @@ def frequencies(term: str) -> dict[str, float]:
     _, known, rest = buckets(ASCII_PATH if term.isascii() else OTHER_PATH)[bucket(key)].partition(
         b" %b=" % key
     )
-    listed = rest.split(None, 1)[0].decode() if known else ""
+    if not known:
+        return {}
+    listed = rest.split(None, 1)[0].decode()
     return {listed[i : i + 2]: int(listed[i + 2 : i + 4]) / 10 for i in range(0, len(listed), 4)}

@@ -31,7 +31,9 @@ def shared_out(jobs: Sequence[Job]) -> Iterator[Parcel]:
     decode = msgpack.Decoder(Parcel).decode
     try:
         with ExitStack() as stack:
-            pipes = [_start(stack, jobs[index::count]) for index in range(count)]
+            # All start before any is given its jobs, which may have to wait for its imports.
+            helpers = [_start(stack) for _ in range(count)]
+            pipes = [_given(helper, jobs[index::count]) for index, helper in enumerate(helpers)]
             while done < len(jobs):
                 pipe = pipes[done % count]
                 parcel = decode(pipe.read(int.from_bytes(pipe.read(_SIZE_BYTES))))
@@ -42,7 +44,7 @@ def shared_out(jobs: Sequence[Job]) -> Iterator[Parcel]:
             yield from parcels(job)
 
 
-def _start(stack: ExitStack, jobs: Sequence[Job]) -> IO[bytes]:
+def _start(stack: ExitStack) -> "subprocess.Popen[bytes]":
     program = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve()"
     helper = stack.enter_context(
         subprocess.Popen(
@@ -53,6 +55,11 @@ def _start(stack: ExitStack, jobs: Sequence[Job]) -> IO[bytes]:
         )
     )
     stack.callback(helper.kill)
+    return helper
+
+
+def _given(helper: "subprocess.Popen[bytes]", jobs: Sequence[Job]) -> IO[bytes]:
+    """Gives a helper its jobs, and returns the pipe on which their parcels come."""
     assert helper.stdin
     assert helper.stdout
     helper.stdin.write(msgpack.encode(jobs))

@@ -16,6 +16,7 @@ from backstory.store.database import Store
 
 # Below this, starting other processes takes longer than they save.
 BULK_BYTES = 64 << 20
+_LEAST_BATCH_BYTES = 24 << 20
 
 
 def ingest(
@@ -31,14 +32,19 @@ def ingest(
     # Of a log that was read to its end before, only a little is new.
     bulk = sum(job.size for job in jobs if not job.reading.stamp) >= BULK_BYTES
     batch, sizes = Batch(store, save), (job.size for job in jobs)
+    stored, waiting, left = 0, 0, sum(job.size for job in jobs)  # in bytes of logs
     with sources.in_bulk(store) if bulk else nullcontext(), closing(_read(jobs, bulk)) as read:
         for parcel in read:
             if parcel.reading:
                 batch.take(sieve.kept(parcel.pending, parcel.reading.path), parcel.reading)
-            if batch.is_full:
+            size = next(sizes) if parcel.last else 0
+            waiting, left = waiting + size, left - size
+            # Small batches first and last: storing starts early, and little is left once the helpers are done.
+            if batch.is_full or (bulk and waiting >= max(_LEAST_BATCH_BYTES, min(stored, left))):
                 batch.commit()
+                stored, waiting = stored + waiting, 0
             if parcel.last:
-                advance(next(sizes))
+                advance(size)
         batch.commit()
     return len(batch.changed)
 

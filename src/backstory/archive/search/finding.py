@@ -142,7 +142,11 @@ def best_turns(
     )
     highlighter = Highlighter(Tokenizer(store), matcher.terms)
     return [
-        FoundTurn(sessions[steps[n].session], _excerpt(highlighter, steps[n], n in matcher.respelt, chars), scores[n][1])
+        FoundTurn(
+            sessions[steps[n].session],
+            _excerpt(highlighter, steps[n], n in matcher.respelt, chars),
+            scores[n][1],
+        )
         for n in best
         if n in steps
     ]
@@ -185,7 +189,11 @@ def _described(store: Store, matcher: Matcher, matches: Sequence[Match]) -> list
             sessions[match.session],
             match.score,
             *ranking.turn_hits(match.hits),
-            tuple(_excerpt(highlighter, steps[each], each in matcher.respelt, _EXCERPT_CHARS) for each in postings if each in steps),
+            tuple(
+                _excerpt(highlighter, steps[each], each in matcher.respelt, _EXCERPT_CHARS)
+                for each in postings
+                if each in steps
+            ),
             tuple(term.text for term, found in zip(matcher.terms, match.hits, strict=True) if not found),
         )
         for match, postings in zip(matches, shown, strict=True)

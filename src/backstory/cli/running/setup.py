@@ -9,6 +9,7 @@ from backstory import settings as configuration
 from backstory.app import refresh
 from backstory.app.health import status
 from backstory.app.hooks.preview import preview
+from backstory.archive import profiles
 from backstory.cli import options, places
 from backstory.cli.output import note, progress_bar, say, table
 from backstory.cli.running.agents import connect_agents
@@ -25,6 +26,7 @@ from backstory.store.memory import entries
 from backstory.text.clean import counted, one_line
 
 _OFFERED = 5
+_PROFILES = 100  # of the latest sessions, for the first brief
 
 
 @click.command(epilog="Example: backstory setup --yes")
@@ -36,6 +38,7 @@ def setup(yes: bool) -> None:
         _step(1, "Reading your history")
         with progress_bar("Reading logs") as advance:
             note_problems(refresh.refresh(store, os.environ, advance).read.problems)
+            profiles.update(store, _PROFILES)
         _report_found(store)
         _offer_suggestions(store, ask=not yes and sys.stdin.isatty())
         _step(2, "The embedding model")

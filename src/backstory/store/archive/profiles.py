@@ -85,6 +85,15 @@ def outdated(store: Store, limit: int) -> list[int]:
     )
 
 
+def outdated_among(store: Store, latest: int) -> list[int]:
+    """Those of the latest few sessions that are `outdated`."""
+    return store.column(
+        f"""SELECT number FROM (SELECT number, clock FROM sessions s WHERE {_EARLIER} ORDER BY last_at DESC LIMIT ?) s
+            LEFT JOIN profiles p ON session = number WHERE p.clock IS NOT s.clock""",
+        (latest,),
+    )
+
+
 def pieces(store: Store, session: int, chars: int, ends: int) -> list[Piece]:
     """A session's steps in order, cut to `chars`. Of a long one, only so many at each of its ends."""
     first, last = steps.span(session)

@@ -51,7 +51,8 @@ def _is_english_so_far(words: list[str]) -> bool:
 
 @lru_cache(20_000)
 def _greatest_lead(word: str) -> float:
-    votes = _votes(word)
+    if not (votes := _votes(word)):
+        return 0.0
     english = votes.get(ENGLISH, 0)
     others = [each - english for language, each in votes.items() if language != ENGLISH]
     return max([-english / 2, *others])

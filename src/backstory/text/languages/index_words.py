@@ -61,7 +61,11 @@ def replacements(text: str) -> Iterator[Replacement]:
 def unspaced_runs(text: str) -> list[str]:
     if scripts.is_plain(text):
         return []
-    return [text[start:end] for start, end, script in scripts.runs_beyond_ascii(text) if script in scripts.UNSPACED]
+    return [
+        text[start:end]
+        for start, end, script in scripts.runs_beyond_ascii(text)
+        if script in scripts.UNSPACED
+    ]
 
 
 def last_characters(text: str) -> list[str]:
