@@ -4,29 +4,25 @@ import argparse
 import json
 import os
 import random
-import shlex
 import shutil
-import statistics
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from itertools import cycle, islice
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import psutil
 
-from backstory.app.background import jobs
 from backstory.app.connect import launcher
 from backstory.settings import Settings
 from backstory.text.embedding import fetch, model_folder
+from benchmarks.hooks import timing
+from benchmarks.hooks.timing import Agent, spaced
 from benchmarks.kit.corpus_text import Writer
 from benchmarks.kit.runs import BACKSTORY, arguments, describe, environment, home_of, logs_in, run, table
 from benchmarks.recall import data
 
-_BARE = [sys.executable, "-I", "-c", "pass"]
-_PROMPTS_A_SESSION = 10
 _WITH_TRIGGERS = 20
 
 
@@ -45,50 +41,14 @@ def _entries(count: int, project: Path) -> Iterator[dict]:
         yield line | (triggers if number < _WITH_TRIGGERS else {})
 
 
-class _Agent:
-    """Runs hooks in turns with bare starts, so that a busy moment slows both alike."""
-
-    def __init__(self, env: dict[str, str], project: Path) -> None:
-        self._env, self._project, self._calls = env, project, 0
-        self._command = shlex.split(launcher.launcher(env).hook("claude-code"))
-        prompts = [prompt.text for each in data.sets() for prompt in each.prompts]
-        self._prompts = cycle(random.Random(0).sample(prompts, len(prompts)))
-
-    def row(self, name: str, event: str, rounds: Iterator[object], **settings: str) -> list[str]:
-        bare, hook, spoke = [], [], 0
-        for _ in rounds:
-            self._calls += 1
-            session = f"{event}-{self._calls // (_PROMPTS_A_SESSION if event == 'UserPromptSubmit' else 1)}"
-            payload = {"hook_event_name": event, "session_id": session, "cwd": str(self._project)}
-            payload |= {
-                "tool_name": "Bash",
-                "tool_input": {"command": f"cd src && git log -{self._calls} | head"},
-            }
-            bare.append(self._timed(_BARE, {}, settings)[0])
-            seconds, reply = self._timed(self._command, payload | {"prompt": next(self._prompts)}, settings)
-            hook.append(seconds)
-            spoke += bool(reply)
-        start, median = statistics.median(bare), statistics.median(hook)
-        p95 = statistics.quantiles(hook, n=20, method="inclusive")[-1]
-        times = [f"{each * 1e3:.1f} ms" for each in (start, median)]
-        return [name, f"{len(hook)}", f"{spoke}", *times, f"{median / start:.2f}×", f"{p95 / start:.2f}×"]
-
-    def _timed(self, command: list[str], payload: dict, settings: dict[str, str]) -> tuple[float, bytes]:
-        data, start = json.dumps(payload).encode(), time.perf_counter()
-        done = subprocess.run(command, input=data, env=self._env | settings, capture_output=True, check=True)
-        return time.perf_counter() - start, done.stdout
-
-
-def _spaced(count: int, pause: Callable[[], object] = lambda: time.sleep(0.02)) -> Iterator[None]:
-    for _ in range(count):
-        pause()
-        yield
+def _prompts() -> list[str]:
+    return [prompt.text for each in data.sets() for prompt in each.prompts]
 
 
 def _while_running(command: list[str], env: dict[str, str]) -> Iterator[None]:
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            yield from _spaced(1)
+            yield from spaced(1)
 
 
 def _prepare(env: dict[str, str], kept: Path, count: int, project: Path) -> None:
@@ -117,12 +77,9 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
     project, prompt, off = home / "code" / "acme", "UserPromptSubmit", {"BACKSTORY_WORKER": "off"}
     _prepare(env, data / f"entries-{given.entries}", given.entries, project)
     launcher.install(env)
-    agent = _Agent(env, project)
+    agent = Agent(env, project, _prompts())
 
-    def settle() -> None:
-        while not jobs.is_idle(env["BACKSTORY_HOME"]):
-            time.sleep(0.05)
-        time.sleep(0.2)
+    settle = partial(timing.settle, env)
 
     describe(logs_in(home))
     try:
@@ -130,19 +87,19 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
         rows = [
             agent.row("Prompt, warm, during the first sync", prompt, _while_running([BACKSTORY, "sync"], env))
         ]
-        rows.insert(0, agent.row("Prompt, warm", prompt, _spaced(given.rounds)))
-        rows.append(agent.row("Tool call, warm", "PreToolUse", _spaced(given.rounds)))
-        rows.append(agent.row("Brief, warm", "SessionStart", _spaced(given.rounds // 10, settle)))
+        rows.insert(0, agent.row("Prompt, warm", prompt, spaced(given.rounds)))
+        rows.append(agent.row("Tool call, warm", "PreToolUse", spaced(given.rounds)))
+        rows.append(agent.row("Brief, warm", "SessionStart", spaced(given.rounds // 10, settle)))
         settle()
         worker = json.loads(run([BACKSTORY, "worker", "status", "--json"], env).output)
         memory = psutil.Process(worker["pid"]).memory_info().rss
     finally:
         run([BACKSTORY, "worker", "stop"], env)
-    rows.append(agent.row("Prompt, no worker", prompt, _spaced(given.rounds // 2), **off))
-    rows.append(agent.row("Tool call, no worker", "PreToolUse", _spaced(given.rounds // 2), **off))
-    rows.append(agent.row("Brief, no worker", "SessionStart", _spaced(given.rounds // 10, settle), **off))
+    rows.append(agent.row("Prompt, no worker", prompt, spaced(given.rounds // 2), **off))
+    rows.append(agent.row("Tool call, no worker", "PreToolUse", spaced(given.rounds // 2), **off))
+    rows.append(agent.row("Brief, no worker", "SessionStart", spaced(given.rounds // 10, settle), **off))
     settle()
-    table(["Hook", "Runs", "Spoke", "Bare start", "Median", "Ratio", "p95 ratio"], rows)
+    table(timing.COLUMNS, rows)
     print(f"{given.entries:,} entries; the worker holds {memory / 1e6:.0f} MB.")
 
 
