@@ -172,7 +172,7 @@ def test_older_layouts_and_moved_homes(user):
         ("subagentStop", "stop"),
         ("sessionEnd", "stop"),
         ("sessionStart", "launch"),
-        ("postToolUse", "other"),
+        ("postToolUse", "after_tool"),
     ],
 )
 def test_a_payloads_fields_tell_its_event(user, name, kind):

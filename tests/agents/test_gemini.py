@@ -151,7 +151,7 @@ def test_memories_are_read_and_instructions_are_not(user):
         ("AfterAgent", {}, "stop", "Should we drop the v1 routes?"),
         ("SessionEnd", {}, "stop", ""),
         ("SessionStart", {}, "launch", ""),
-        ("AfterTool", {}, "other", ""),
+        ("AfterTool", {}, "after_tool", ""),
         ("PreCompress", {}, "other", ""),
         ("PreCompress", {"trigger": "manual"}, "compacted", ""),
     ],

@@ -34,7 +34,7 @@ def test_a_headless_run_can_be_left_out_and_its_failed_command_is_in_the_worklog
     user.remember(PREFERENCE, "--kind", "preference", cwd=project)
     agent.env["BACKSTORY_HEADLESS"] = "off"
     run = agent.ask(
-        PROMPT, project, use("run_shell_command", command="git frobnicate"), say("No."), may_write=True
+        PROMPT, project, use("run_shell_command", command="cat no-such-notes"), say("No."), may_write=True
     )
     assert run.blocks == []
-    assert "is not a git command" in user.run("worklog", agent.session(run)).stdout
+    assert "No such file or directory" in user.run("worklog", agent.session(run)).stdout

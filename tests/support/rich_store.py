@@ -22,7 +22,7 @@ def fill(user):
         *("--supersedes", first, "--source", turn, "--cue", "invoice numbers", *here),
     )
     user.run("amend", current, "--pin", "--cue", "发票编号")
-    user.remember("Never push to main", "--kind", "boundary", "--everywhere")
+    user.remember("Never push to main", "--kind", "boundary", "--everywhere", "--on-command", "git push*")
     user.remember("Prefer pathlib", "--kind", "preference", "--domain", "python")
     user.run("forget", user.remember("The blog runs on Jekyll", "--kind", "lesson", "--cwd", blog))
     user.run("topic", "new", "refunds", "--spec", "Refund by card", *here)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from backstory.text.invisible import visible
 from backstory.text.rarity import rarity
 from backstory.text.subjects import subject_terms
 from backstory.text.terms import terms
@@ -21,6 +22,7 @@ def say_the_same(one: str, other: str) -> bool:
 
     Where each first line names a thing that the other text lacks, they say the same of different things.
     """
+    one, other = visible(one), visible(other)
     is_alike = likeness(terms(one), terms(other)) >= NEAR_DUPLICATE
     return is_alike and not (_names_more(one, other) and _names_more(other, one))
 

@@ -108,9 +108,11 @@ def test_the_goal_says_something(log, recapped, turns, goal):
     assert (found.goal and found.goal.text, found.session.title[:70]) == (goal, (goal or "")[:70])
 
 
-@pytest.mark.parametrize(("title", "shown"), [("/review", GOAL), ("yes", GOAL), ("auth", "auth")])
+@pytest.mark.parametrize(
+    ("title", "shown"), [("/review", GOAL), ("yes", GOAL), ("auth", "auth"), ("New", "New")]
+)
 def test_an_agents_title_gives_way_when_it_says_nothing(log, read, title, shown):
-    log().ask(GOAL).title(title)
+    log().talk("yes", "Done.", GOAL).title(title)
     assert read().title == shown
 
 

@@ -28,11 +28,11 @@ def store_faults(user, *arguments):
 
 
 def test_every_table_comes_out_as_large_as_it_was(user, rich):
-    # The latter two also remember what is gone.
+    # Of those left out, two also remember what is gone, and the last is work that a rebuild finishes.
     tables = run_sql(
         user,
         """SELECT name FROM pragma_table_list WHERE schema = 'main' AND type != 'shadow'
-           AND name NOT IN ('sqlite_sequence', 'entry_vectors', 'noticed')""",
+           AND name NOT IN ('sqlite_sequence', 'entry_vectors', 'noticed', 'unchecked')""",
     )
     sizes = " UNION ALL ".join(f"SELECT '{name}', count(*) FROM {name}" for (name,) in tables)
     before = run_sql(user, sizes)

@@ -8,11 +8,15 @@ from backstory.store.archive import moves, search_index
 from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, root_of
 
+# Whether a short title only repeats one of the first turns, and so is no name that anyone chose.
+_ECHOES = """CASE WHEN length(s.title) < 16 THEN EXISTS (
+    SELECT 1 FROM steps t WHERE t.number BETWEEN s.number << 24 AND (s.number << 24) + 64 AND t.text = s.title
+) ELSE 0 END"""
 _COLUMNS = rows.columns(
     Session,
     "s",
     project=root_of("s.project"),
-    title="coalesce(s.title, '') || char(31) || coalesce(s.opening, '')",
+    title=f"{_ECHOES} || coalesce(s.title, '') || char(31) || coalesce(s.opening, '')",
     forked_from=f"nullif(s.forked_from, '{UNKNOWN_ORIGIN}')",
     started_at="coalesce(s.started_at, s.last_at, 0)",
     last_at="coalesce(s.last_at, s.started_at, 0)",
@@ -21,7 +25,6 @@ _COLUMNS = rows.columns(
 EXISTS = f"(s.turns > 0 OR s.forked_from != '{UNKNOWN_ORIGIN}')"
 ATTENDED = "s.kind IN ('interactive', 'unknown')"
 _SHORT_ID = 8
-_DOUBTED_TITLE = 16  # characters
 
 
 def select(store: Store, rest: str, values: Values) -> list[Session]:
@@ -29,10 +32,10 @@ def select(store: Store, rest: str, values: Values) -> list[Session]:
     return store.select(Session, f"SELECT {_COLUMNS} FROM sessions s {rest}", values, title=_title)
 
 
-def _title(both: str) -> str:
+def _title(column: str) -> str:
     """The agent's title or, where there is none that says anything, the session's opening."""
-    title, _, opening = both.rpartition("\x1f")
-    if title and (len(title) < _DOUBTED_TITLE or title[0] in "/$"):
+    title, _, opening = column[1:].rpartition("\x1f")
+    if title and (column[0] == "1" or title[0] in "/$"):
         from backstory.text.phrasing.substance import is_empty_title  # loads the table of word frequencies
 
         return opening if is_empty_title(title) else title
