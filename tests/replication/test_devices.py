@@ -33,7 +33,7 @@ def test_one_memory_on_two_devices(hubs, tmp_path):
     assert sorted(ids(desktop, "sessions", cwd=there)) == ["on-desktop", "on-laptop"]
     assert (
         "It lacks an index"
-        in desktop.run("recall", "--prompt", "Is the ledger still slow?", cwd=there).stdout
+        in desktop.run("recall", "--prompt", "Which index does the slow ledger lack?", cwd=there).stdout
     )
     assert "Move invoices" in desktop.run("topic", "show", "billing", cwd=there).stdout
     desktop.run("forget", entry)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from backstory import settings
 from backstory.agents.kit.config import files
 from backstory.app.background import worker_control
+from backstory.archive import profiles
 from backstory.errors import InvalidInputError, NotFoundError, StoreError
 from backstory.memory.noticing import notice
 from backstory.store import copying, database
@@ -92,6 +93,7 @@ def rebuild(home: str) -> Rebuilt:
                 kept = _keeping_folder(home, "rebuild")
                 store.copy_to(database.path(kept), checked=False)
             notice(new)
+            profiles.update(new)
             snapshots.put_back(new, store)
     except CorruptStoreError as error:
         raise StoreError(

@@ -27,7 +27,7 @@ _LAST_RANK = 50
 # A short history says little about which words are common in it, so it is padded.
 _PADDING = 10
 # In a session of a few words, one shared word would else look like a close match.
-_LEAST_NORM = 6
+_LEAST_NORM = 4
 # Longer sessions are more often gone on with, but one request can be a whole piece of work.
 _LEAST_PROMPTS = 3
 
