@@ -8,7 +8,7 @@ from backstory.archive.recaps import recap
 from backstory.store import ids
 from backstory.store.archive import sessions
 from backstory.store.erasure import purges
-from backstory.text.phrasing import substance
+from backstory.text.phrasing import gist, request, substance
 
 GOAL = "Make the pyrometer poller retry after a Modbus timeout"
 RESULT = "The poller now retries a Modbus timeout three times, with jitter. " + "It logs each attempt. " * 10
@@ -67,6 +67,99 @@ def test_a_short_report_of_edits_beats_the_talk_before_it(log, recapped, kiln):
     assert recapped().left.line() == "stopped at → Now wrapping the Modbus client."
     session.reply("The poller retries.").talk("commit", "Committed as `abc1234`.")
     assert (recapped().outcome.text, recapped().left) == ("The poller retries.", None)
+
+
+def test_the_goal_is_the_request_that_brought_up_the_work(log, recapped, kiln):
+    question = "Which firmware does the Celadon controller run?"
+    session = log().talk(question, "It runs 4.2, which was flashed in March. " * 9, GOAL)
+    assert (recapped().goal.text, recapped().began_with) == (question, None)
+    session.edited(kiln / "poller.py").ran("git commit", "[main abc1234] Retry Modbus timeouts").reply(RESULT)
+    found = recapped()
+    assert (found.goal.text, found.session.title, found.began_with.text) == (GOAL, GOAL, question)
+
+
+def test_work_that_follows_from_the_first_reply_keeps_the_goal(log, recapped, kiln):
+    review = "Review the changes in https://github.com/acme/kiln/pull/7"
+    session = log().talk(review, "The pyrometer poller gives up at a Modbus timeout. " * 7, GOAL)
+    session.edited(kiln / "poller.py").ran("git commit", "[main abc1234] Survive Modbus timeouts")
+    assert recapped().goal.text == review
+
+
+def test_a_plan_names_what_a_link_does_not(log, recapped):
+    session = log().ask("please fix this https://github.com/acme/kiln/issues/7")
+    session.call("ExitPlanMode", plan=f"# {GOAL}\n\nFirst, wrap the client.").result("ok")
+    assert recapped().goal.text == GOAL
+
+
+def test_a_goal_that_is_no_request_is_explained(log, recapped):
+    log("bare").talk("/review 7", "The poller leaks a socket on timeout. " * 9)
+    assert recapped("bare").goal.line().startswith("/review 7 → The poller leaks")
+    log("paste").ask("$ make\nld: linking\nerror: undefined symbol poll_once").title(
+        "Mend the linking of the poller"
+    )
+    assert (
+        recapped("paste").goal.line() == "Mend the linking of the poller → error: undefined symbol poll_once"
+    )
+
+
+def worked(session, kiln, edits, report):
+    for number in range(edits):
+        session.edited(kiln / f"{number}.py")
+    return session.reply(report)
+
+
+def test_an_aside_comes_after_the_outcome(log, recapped, kiln):
+    session = worked(log().ask(GOAL), kiln, 3, RESULT)
+    session.talk("what is jitter?", "Jitter is a random offset that keeps clients apart. " * 6)
+    found = recapped()
+    assert found.outcome.text == RESULT.strip()
+    assert found.since.line().startswith("what is jitter? → Jitter is a random offset")
+
+
+def test_a_last_chore_comes_after_the_outcome_and_later_work_after_the_main_work(log, recapped, kiln):
+    chore, more = "Removed the unused import, so ruff passes.", "The glaze inventory is in Postgres. " * 8
+    session = worked(worked(log().ask(GOAL), kiln, 8, RESULT).ask("lint fails"), kiln, 1, chore)
+    found = recapped()
+    assert (found.outcome.text, found.since.text, found.main_work) == (RESULT.strip(), chore, None)
+    worked(session.ask("Now migrate the glaze inventory to Postgres"), kiln, 4, more)
+    assert (recapped().outcome.text, recapped().main_work.text) == (more.strip(), RESULT.strip())
+
+
+def test_a_plan_after_the_work_is_what_is_left(log, recapped, kiln, user):
+    session = (
+        worked(log().ask(GOAL), kiln, 2, RESULT)
+        .ask("plan the tests")
+        .edited(user.home / ".claude/plans/a.md")
+    )
+    session.call("ExitPlanMode", plan="# Test the backoff\nFake the clock.").result("ok")
+    found = recapped()
+    assert (found.outcome.text, found.left.line()) == (
+        RESULT.strip(),
+        "plan → Test the backoff: Fake the clock.",
+    )
+
+
+def test_a_question_with_choices_is_left(log, recapped):
+    choices = "What shall happen to the branch?\n\n1. Merge it\n2. Keep it"
+    log().talk(GOAL, f"{RESULT}\n\n{choices}")
+    assert recapped().left.text == choices
+
+
+@pytest.mark.parametrize(
+    ("said", "decides"),
+    [
+        ("I want exponential backoff, not a fixed delay", True),
+        ("let's switch the poller to asyncio", True),
+        ("ok, let's do that", False),
+        ("the pyrometer was replaced on Tuesday, by the way", False),
+        ("why should the pyrometer poller block", False),
+        ("I want these ticked\n- [ ] changelog written\n- [ ] firmware flashed", False),
+        ("it should pass now\n$ pytest --lf\nAssertionError: 3 retries", False),
+    ],
+)
+def test_a_decision_is_a_typed_choice(log, recapped, kiln, said, decides):
+    worked(log().talk(GOAL, RESULT, said), kiln, 1, "Done.")
+    assert [each.text for each in recapped().decisions] == [said] * decides
 
 
 def test_a_failure_is_open_until_such_a_check_passes(log, recapped):
@@ -159,10 +252,17 @@ def test_any_text_is_quoted_as_it_stands():
         "窑炉",
         "**",
         "$ ",
+        "You are an ",
+        "[Image #1]",
+        "<a>",
+        "</a>",
+        "Error: ",
+        "https://example.org/" + "kiln/" * 8,
     ]
     generator = random.Random(1)
     for _ in range(300):
         text = "".join(generator.choices(pieces, k=generator.choice([0, 1, 5, 40, 600])))
-        for part in (substance.request, substance.statement, substance.heading, substance.closing_question):
+        for part in (request.words, substance.statement, substance.heading, substance.closing_question):
             assert part(text) in text
             assert len(part(text)) <= substance.QUOTED_CHARS
+        assert len(gist.line(text, 80)) <= 80

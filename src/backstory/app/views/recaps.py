@@ -13,6 +13,8 @@ def as_json(recap: Recap) -> Json:
         "session": recap.session.id,
         "agent": recap.session.agent,
         "goal": _quotation(recap.goal),
+        "began_with": _quotation(recap.began_with),
+        "main_work": _quotation(recap.main_work),
         "ended_on": _quotation(recap.ended_on),
         "outcome": _quotation(recap.outcome),
         "since": _quotation(recap.since),
@@ -39,7 +41,9 @@ def quotations(recap: Recap) -> dict[str, Quotation]:
     """The recap's quotations by the names under which they are shown, in the order of reading."""
     named = {
         "goal": recap.goal,
+        "began with": recap.began_with,
         **{f"decision {number}": each for number, each in enumerate(recap.decisions, 1)},
+        "main work": recap.main_work,
         "ended on": recap.ended_on,
         "outcome": recap.outcome,
         "then": recap.since,

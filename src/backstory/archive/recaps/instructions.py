@@ -6,7 +6,7 @@ from backstory.archive.recaps.quotation import Quotation
 from backstory.store.archive import outline
 from backstory.store.archive.outline import Turn
 from backstory.store.database import Store
-from backstory.text.phrasing import goal, substance
+from backstory.text.phrasing import goal, request, substance
 
 _MOST_TURNS = 300
 
@@ -28,7 +28,7 @@ def among(talk: list[Turn]) -> Iterator[Quotation]:
             asked = asked if turn.form == "recap" else _question(turn)
             continue
         if turn.form in ("answer", "rejection") or goal.is_request(turn):
-            words = substance.request(turn.text)
+            words = request.words(turn.text)
             stands_alone = turn.form != "answer" and substance.names_a_task(words)
             if stands_alone or asked or len(words.split()) > 1 or not words.isascii():
                 yield Quotation(turn.id, words, turn.at, "" if stands_alone else asked)

@@ -7,16 +7,20 @@ from itertools import islice
 from typing import NamedTuple
 
 from backstory.archive.recaps import decisions, ending, failure, work
-from backstory.archive.recaps.quotation import Quotation
+from backstory.archive.recaps import outcome as outcomes
+from backstory.archive.recaps.quotation import Quotation, quote
 from backstory.model import Session
 from backstory.store.archive import outline
 from backstory.store.database import Store
+from backstory.text.phrasing import goal as goals
+from backstory.text.phrasing import request, substance
 
 __all__ = ["Quotation", "Recap", "lineage", "of", "outcome"]
 
 _LAST_TURNS, _LAST_STEPS = 40, 30
 _LONGEST_LINEAGE = 6
 _MOST_DECISIONS, _MOST_FILES = 4, 12
+_MANY_EDITS = 5
 
 
 class Recap(NamedTuple):
@@ -31,24 +35,25 @@ class Recap(NamedTuple):
     commits: tuple[str, ...]  # a hash and a subject each, in order
     pull_requests: tuple[str, ...]  # URLs
     failure: Quotation | None  # the telling line of a command that has not passed since
-    since: Quotation | None = (
-        None  # a short last reply that came after the outcome, such as "Pushed as 1c9f791."
-    )
+    since: Quotation | None = None  # the last reply after the outcome, such as "Pushed as 1c9f791."
+    began_with: Quotation | None = None  # the opening request, when the goal came up later
+    main_work: Quotation | None = None  # the report of the most edits, when the outcome is about fewer
 
 
 def of(store: Store, session: Session) -> Recap:
-    goal = _goal(store, session)
+    goal, began_with = _goal(store, session)
     turns = outline.last_turns(store, session.number, _LAST_TURNS)
     last = outline.last_steps(store, session.number, _LAST_STEPS)
     deeds = outline.deeds(store, session.number)
     checkouts = outline.checkouts(store, session.project) if session.project else []
+    edits = [deed.position for deed in outline.edits(deeds)]
 
-    result = ending.outcome(turns, last, work.edits(deeds))
+    result = outcomes.of(turns, last, edits)
     left = ending.left(turns, last)
     if left and any(each and (each.turn, each.text) == (left.turn, left.text) for each in (goal, result)):
         left = None
     quoted = {each.turn for each in (goal, left) if each}
-    unquoted = (each for each in decisions.latest_first(turns) if each.turn not in quoted)
+    unquoted = (each for each in decisions.latest_first(turns, edits) if each.turn not in quoted)
     decided = tuple(islice(unquoted, _MOST_DECISIONS))[::-1]
     ended_on = ending.ended_on(turns, goal)
     if ended_on and ended_on.turn in quoted.union(each.turn for each in decided):
@@ -66,14 +71,16 @@ def of(store: Store, session: Session) -> Recap:
         pull_requests=tuple(work.pull_requests(deeds)),
         failure=failure.still_open(last),
         since=ending.since(turns, result, left),
+        began_with=began_with,
+        main_work=_main_work(store, session, edits, result),
     )
 
 
 def outcome(store: Store, session: Session) -> Quotation | None:
     """A session's outcome alone, for lists."""
     turns = outline.last_turns(store, session.number, _LAST_TURNS)
-    edits = work.edits(outline.deeds(store, session.number))
-    return ending.outcome(turns, outline.last_steps(store, session.number, _LAST_STEPS), edits)
+    edits = [deed.position for deed in outline.edits(outline.deeds(store, session.number))]
+    return outcomes.of(turns, outline.last_steps(store, session.number, _LAST_STEPS), edits)
 
 
 def lineage(store: Store, session: Session) -> list[Session]:
@@ -86,9 +93,39 @@ def lineage(store: Store, session: Session) -> list[Session]:
     return found
 
 
-def _goal(store: Store, session: Session) -> Quotation | None:
-    """A session that took work over has the goal of the one in which that work began."""
+def _goal(store: Store, session: Session) -> tuple[Quotation | None, Quotation | None]:
+    """The goal, and the opening if that is another. A session that took work over has those of its origin."""
     for each in lineage(store, session):
-        if chosen := outline.goal(store, each.number):
-            return ending.quote(*chosen)
-    return None
+        opened = outline.opening(store, each.number)
+        if opened and (chosen := outline.goal(store, each.number, opened)):
+            return quote(*chosen, _about(store, each, *chosen)), None if chosen == opened else quote(*opened)
+    return None, None
+
+
+def _about(store: Store, session: Session, turn: outline.Turn, words: str) -> str:
+    """What explains a goal that is no request: the command that a reply is to, or the agent's title for a paste."""
+    if turn.role == "assistant" and not turn.form:
+        earlier = (
+            each
+            for each in outline.first_turns(store, session.number, goals.TURNS_READ)
+            if each.position < turn.position
+        )
+        commands = [each.text for each in earlier if each.role == "user" and substance.is_command(each.text)]
+        return commands[-1][:80] if commands else ""
+    return session.title if request.is_output(words) and session.title != goals.title(words) else ""
+
+
+def _main_work(
+    store: Store, session: Session, edits: list[int], result: Quotation | None
+) -> Quotation | None:
+    if len(edits) < _MANY_EDITS or not result:
+        return None
+    run = work.busiest(edits, outline.prompts(store, session.number))
+    report = (
+        outline.reply_after(store, session.number, run[-1])
+        if len(run) >= max(_MANY_EDITS, len(edits) / 3)
+        else None
+    )
+    if not report or report.id == result.turn or report.at > result.at or substance.weight(report.text) < 1:
+        return None
+    return quote(report, substance.statement(report.text))

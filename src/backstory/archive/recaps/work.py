@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from backstory.store.archive.outline import Deed
 
@@ -40,9 +42,10 @@ def files(deeds: Iterable[Deed], cwd: str | None, checkouts: Iterable[str]) -> l
     return [path for path, _ in edits.most_common() if not path.startswith(".git/")]
 
 
-def edits(deeds: Iterable[Deed]) -> list[int]:
-    """The positions at which files were edited."""
-    return [deed.position for deed in deeds if deed.paths]
+def busiest(edits: Sequence[int], prompts: Sequence[int]) -> list[int]:
+    """The longest run of edits with no prompt between them. All are positions, in order."""
+    runs = [list(run) for _, run in groupby(edits, lambda position: bisect(prompts, position))]
+    return max(reversed(runs), key=len, default=[])
 
 
 def _slashed(path: str) -> str:

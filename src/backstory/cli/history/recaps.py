@@ -17,6 +17,7 @@ from backstory.store import ids
 from backstory.store.archive import sessions
 from backstory.store.database import Store
 from backstory.text import times
+from backstory.text.phrasing import goal as goals
 
 
 @click.command(epilog="Example: backstory recap 03339b05")
@@ -34,7 +35,11 @@ def recap(session: str | None, cwd: str, as_json: bool) -> None:
         print_json(views.as_json(found))
         return
     about = f"{found.session.id} ({found.session.agent}, {times.minute(found.session.last_at)})"
-    fields({"session": about, "branch": found.branch} | views.facts(found))
+    is_named = not found.goal or found.session.title != goals.title(found.goal.text)
+    fields(
+        {"session": about, "title": found.session.title if is_named else None, "branch": found.branch}
+        | views.facts(found)
+    )
 
 
 @click.command(epilog="Example: backstory handoff --to codex")

@@ -1,5 +1,7 @@
 """The few steps that a recap is made from. Each query reads a bounded stretch, however long the session is."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from backstory.model import Session, Step
@@ -7,11 +9,13 @@ from backstory.store.archive import sessions, steps
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
 from backstory.text.phrasing import goal as goals
-from backstory.text.phrasing import handoff_prompt
+from backstory.text.phrasing import handoff_prompt, subject
 
 FIRST_STEPS, LAST_STEPS = 600, 3000
 _START_CHARS, _END_CHARS = 3000, 1000
 _EDITS = " OR ".join(f"label LIKE '%{verb}%'" for verb in ("edit", "write", "patch", "replace", "create"))
+_AGENTS_OWN = re.compile(r"[/\\]\.\w+[/\\](?:plans|projects)[/\\]")
+_TURNS_BEFORE_WORK = 30
 _CHECKED_STEPS, _MOST_CHECKS = 150, 10
 _CHECK_WORDS = (
     "test",
@@ -86,10 +90,33 @@ class Deed(NamedTuple):
 
 def deeds(store: Store, session: int) -> list[Deed]:
     """The edits, commits and pull requests of a session, and its commands that may name a branch, in order."""
+    return _deeds(store, *_ending(store, session, LAST_STEPS))
+
+
+def _deeds(store: Store, first: int, last: int) -> list[Deed]:
     sql = f"""SELECT position, form, paths, iif(paths IS NULL, text, '') FROM steps
               WHERE number BETWEEN ? AND ? AND role = 'action' AND NOT rewound AND failure IS NULL AND
                   iif(paths IS NULL, label GLOB 'form:*' OR instr(text, 'git '), {_EDITS})"""
-    return [Deed(*row) for row in store.rows(sql, _ending(store, session, LAST_STEPS))]
+    return [Deed(*row) for row in store.rows(sql, (first, last))]
+
+
+def edits(among: Iterable[Deed]) -> list[Deed]:
+    """The edits, without those of the agent's own plans and notes."""
+    return [deed for deed in among if deed.paths and not _AGENTS_OWN.search(deed.paths)]
+
+
+def prompts(store: Store, session: int) -> list[int]:
+    """The positions of the user's prompts among a session's last steps."""
+    sql = "SELECT position FROM steps WHERE number BETWEEN ? AND ? AND role = 'user' AND label IS NULL AND NOT rewound"
+    return store.column(f"{sql} ORDER BY number", _ending(store, session, LAST_STEPS))
+
+
+def reply_after(store: Store, session: int, position: int) -> Turn | None:
+    """The reply that closed the work at a position, unless the user spoke first."""
+    first, last = steps.span(session)
+    turns = _turns(store, first + position, min(last, first + position + FIRST_STEPS), "", 3)
+    turn = next((each for each in turns if not each.form), None)
+    return turn if turn and turn.role == "assistant" else None
 
 
 def checkouts(store: Store, project: str) -> list[str]:
@@ -106,12 +133,45 @@ def last_checks(store: Store, session: int) -> list[tuple[str, bool]]:
     return store.rows(sql, _ending(store, session, _CHECKED_STEPS))
 
 
-def goal(store: Store, session: int) -> tuple[Turn, str] | None:
-    """The turn that says what a session is for, and its words that do."""
+def opening(store: Store, session: int) -> tuple[Turn, str] | None:
+    """The first turn that says what a session is for, and its words that do."""
     first = first_turns(store, session, 1)
     if first and (words := goals.stated_by(first[0])):
         return first[0], words
     return goals.choose(first_turns(store, session, goals.TURNS_READ))
+
+
+def goal(store: Store, session: int, opened: tuple[Turn, str] | None) -> tuple[Turn, str] | None:
+    """The session's opening or, where the work was about something else, the turn that brought that up."""
+    if not opened or opened[0].form == "plan":
+        return opened
+    first, _ = steps.span(session)
+    done = _deeds(store, first, first + FIRST_STEPS)
+    edited = edits(done)
+    talk = first + opened[0].position, first + (edited[0].position if edited else FIRST_STEPS)
+    sql = "SELECT 1 FROM steps WHERE number BETWEEN ? AND ? AND label = 'form:plan' LIMIT 1"
+    is_planned = store.column(sql, talk) and subject.is_vague(opened[1])
+    if is_planned and (plan := subject.planned(_turns(store, *talk, "", _TURNS_BEFORE_WORK), opened)):
+        return plan
+    return (_brought_up(store, first, opened, done) if edited else None) or opened
+
+
+def _brought_up(
+    store: Store, first: int, opened: tuple[Turn, str], done: list[Deed]
+) -> tuple[Turn, str] | None:
+    edited = edits(done)
+    under_way = edited[len(edited) // 3].position
+    sql = "SELECT 1 FROM steps WHERE number BETWEEN ? AND ? AND role = 'user' LIMIT 1"
+    if not store.column(sql, (first + opened[0].position + 1, first + under_way)):
+        return None
+    files = {
+        re.split(r"[/\\]", path)[-1].partition(".")[0]
+        for deed in edited
+        for path in (deed.paths or "").splitlines()
+    }
+    names = [*sorted(files), *(deed.text.partition(" ")[2] for deed in done if deed.form == "commit")]
+    turns = _turns(store, first, first + under_way, "", _TURNS_BEFORE_WORK)
+    return subject.brought_up(turns, opened, " ".join(names))
 
 
 def taken_over(store: Store, session: Session) -> Session | None:

@@ -80,7 +80,7 @@ def extend(store: Store, session: int, new: Sequence[NewStep]) -> None:
 
 def _opening(store: Store, session: int) -> str | None:
     """The session's goal as a title."""
-    found = outline.goal(store, session)
+    found = outline.goal(store, session, outline.opening(store, session))
     return (goal.title(found[1]) or None) if found else None
 
 

@@ -1,16 +1,17 @@
 """Choosing, among a session's first turns, the one that says what the session is for."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import Protocol, TypeVar
 
-from backstory.text.clean import one_line
-from backstory.text.phrasing import handoff_prompt, substance
+from backstory.text.phrasing import gist, handoff_prompt, request, substance
 from backstory.text.terms import typed_length
 
 TURNS_READ = 16
 _PLAN = "Implement the following plan:"  # format 1 stored a plan as a prompt that begins so
 _TITLE_CHARS = 80
+_COURTESY = r"(?i)^(?:(?:ok|okay|hi|hey)[,.!] )?(?:(?:can|could|would) you,? )?(?:please,? )?(?=.{12})"
 _CLEAR = 2.0
 _SMALL_STEPS, _SMALL_REPLY = 8, 300
 
@@ -37,14 +38,15 @@ def stated_by(turn: Said) -> str | None:
     """The goal in a turn that leaves no doubt: a plan's heading, or a request with several rare words."""
     if turn.form == "plan" or turn.text.startswith(_PLAN):
         return substance.heading(turn.text.removeprefix(_PLAN))
-    words = substance.request(turn.text) if is_request(turn) else ""
+    words = request.words(turn.text) if is_request(turn) else ""
     return words if substance.names_a_task(words) and substance.weight(words) >= _CLEAR else None
 
 
 def title(goal: str) -> str:
-    """A goal on one short line: its first paragraph, if that says enough."""
+    """A goal on one short line: its first paragraph, if that says enough, without a leading "can you"."""
+    goal = re.sub(_COURTESY, "", goal, count=1)
     first = goal.partition("\n\n")[0]
-    return one_line(substance.plain(first if substance.weight(first) >= 1 else goal), _TITLE_CHARS)
+    return gist.line(first if substance.weight(first) >= 1 else goal, _TITLE_CHARS)
 
 
 def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
@@ -53,7 +55,7 @@ def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
     for place, turn in enumerate(turns):
         if stated := stated_by(turn):
             return turn, stated
-        if is_request(turn) and substance.names_a_task(words := substance.request(turn.text)):
+        if is_request(turn) and substance.names_a_task(words := request.words(turn.text)):
             if errand and substance.weight(words) <= substance.weight(errand[1]):
                 continue  # it says even less
             if not _is_errand(turns[place:]):

@@ -25,6 +25,28 @@ _MARKUP = re.compile(
 )
 # How a shell's prompt, a log, a tag, a table or a block of code begins.
 _PASTE_MARKS = ("❯", "$ ", "%", "➜", "[", "{", "<", ">", "|", "```", "⎿", "⏺", "=", "+", "@@")
+_ASKING = (
+    "?",
+    "？",
+    "؟",
+    "吗",
+    "嘛",
+    "呢",
+    "什么",
+    "如何",
+    "怎么",
+    "怎样",
+    "哪",
+    "谁",
+    "能不能",
+    "是不是",
+    "有没有",
+)
+_ASKS = (
+    r"(?i)(?:(?:ok|okay|yes|yeah|but|and|so|also|hmm)\W+)*(?:wh(?:at|y|ere|ich|o)|how|is|are|does|did|any idea|"
+    r"(?:do|have|has|can|could|should|would|will) (?:i|we|you|it|this|that)\b(?!$| (?:and|then|now|for|in|too))|"
+    r"i wonder|not sure)\b"
+)
 
 
 @lru_cache(16)  # one piece is often weighed twice in a row
@@ -70,25 +92,20 @@ def is_question(text: str) -> bool:
     return text.rstrip("*_) \n").endswith(("?", "？", "؟", "吗"))
 
 
+def asks(text: str) -> bool:
+    """Whether a prompt holds a question, with or without a question mark."""
+    return any(sign in text for sign in _ASKING) or bool(re.match(_ASKS, text))
+
+
 def closing_question(reply: str) -> str:
     """The question that a reply ends with, or nothing. "Want me to?" comes with the sentence before it."""
     paragraph = reply[-QUOTED_CHARS:].strip().rpartition("\n\n")[2]
-    spans = list(_sentences(paragraph))[-2:]
-    if spans and is_question(paragraph[slice(*spans[0])]):
-        return paragraph[spans[0][0] :]
-    if not spans or not is_question(paragraph):
+    last = list(spans(paragraph))[-2:]
+    if last and is_question(paragraph[slice(*last[0])]):
+        return paragraph[last[0][0] :]
+    if not last or not is_question(paragraph):
         return ""
-    return paragraph[spans[-1 if weight(paragraph[spans[-1][0] :]) >= 1 else 0][0] :]
-
-
-def request(text: str) -> str:
-    """A prompt from where the user's own words begin, which may be after something pasted."""
-    text = text.strip()
-    if is_pasted(text):
-        last = text[-_READ_CHARS:].rpartition("\n\n")[2]
-        if last != text and last.count("\n") < 2 and not last.startswith(" ") and not is_pasted(last):
-            return cut(last) if names_a_task(last) else cut(text)
-    return cut(text)
+    return paragraph[last[-1 if weight(paragraph[last[-1][0] :]) >= 1 else 0][0] :]
 
 
 def heading(plan: str) -> str:
@@ -103,9 +120,9 @@ def statement(text: str) -> str:
     """A reply from its first sentence that says something, past any "Done!", heading or "Here is my review:"."""
     text = text[:_READ_CHARS].strip()
     lead_in = None
-    for start, end in islice(_sentences(text), 16):
+    for start, end in islice(spans(text), 16):
         sentence = text[start:end]
-        if text.count("```", 0, end) % 2 or sentence == "```":
+        if text.count("```", 0, end) % 2 or sentence == "```" or (sentence[0] == "|" and lead_in is None):
             continue
         announces = sentence.startswith("#") or sentence.rstrip("* ").endswith((":", "："))
         if weight(sentence) >= (2.2 if announces else 1.2):
@@ -118,10 +135,11 @@ def statement(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in _sentences(text)]
+    return [text[start:end] for start, end in spans(text)]
 
 
-def _sentences(text: str) -> Iterator[tuple[int, int]]:
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each sentence of a text starts and ends."""
     start = 0
     for end in (*(each.end() for each in _SENTENCE_END.finditer(text)), len(text)):
         piece = text[start:end]

@@ -42,7 +42,7 @@ def _session(visit: Visit) -> Response:
         "session.html",
         session=session,
         quotations=recap_views.quotations(found),
-        work=recap_views.work(found),
+        work={"branch": found.branch if found.branch != session.branch else None} | recap_views.work(found),
         parent=sessions.get(store, agent, session.parent) if session.parent else None,
         origin=sessions.get(store, agent, session.forked_from) if session.forked_from else None,
         blocks=Paged(blocks, page, page < conversation.page_count),
