@@ -25,7 +25,7 @@ def test_a_whole_session(log, recapped, kiln, store):
     session.edited("/elsewhere/plan.md").call("Read", file_path=str(kiln / "README.md")).result("x")
     session.reply("Should the delay be fixed, or grow?").ask("Use exponential backoff with jitter")
     session.reply(f"Great, all done!\n\n## Summary\n\n{RESULT}").ask("commit it")
-    session.ran("git commit -m x", "[fix/poller abc1234] Retry timeouts")
+    session.ran("git commit -m x", "[fix/poller abc1234] Retry timeouts Change-Id: 0123abcd45")
     session.ran("gh pr create", "https://github.com/acme/kiln/pull/7")
     session.reply("Committed as `abc1234`. Shall I backport it to the Celadon firmware?")
     found = recapped()
@@ -143,6 +143,8 @@ def test_a_question_with_choices_is_left(log, recapped):
     choices = "What shall happen to the branch?\n\n1. Merge it\n2. Keep it"
     log().talk(GOAL, f"{RESULT}\n\n{choices}")
     assert recapped().left.text == choices
+    log("run-on").talk(GOAL, "Which?\n" + "1. " * 200 + "\nNone of these.")  # must not backtrack for ever
+    assert recapped("run-on").left is None
 
 
 @pytest.mark.parametrize(

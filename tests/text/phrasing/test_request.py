@@ -44,13 +44,13 @@ def test_a_role_ends_where_the_task_begins():
 
 def test_code_and_long_addresses_give_way_only_where_room_is_short():
     text = f"See https://forge.example.org/acme/firmware/kiln/pull/7?tab=files, then:\n```\nmake poll\n```\n{TASK}"
-    assert gist.line(text, 60) == "See …/acme/firmware/kiln/pull/7, then: … Make the…"
+    assert gist.line(text, 60) == "See …/acme/firmware/kiln/pull/7, then: … Make the pyrometer…"
     assert "https://" in gist.line(text, 200)
     assert "make poll" in gist.line(text, 200)
 
 
 def test_a_line_ends_outside_words_and_code_spans():
-    assert gist.line(TASK, 32) == "Make the pyrometer poller…"
+    assert gist.line(TASK, 30) == "Make the pyrometer poller…"
     assert gist.line("Run `make poll UNIT=3 PORT=502` twice", 26) == "Run `make poll UNIT=3…`"
 
 

@@ -17,7 +17,7 @@ _REMAINS = (
     r"(?i)[#*\s]*(?:- \[ \]|(?:\w+\W+){0,2}(?:next|remaining|todo|still open)\b|.{0,4}(?:下一步|待办|剩余))"
 )
 # A question, and the numbered answers to choose from.
-_CHOICES = r"(?m)^.*[?？]\**\n+(?:\d\. .*\n*){2,}(?:.{0,40}[?？])?\Z"
+_CHOICES = r"(?m)^.*[?？]\**(?:\n+\d\. .*){2,}(?:\n+.{0,40}[?？])?\Z"
 
 
 def plan(turn: Turn) -> Quotation:

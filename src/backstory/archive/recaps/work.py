@@ -13,6 +13,8 @@ _NAMES_BRANCH = (
     r"(?:^|[;&|\n] *)git (?:-C \S+ )?(?:(?:checkout|switch|worktree add)(?: [^\s;&|]+){0,2}? -[bBcC]"
     r"|push (?:-u|--set-upstream) \w+) [\"']?(?!HEAD\b)(\w[\w./+@-]*)(?![^\s;&|\"'])"
 )
+# Git joins a trailer to the subject when no blank line parts them.
+_TRAILER = r"(?<=\S) (?:[A-Z][a-z]+(?:-\w+)+: [0-9a-f]{8,}|[A-Z][\w-]+-[Bb]y: .*)$"
 # Agents keep worktrees in `.worktrees/NAME` or `.claude/worktrees/NAME`, or beside the checkout.
 _TOP = r"(?:/\.\w+/|/\.|[._-]+)worktrees/[^/]+/|/"
 
@@ -54,7 +56,8 @@ def _slashed(path: str) -> str:
 
 def commits(deeds: Iterable[Deed]) -> list[str]:
     """Each commit's hash and subject, in order. An amended commit is there once, with its last hash."""
-    return list({deed.text.partition(" ")[2]: deed.text for deed in deeds if deed.form == "commit"}.values())
+    lines = (re.sub(_TRAILER, "", deed.text) for deed in deeds if deed.form == "commit")
+    return list({line.partition(" ")[2]: line for line in lines}.values())
 
 
 def pull_requests(deeds: Iterable[Deed]) -> list[str]:

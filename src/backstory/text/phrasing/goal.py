@@ -11,7 +11,7 @@ from backstory.text.terms import typed_length
 TURNS_READ = 16
 _PLAN = "Implement the following plan:"  # format 1 stored a plan as a prompt that begins so
 _TITLE_CHARS = 80
-_COURTESY = r"(?i)^(?:(?:ok|okay|hi|hey)[,.!] )?(?:(?:can|could|would) you,? )?(?:please,? )?(?=.{12})"
+_COURTESY = r"(?is)^(?:(?:ok|okay|hi|hey)[,.!] )?(?:(?:can|could|would) you,? )?(?:please,? )?(?=.{12})"
 _CLEAR = 2.0
 _SMALL_STEPS, _SMALL_REPLY = 8, 300
 

@@ -13,7 +13,11 @@ _ROLE = (
 )
 # "You know Go well" goes on with the role; "You must fix it" is the task.
 _MORE_ROLE = r"(?i)you(?:['’]re| (?!need|must|should|will|shall|can|are to|have to|are (?:tasked|asked)))"
-_LEVEL = r"(?i)\w*(?:error|exception|fail|warning|warn|info|fatal|panic)(?:\[\w+\])?:\s|\d{4}[-/]\d\d[-/]\d\d|\W*(?-i:[A-Z]+_[A-Z_]+):"
+# A log's level or date, or a variable and its value.
+_LEVEL = (
+    r"(?i)\w*(?:error|exception|fail|warning|warn|info|fatal|panic)(?:\[\w+\])?:\s"
+    r"|\d{4}[-/]\d\d[-/]\d\d|\W*(?-i:[A-Z]+_[A-Z_]+):"
+)
 _ERROR_LINE = r"(?im)^[^\w\n]{0,8}(?:\[[^][\n]{1,40}\] *)?(\w*(?:error|exception|fatal|panic|fail)\w*\b.{12})"
 _NAMES = re.compile(r"`[^`]*`|\w+://\S*")
 _MACHINE_WORD = re.compile(r"^(?:--?\w|\$\w)|[={}|\\]|\w:\d")
