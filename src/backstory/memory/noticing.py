@@ -7,11 +7,8 @@ from backstory.model import EVERYWHERE, USER, Scope
 from backstory.store.database import Store
 from backstory.store.memory import suggestions
 from backstory.store.memory.suggestions import Prompt, Suggestion, Unread
-from backstory.text.phrasing.typed import MAX_TYPED_CHARS
 
 _SESSIONS_AT_ONCE = 200
-# A prompt may be mostly a pasted block, with a typed sentence or two beside it.
-_LONGEST_PROMPT = MAX_TYPED_CHARS * 10
 
 
 def notice(store: Store) -> None:
@@ -28,8 +25,10 @@ def _noticed(store: Store, session: Unread) -> Iterator[tuple[Prompt, Suggestion
         essence,
         statements,  # its patterns take a while to compile
     )
+    from backstory.text.phrasing.typed import MAX_TYPED_CHARS
 
-    for prompt in suggestions.new_prompts(store, session, _LONGEST_PROMPT):
+    # A prompt may be mostly a pasted block, with a typed sentence or two beside it.
+    for prompt in suggestions.new_prompts(store, session, MAX_TYPED_CHARS * 10):
         for said in statements(prompt.text):
             gist = short_hash(essence(said.text))
             scope = EVERYWHERE if said.everywhere else Scope(session.project)

@@ -22,7 +22,7 @@ _WORD = re.compile(r"[^\W_]+")
 _LETTERS = r"[^\W_](?:[^\W_]|[\xad\u0300-\u036f])*"
 _COMPOUND = re.compile(rf"#?{_LETTERS}(?:[-_./\\:@'’]+{_LETTERS})*(?:\+\+|#)?")
 _CLITIC = re.compile(r"['’](?:s|re|ve|ll|d|m)$")
-_REFERS_BACK = re.compile(r"\blast time\b", re.IGNORECASE)
+_REFERS_BACK = r"(?i)\blast time\b"
 _ASKING = frozenset("how what when where which who whom whose why did does".split())  # noqa: SIM905
 _FUNCTION_WORDS = _ASKING | frozenset(
     """a about across after again all also am among an and any are as at be because been before being between both
@@ -61,7 +61,7 @@ def parse(text: str) -> Query:
     bare = " ".join(word for _, word in pieces if word)
     is_sentence = _is_sentence(bare)
     loose = _terms(bare)
-    telling = _terms(_REFERS_BACK.sub(" ", bare)) if is_sentence else loose
+    telling = _terms(re.sub(_REFERS_BACK, " ", bare)) if is_sentence else loose
     telling = [term for term in telling if term.text.lower() not in _FUNCTION_WORDS]
     terms = quoted + (telling if telling or quoted else loose)
     return Query(distinct(terms), is_sentence)
