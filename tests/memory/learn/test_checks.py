@@ -110,3 +110,11 @@ def test_a_reply_that_is_cut_anywhere_is_known_to_be(data):
     reply = json.dumps({"entries": [entry("数据 \\ é", repeats=None), entry(RULE)]})
     with pytest.raises(ModelError, match="cut off"):
         entries_in(reply[: data.draw(st.integers(reply.index("[") + 1, len(reply) - 2))])
+
+
+@pytest.mark.parametrize(("start", "proposed"), [("$planner ", 1), ("/planner ", 1), ("$ planner ", 0)])
+def test_words_after_a_skills_name_are_the_users_but_not_those_after_a_shells_prompt(
+    store, user, shop, start, proposed
+):
+    talk(store, user, shop, "s2", f"{start}keep tickets short enough for a handover")
+    assert len(learn(store, entry("keep tickets short enough for a handover")).proposed) == proposed

@@ -26,7 +26,8 @@ Reply with one JSON object and nothing else:
 {{"entries": [{{"text": …, "kind": …, "cues": […], "sources": […], "quotation": …}}, …]}}
 - text: one or two sentences that stand alone, with exact names, in the language of the quotation. Claim no more \
 than the cited turns show. Build a preference or boundary on the quotation's own words, with its conditions and its \
-"not", if any. Say when it applies, but add no order, "always" or "never" of your own.
+"not", if any. Say when it applies, but add no order, "always", "never" or "not" of your own. If the user's words \
+name no subject ("yes, keep it so"), make it a decision, and quote the agent's sentence that does.
 - cues: two to five short phrases that the user might type when the entry matters.
 - sources: the ids of all turns that the text draws on (trn_…), and of each time that the user said it.
 - quotation: a whole sentence or clause, copied exactly from one of those turns, with no "…" in it. For a preference \

@@ -38,6 +38,8 @@ _OWN_LIST = re.compile(
 _OF_OTHERS = re.compile(
     any_of(r"this these their its his her from(?!_now) found output errors? readme page"), re.IGNORECASE
 )
+# Codex calls a skill with "$name", which is no shell's prompt.
+_SKILL = re.compile(r"\A\$(?=[a-z][a-z:-]{2,60} \w)")
 _QUESTION = re.compile(r"[?？؟吗]\W*$")
 _REQUEST = re.compile(
     any_of(
@@ -89,7 +91,8 @@ def locate(quotation: str, turn: str) -> Located | Missing:
 
 def own_sentences(turn: str) -> list[str]:
     """The sentences of a turn, less what the user pasted, quoted or reported."""
-    prose = typed.before_documents(typed.without_pastes(visible(turn[:_SEARCHED_CHARS]))).strip()
+    text = _SKILL.sub("/", visible(turn[:_SEARCHED_CHARS]))
+    prose = typed.before_documents(typed.without_pastes(text)).strip()
     if len(prose) > typed.MAX_TYPED_CHARS:  # mostly a paste, perhaps after a typed paragraph
         prose = prose.partition("\n\n")[0]
     if len(prose) > typed.MAX_TYPED_CHARS:
