@@ -70,6 +70,8 @@ def test_no_command_passes_a_code_on(user):
         ["worklog", "s1"],
         ["recap", "s1"],
         ["handoff", "s1"],
+        ["learn", "next"],
+        ["learn", "--yes", "--command", f"echo '{EVIL}'"],
         ["recall", "--prompt", prompt, "--explain"],
         ["export", "--session", "s1"],
         ["import", "in.jsonl"],
