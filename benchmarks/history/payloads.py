@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 Record = dict[str, Any]
 
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_FAILED = re.compile(r"^Process exited with code -?[1-9]", re.MULTILINE)
+# No field of Codex's. Its hook learns of a failure from a kind of line that these older logs lack.
+FAILED = "has_failed"
 
 
 class Sent(NamedTuple):
@@ -89,9 +92,11 @@ def _codex(records: Sequence[Record]) -> Iterator[Sent]:
             if process := _RUNNING.search(header):
                 running[process[1]] = call
             elif not output.startswith("apply_patch verification failed"):
-                yield Sent(
-                    index, True, "PostToolUse", call | {"tool_response": rest if separator else output}
-                )
+                result = {
+                    "tool_response": rest if separator else output,
+                    FAILED: bool(_FAILED.search(header)),
+                }
+                yield Sent(index, True, "PostToolUse", call | result)
 
 
 def _codex_call(item: Record) -> Record:

@@ -55,7 +55,7 @@ def replay(history: History, measure: Measure, options: Options) -> list[Reply]:
                 engine.sync()
                 is_stale = False
             if not has_notes:
-                _save_notes(history, engine, moment.at)
+                save_notes(history, engine, moment.at)
                 has_notes = True
             if options.observe:
                 options.observe(moment, engine)
@@ -68,7 +68,7 @@ def replay(history: History, measure: Measure, options: Options) -> list[Reply]:
     return made
 
 
-def _save_notes(history: History, engine: Engine, now: int) -> None:
+def save_notes(history: History, engine: Engine, now: int) -> None:
     for note in history.notes.values():
         sources = [history.prompts[each] for each in note.sources]
         if any(each.at > now for each in sources):

@@ -37,3 +37,16 @@ def test_text_reaches_the_model_a_hold_refuses_once_and_no_check_is_skipped(user
     assert (project / "made").exists() == (kind in (Pi, Hermes)), "only those two ask nobody"
     if kind is not Hermes:  # its hooks can refuse a call, but add no text to one
         assert after_plain.count(BROUGHT) == after_retry.count(BROUGHT) == 1
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, Copilot, OpenCode, OpenCode2, Pi])
+def test_a_fix_from_one_session_reaches_the_model_in_the_next(user, kind):
+    agent, project = kind(user).connect(), user.repository("acme")
+    wrong, right = agent.shell("git log --date=okapi"), agent.shell("git log --date=short")
+    agent.ask("Go on", project, wrong, right, say("There is no okapi format, so I used another."))
+    run = agent.ask("Go on", project, wrong, wrong, say("Done."))
+    start, after_failure, after_another = map(text_of, run.requests[:3])
+
+    fix = "then passed: `git log --date=short`"
+    assert [each.count(fix) for each in (start, after_failure, after_another)] == [0, 1, 1]
+    assert "There is no okapi format" in next(block for block in run.blocks if fix in block)

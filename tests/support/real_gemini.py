@@ -10,7 +10,7 @@ SETTINGS = {
     "model": {"name": "gemini-2.5-flash"},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
-    "tools": {"useRipgrep": False, "allowed": ["run_shell_command(cat)"]},
+    "tools": {"useRipgrep": False, "allowed": ["run_shell_command(cat)", "run_shell_command(git log)"]},
 }
 
 

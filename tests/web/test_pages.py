@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backstory import log
-from backstory.agents.kit.events import COMPACTED, Did, Injected, Rewound, Said
+from backstory.agents.kit.events import COMPACTED, Did, Failed, Injected, Rewound, Said
 from backstory.app.health import overview
 from backstory.archive.ingest.cleaning import step_id
 from backstory.memory.entries import Draft, forget, remember
@@ -317,3 +317,18 @@ def test_an_answer_is_labelled_and_shown_with_its_question(client, archive):
         page = client.get(path).text
         assert '<span class="tag">answer</span>' in page
         assert "Where to?" in page
+
+
+def test_a_search_for_an_error_shows_its_fix_first_and_as_text(client, archive):
+    error = "SchemaDrift: revision <b>is</b> behind"
+    archive(
+        (Did, "a", "Bash", "make test", (), AT),
+        (Failed, "a", error),
+        (Did, "b", "Bash", "make migrate TO='<i>*new*</i>'", (), AT + 1),
+        (Did, "c", "Bash", "make test", (), AT + 2),
+        (Said, "d", "assistant", "Done.", AT + 3),
+    )
+    page = client.get("/search", params={"q": error}).text
+    assert page.index("Fixed before") < page.index("&lt;i&gt;*new*") < page.index("<h2>Sessions")
+    assert "<b>is</b>" not in page
+    assert "make migrate" in client.get(f"/turns/{step_id('act', 'codex', 'b')}").text

@@ -11,6 +11,7 @@ from backstory.app.sync import reading
 from backstory.app.sync.backlog import Progress, backlog, unseen
 from backstory.app.views import json_forms
 from backstory.app.views.json_forms import Json
+from backstory.archive.fixes import candidates
 from backstory.archive.search.finding import Findings, FoundSession, SearchRequest, find
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env, Project, Session, Step
@@ -18,9 +19,11 @@ from backstory.store import projects
 from backstory.store.archive import moves, sources, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
+from backstory.text import times
 from backstory.text.clean import one_line
 
 if TYPE_CHECKING:
+    from backstory.archive.fixes.fix import Fix
     from backstory.archive.search.context import Context
     from backstory.archive.worklog import Worklog
 
@@ -35,6 +38,7 @@ class SearchResult(NamedTuple):
     project_names: dict[str, str]  # of the sessions found, by id
     index_partial: str | None  # why some logs may not have been searched
     questions: dict[str, str]  # of the excerpts that are answers, by the answer's id
+    fix: "Fix | None"  # of an error that the query quotes
 
 
 def search(
@@ -47,10 +51,11 @@ def search(
     project = projects.get(store, request.project) if request.project else None
     if request.cwd and not project:
         project = projects.of_given_directory(store, request.cwd)
+    filters = Filters(project and project.id, request.agent, request.since, request.until)
     found = find(
         store,
         request.query,
-        Filters(project and project.id, request.agent, request.since, request.until),
+        filters,
         file=request.file and _path(request.file, request.cwd),
         rank=request.rank,
         limit=request.limit,
@@ -64,11 +69,20 @@ def search(
         found = found._replace(
             entries=[each._replace(entry=entry) for each, entry in zip(found.entries, marked, strict=True)]
         )
-    ids = {each.session.project for each in found.sessions}
+    fix = None if request.offset or request.file else _fix(store, filters, request.query)
+    ids = {each.session.project for each in (*found.sessions, fix) if each}
     names = {each: projects.get(store, each).name for each in ids if each}
     shown = [excerpt.step for each in found.sessions for excerpt in each.excerpts]
     questions = {step.id: one_line(asked, 240) for step in shown if (asked := steps.question_of(store, step))}
-    return SearchResult(request, project, found, names, behind, questions)
+    return SearchResult(request, project, found, names, behind, questions, fix)
+
+
+def _fix(store: Store, filters: Filters, query: str) -> "Fix | None":
+    if not (met := candidates.quoted_in(store, filters, query)):
+        return None
+    from backstory.archive.fixes import finding
+
+    return finding.latest(store, met)
 
 
 def catch_up(store: Store, env: Env, progress: Progress = unseen) -> str | None:
@@ -120,6 +134,7 @@ def result_json(result: SearchResult) -> Json:
         "query": result.request.query,
         "terms": found.terms,
         "project": result.project and {"id": result.project.id, "name": result.project.name},
+        "fixes": [_fix_json(result.fix, result)] if result.fix else [],
         "entries": [
             json_forms.entry(each.entry)
             | {"excerpt": each.excerpt.text, "highlights": _spans(each.excerpt.spans)}
@@ -132,6 +147,19 @@ def result_json(result: SearchResult) -> Json:
         "elsewhere": found.elsewhere,
         "index_partial": result.index_partial,
         "more": found.more,
+    }
+
+
+def _fix_json(fix: "Fix", result: SearchResult) -> Json:
+    from backstory.archive.fixes import telling
+
+    return {
+        "error": fix.error,
+        "session": fix.session.id,
+        "agent": fix.session.agent,
+        "project_name": result.project_names.get(fix.session.project or ""),
+        "at": times.iso(fix.failed.step.at),
+        "steps": [{"id": each.step, "what": each.verb, "text": each.text} for each in telling.parts(fix)],
     }
 
 

@@ -74,7 +74,8 @@ def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
         offset: _Offset = 0,
     ) -> str:
         """Use when the user refers to earlier work ("last time", "we discussed"), with any agent. Finds saved entries
-        and past sessions by a few distinctive words; quote a phrase to match it exactly. It does not search code."""
+        and past sessions by a few distinctive words; quote a phrase to match it exactly. An error message brings
+        its past fix first. It does not search code."""
         filters = {"agent": agent, "since": since, "until": until, "file": file, "all_projects": all_projects}
         return run("search", context, query=query, cwd=cwd, rank=rank, limit=limit, offset=offset, **filters)
 

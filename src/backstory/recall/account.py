@@ -37,7 +37,8 @@ class Handed(NamedTuple):
     def text(self) -> str:
         if isinstance(self.subject, Session):
             return self.subject.title
-        return one_line(self.subject.text, 200) if self.subject else ""
+        paths = self.subject.paths if isinstance(self.subject, Step) else ()
+        return one_line(self.subject.text or ", ".join(paths), 200) if self.subject else ""
 
 
 class Account(NamedTuple):

@@ -15,6 +15,7 @@ from backstory.errors import NotFoundError
 from backstory.model import Entry, Item, Recall, Session, Step
 from backstory.recall import render
 from backstory.recall.account import account
+from backstory.recall.action import fixes
 from backstory.recall.ask import Ask
 from backstory.recall.render import Line
 from backstory.store import ids, projects
@@ -59,6 +60,7 @@ def search(
     result = searching.search(ask.store, None, request)
     found = result.found
     lines = [Line(f"# {notice}") for notice in searching.notices(searching.result_json(result))]
+    lines += fixes.lines(result.fix) if result.fix else []
     lines += [
         render.entry_line(each.entry, 240, descriptions.scope(ask.store, each.entry.scope))
         for each in found.entries
@@ -69,7 +71,7 @@ def search(
             label = labels.of_step(hit.step.role, hit.step.form, hit.step.tool if hit.step.form else None)
             asked = f" (to: {question})" if (question := result.questions.get(hit.step.id)) else ""
             lines.append(Line(f"> {hit.step.id} {label}: {one_line(hit.text, 240)}{asked}"))
-    if not found.entries and not found.sessions:
+    if not (result.fix or found.entries or found.sessions):
         where = f"project {result.project.name}" if result.project else "all projects"
         wider = "fewer or other words, or fewer filters" + (", or all_projects=true" if project else "")
         return lines + _nothing(

@@ -125,6 +125,9 @@ def _bar() -> Iterator[Progress]:
 def _print_result(result: Json, request: SearchRequest) -> None:
     for notice in searching.notices(result):
         note(notice)
+    fixes = result.get("fixes", ())  # an older hub has none
+    for fix in fixes:
+        _print_fix(fix)
     for entry in result["entries"]:
         say(f"{entry['id']}  {entry['kind']}  {_day(entry['created_at'])}", bold=True)
         for gone in entry.get("stale", ()):  # an older hub does not say
@@ -132,9 +135,19 @@ def _print_result(result: Json, request: SearchRequest) -> None:
         click.echo(f"  {_highlighted(entry['excerpt'], entry['highlights'], flat=True)}\n")
     for session in result["sessions"]:
         _print_session(session)
-    if not result["entries"] and not result["sessions"]:
+    if not (fixes or result["entries"] or result["sessions"]):
         note(_nothing_found(result, request))
     note_more(result["more"])
+
+
+def _print_fix(fix: Json) -> None:
+    say("  ".join(filter(None, ("Fix", fix["agent"], fix["project_name"], _day(fix["at"])))), bold=True)
+    say(f"  error: {fix['error']}")
+    for step in fix["steps"]:
+        click.echo(
+            f"  {printable(step['what'])}: {printable(step['text'])}  {click.style(printable(step['id']), dim=True)}"
+        )
+    say()
 
 
 def _print_session(session: Json) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.model import ToolCall
-from backstory.recall.action import triggers
+from backstory.recall.action import fixes, triggers
 from backstory.recall.ask import Ask
 from backstory.recall.earlier import handing
 from backstory.recall.render import Line
@@ -24,4 +24,8 @@ class Source(NamedTuple):
 
 
 # Earlier rows get the room first.
-SOURCES: tuple[Source, ...] = (Source(triggers.groups, triggers.patterns), Source(handing.at_call))
+SOURCES: tuple[Source, ...] = (
+    Source(triggers.groups, triggers.patterns),
+    Source(fixes.groups),
+    Source(handing.at_call),
+)

@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from backstory.app.search import search
+from backstory.archive.fixes import telling
 from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError
 from backstory.system.locks import is_held
@@ -36,6 +37,8 @@ def _search(visit: Visit) -> Response:
     return visit.render(
         "search.html",
         found=found,
+        fix=result.fix,
+        fix_parts=telling.parts(result.fix) if result.fix else [],
         questions=result.questions,
         error="",
         paged=paged,
