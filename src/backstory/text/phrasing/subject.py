@@ -15,7 +15,8 @@ _CLEAR = 2.0
 
 def is_vague(words: str) -> bool:
     """Whether a request leaves its subject to a link, a picture or a paste, as "fix this" does."""
-    return request.is_output(words) or substance.weight(re.sub(r"\w+://\S*|\[[^][]*\]", "", words)) < _CLEAR
+    rest, pointers = re.subn(r"\w+://\S*|\[[^][]*\]", "", words)
+    return request.is_output(words) or (pointers > 0 and substance.weight(rest) < _CLEAR)
 
 
 def planned(turns: Sequence[Turn], opening: tuple[Turn, str]) -> tuple[Turn, str] | None:
