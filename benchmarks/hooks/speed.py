@@ -89,6 +89,7 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
         ]
         rows.insert(0, agent.row("Prompt, warm", prompt, spaced(given.rounds)))
         rows.append(agent.row("Tool call, warm", "PreToolUse", spaced(given.rounds)))
+        rows.append(agent.row("Failed command, warm", "PostToolUseFailure", spaced(given.rounds)))
         rows.append(agent.row("Brief, warm", "SessionStart", spaced(given.rounds // 10, settle)))
         settle()
         worker = json.loads(run([BACKSTORY, "worker", "status", "--json"], env).output)
@@ -97,6 +98,9 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
         run([BACKSTORY, "worker", "stop"], env)
     rows.append(agent.row("Prompt, no worker", prompt, spaced(given.rounds // 2), **off))
     rows.append(agent.row("Tool call, no worker", "PreToolUse", spaced(given.rounds // 2), **off))
+    rows.append(
+        agent.row("Failed command, no worker", "PostToolUseFailure", spaced(given.rounds // 2), **off)
+    )
     rows.append(agent.row("Brief, no worker", "SessionStart", spaced(given.rounds // 10, settle), **off))
     settle()
     table(timing.COLUMNS, rows)

@@ -18,6 +18,7 @@ COLUMNS = ["Hook", "Runs", "Spoke", "Bare start", "Median", "Ratio", "p95 ratio"
 
 _BARE = [sys.executable, "-I", "-c", "pass"]
 _PROMPTS_A_SESSION = 10
+_FAILURE = "Exit code 2\n" + "Compiling part v0.1.0\n" * 20 + "error: linker okapi not found in the toolchain"
 
 
 class Agent:
@@ -39,6 +40,8 @@ class Agent:
                 "tool_name": "Bash",
                 "tool_input": {"command": f"cd src && git log -{self._calls} | head"},
             }
+            if event == "PostToolUseFailure":
+                payload |= {"tool_input": {"command": "make build"}, "error": _FAILURE}
             bare.append(self._timed(_BARE, {}, settings)[0])
             seconds, reply = self._timed(self._command, payload | {"prompt": next(self._prompts)}, settings)
             hook.append(seconds)

@@ -88,3 +88,14 @@ def test_it_is_said_wherever_the_entry_is_shown_and_nothing_is_forgotten(user, p
         assert "src/tax.py is gone" in user.run(*command, cwd=project).stdout, command
     with mcp_tools(user, project) as tools:
         assert "src/tax.py is gone" in tools.call("get", id=entry)
+
+
+def test_a_trigger_follows_a_rename_also_past_the_sieve(user, project):
+    save(user, project, "Charges need a review", triggers=Triggers(on_path=("src/pay.py",), hold=True))
+    save(user, project, "These are generated", triggers=Triggers(on_path=("db/old/*.sql",)))
+    user.git(project, "mv", "src/pay.py", "src/charge.py")
+    commit(user, project, "mv", "db/old", "db/archive")
+    for _ in range(2):  # the second finds the sieve written
+        assert user.tool(project, "Read", file_path="src/tax.py") == ("", "")
+    assert "Charges need a review" in user.tool(project, "Edit", file_path="src/charge.py")[1]
+    assert "These are generated" in user.tool(project, command="cat db/archive/a.sql")[0]

@@ -1,9 +1,12 @@
 """Stale entries: those that name a path which has left the repository since. They are marked, never forgotten."""
 
+import os
 import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from glob import escape as glob_escape
 
 from backstory.model import Entry, GonePath
 from backstory.projects import identity
@@ -17,6 +20,7 @@ from backstory.text.clean import one_line
 IN_A_HOOK, AT_LEISURE = 0.25, 10.0
 
 _MOST_PATHS = 20
+_MOVES_SECONDS = 60
 _WORD = re.compile(r"`([^`\s]{1,200})`|([\w@.+/:~$*-]+)", re.ASCII)
 _LINE_NUMBER = re.compile(r"(?::[\d-]+)*[.:]*$")
 _PATH = re.compile(r"(?!.*\.\.)(?!-)[\w@.+-]+(?:/[\w@.+\[\]-]+)*")
@@ -50,6 +54,41 @@ def marked(
                 if (removal := removals.get(path)) and (removal.at is None or removal.at >= entry.at // 1000)
             )
     return [entry._replace(gone=gone[entry.id]) if gone.get(entry.id) else entry for entry in found]
+
+
+def followed(store: Store, found: Sequence[Entry], cwd: str | None = None) -> list[Entry]:
+    """The entries, with a further trigger for each path of a trigger that git has renamed. It is not stored."""
+    by_project = defaultdict(list)
+    for entry in found:
+        if entry.scope.project and entry.triggers.on_path:
+            by_project[entry.scope.project].append(entry)
+    changed = {}
+    for project, its in by_project.items():
+        if not (root := _checkout(projects.places_here(store, project), cwd)):
+            continue
+        starts = {glob: _fixed_start(glob) for entry in its for glob in entry.triggers.on_path}
+        missing = {path for path in starts.values() if path and not os.path.lexists(os.path.join(root, path))}
+        moves = _moves(root, store.home, frozenset(missing), int(time.monotonic() // _MOVES_SECONDS))
+        for entry in its if moves else ():
+            globs = entry.triggers.on_path
+            moved = [
+                moves[starts[each]] + each[len(starts[each]) :] for each in globs if starts[each] in moves
+            ]
+            changed[entry.id] = entry._replace(triggers=entry.triggers._replace(on_path=(*globs, *moved)))
+    return [changed.get(entry.id, entry) for entry in found]
+
+
+def _fixed_start(glob: str) -> str:
+    """The path before a glob's first wildcard; empty if that is no plain path."""
+    path = _WILDCARD_ON.sub("", glob).rstrip("/")
+    return path if _PATH.fullmatch(path) else ""
+
+
+@lru_cache(20)
+def _moves(root: str, home: str, paths: frozenset[str], period: int) -> dict[str, str]:
+    """Where these paths went, as globs. The worker keeps the answer for a `period`, so no call waits for git."""
+    removals = Checkout(root, home, time.monotonic() + IN_A_HOOK).removals(sorted(paths))
+    return {path: glob_escape(each.moved_to) for path, each in removals.items() if each.moved_to}
 
 
 def look_ahead(store: Store) -> None:

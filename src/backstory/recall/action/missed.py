@@ -2,7 +2,7 @@
 
 import os
 
-from backstory.memory import switches
+from backstory.memory import stale, switches
 from backstory.model import Step, ToolCall
 from backstory.recall import render
 from backstory.recall.action import subjects, triggers
@@ -28,7 +28,8 @@ def compose(ask: Ask, room: int) -> Handover | None:
     actions = steps.latest_actions(ask.store, session.number, _MOST_ACTIONS)
     calls = {_call(each, ask.cwd) for each in actions if not prompt or each.position > prompt.position}
     about = [subjects.of_call(call, ask.cwd) for call in calls]
-    found = [entry for entry in waiting if any(triggers.matches(entry.triggers, each) for each in about)]
+    moved = stale.followed(ask.store, waiting, ask.cwd)
+    found = [entry for entry in moved if any(triggers.matches(entry.triggers, each) for each in about)]
     budget = min(CALL_BUDGET, room)
     lines = render.fitting(triggers.lines(ask, found), render.room(_HEADING, budget))
     return render.block(new_id("rcl"), "action", _HEADING, lines, budget) if lines else None

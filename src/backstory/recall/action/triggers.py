@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from backstory.memory import switches
+from backstory.memory import stale, switches
 from backstory.model import Entry, ToolCall, Triggers
 from backstory.recall import render
 from backstory.recall.action import subjects
@@ -33,8 +33,8 @@ def groups(ask: Ask, call: ToolCall, meaning: "Meaning | None") -> list[Sequence
 
 
 def patterns(store: Store) -> Iterator[str]:
-    for triggers in entries.all_triggers(store):
-        yield from (each.translate(_NO_QUOTES) for each in triggers.patterns)
+    for entry in stale.followed(store, entries.all_with_triggers(store)):
+        yield from (each.translate(_NO_QUOTES) for each in entry.triggers.patterns)
 
 
 def hold(ask: Ask, call: ToolCall) -> Handover | None:
@@ -56,7 +56,8 @@ def _matching(ask: Ask, call: ToolCall, candidates: Sequence[Entry]) -> list[Ent
     if not candidates:
         return []
     about = subjects.of_call(call, ask.cwd)
-    return [entry for entry in candidates if matches(entry.triggers, about)]
+    moved = stale.followed(ask.store, candidates, ask.cwd) if about.paths else candidates
+    return [entry for entry, now in zip(candidates, moved, strict=True) if matches(now.triggers, about)]
 
 
 def matches(triggers: Triggers, about: Subjects) -> bool:

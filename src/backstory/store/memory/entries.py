@@ -153,6 +153,10 @@ def with_triggers(store: Store, here: Scope) -> list[Entry]:
     )
 
 
+def all_with_triggers(store: Store) -> list[Entry]:
+    return select(store, "INDEXED BY entries_with_triggers WHERE triggers IS NOT NULL AND active", ())
+
+
 def all_triggers(store: Store) -> list[Triggers]:
     sql = (
         "SELECT triggers FROM entries INDEXED BY entries_with_triggers WHERE triggers IS NOT NULL AND active"
