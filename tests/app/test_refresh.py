@@ -16,7 +16,7 @@ def write_sessions(user, count):
 
 
 def test_older_profiles_are_left_to_the_background(user, monkeypatch):
-    monkeypatch.setattr(refresh, "_LATEST_PROFILES", 2)
+    monkeypatch.setattr(refresh, "_PROFILED_TURNS", 4)
     monkeypatch.setattr(refresh, "_SECOND_LOOK_SECONDS", 0)
     write_sessions(user, 4)
     profiled = "SELECT id FROM sessions JOIN profiles ON session = number ORDER BY id"

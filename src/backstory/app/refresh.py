@@ -18,7 +18,7 @@ from backstory.system.locks import holding
 # Claude Code often writes its last reply just after its Stop hook has run.
 _SECOND_LOOK_SECONDS = 1.0
 # The user is not kept waiting for older sessions' profiles. The sync that an agent's start requests makes them.
-_LATEST_PROFILES = 20
+_LATEST_PROFILES, _PROFILED_TURNS = 100, 1000
 _NOTICE_BYTES = 32 << 20
 
 
@@ -66,7 +66,7 @@ def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.Repor
         reading.sync(store, env, progress=progress)  # a relay has only its logs to fill the hub up from
     if exchanged.received:
         notice(store)
-    if due := outdated_among(store, _LATEST_PROFILES):
+    if due := outdated_among(store, _LATEST_PROFILES, _PROFILED_TURNS):
         from backstory.archive import profiles
 
         profiles.make(store, due)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from heapq import nlargest
-from itertools import groupby
+from itertools import groupby, zip_longest
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -18,12 +18,12 @@ from backstory.text.terms import terms
 
 _MOST_WORDS, _MOST_FILES, _MOST_NUMBERS = 100, 40, 30
 _TURN_CHARS, _STEPS_AT_EACH_END = 2000, 600
-# A shorter reply mostly says what the agent is about to do.
+# A shorter reply mostly says what the agent is about to do, unless it closes a turn.
 _REPLY_CHARS = 200
 _LEAST_RARITY = 0.05
 _SESSIONS_AT_ONCE = 20
 # A hook makes at most this many missing profiles itself. The background sync makes the rest.
-_MADE_IN_A_HOOK = 6
+_MADE_IN_A_HOOK = 4
 _KEPT_IN_MEMORY = 600
 _NAMES_BRANCH = r"\bgit (?:checkout|switch|worktree add|push)\b([^;&|\n]*)"
 
@@ -100,11 +100,16 @@ def _made(store: Store, session: int) -> Profile:
     ]
     actions = [each for each in pieces if each.role == "action"]
     commands = "\n".join(each.text for each in actions)
-    words = weighed(_term_counts([*prompts, *prompts, *replies]), _MOST_WORDS)
+    closing = [
+        each.text
+        for each, after in zip_longest(pieces, pieces[1:])
+        if each.role == "assistant" and len(each.text) < _REPLY_CHARS and (not after or after.role == "user")
+    ]
+    words = weighed(_term_counts([*prompts, *prompts, *replies, *closing]), _MOST_WORDS)
     files = _files(actions, commands)
     opened = [each.text for each in actions if each.form == "pull_request"]
     asked = references.numbers("\n".join(prompts + opened))
-    mentioned = references.numbers("\n".join(replies)) | references.numbers_in_commands(commands)
+    mentioned = references.numbers("\n".join(replies + closing)) | references.numbers_in_commands(commands)
     branches = {
         word for line in re.findall(_NAMES_BRANCH, commands) for word in line.split() if word[0].isalnum()
     }

@@ -17,7 +17,7 @@ def test_setup_shows_what_it_found_and_changes_agents_only_when_told(user, model
 
     first = user.run("setup", env=env)
     assert "Claude Code  1 session" in first.stdout
-    assert "first: Move the nightly export to Parquet" in first.stdout
+    assert "Move the nightly export to Parquet" in first.stdout
     assert "sug_" in first.stdout
     assert model in first.stderr
     assert not settings.exists()

@@ -35,6 +35,7 @@ def test_every_table_comes_out_as_large_as_it_was(user, rich):
            AND name NOT IN ('sqlite_sequence', 'entry_vectors', 'noticed', 'unchecked')""",
     )
     sizes = " UNION ALL ".join(f"SELECT '{name}', count(*) FROM {name}" for (name,) in tables)
+    user.run("sync")  # a redaction leaves a profile to be made again
     before = run_sql(user, sizes)
     assert store_faults(user) == store_faults(user, "--rebuild") == ""
     assert run_sql(user, sizes) == before

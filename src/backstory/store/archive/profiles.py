@@ -85,12 +85,15 @@ def outdated(store: Store, limit: int) -> list[int]:
     )
 
 
-def outdated_among(store: Store, latest: int) -> list[int]:
-    """Those of the latest few sessions that are `outdated`."""
+def outdated_among(store: Store, latest: int, turns: int) -> list[int]:
+    """Those of the `latest` sessions that are `outdated`, going back no further than so many `turns`."""
     return store.column(
-        f"""SELECT number FROM (SELECT number, clock FROM sessions s WHERE {_EARLIER} ORDER BY last_at DESC LIMIT ?) s
-            LEFT JOIN profiles p ON session = number WHERE p.clock IS NOT s.clock""",
-        (latest,),
+        f"""SELECT number FROM (
+                SELECT number, clock, sum(turns) OVER (ORDER BY last_at DESC, number) - turns AS later
+                FROM (SELECT number, clock, turns, last_at FROM sessions s WHERE {_EARLIER}
+                      ORDER BY last_at DESC LIMIT ?)
+            ) s LEFT JOIN profiles p ON session = number WHERE later < ? AND p.clock IS NOT s.clock""",
+        (latest, turns),
     )
 
 
