@@ -176,7 +176,7 @@ _VALUES = st.recursive(
 
 
 @settings(max_examples=40)
-@given(st.dictionaries(st.sampled_from(entry_lines.Line.__struct_fields__), _VALUES, max_size=2))
+@given(st.dictionaries(st.sampled_from(entry_lines.EntryLine.__struct_fields__), _VALUES, max_size=2))
 def test_any_object_is_imported_or_refused_with_its_line(fields):
     with empty() as target:
         try:

@@ -56,7 +56,7 @@ def _plan(store: Store, target: str, kind: str, label: str, text: str = "") -> P
     return PurgePlan(target, kind, one_line(label, _LABEL_CHARS), purge_preview.counts(store, reach), copies)
 
 
-def purge(store: Store, target: str) -> hub.Report:
+def purge(store: Store, target: str) -> hub.ExchangeReport:
     purges.purge(store, target)
     return hub.exchange(store)
 
@@ -66,7 +66,7 @@ def secrets(store: Store) -> list[redactions.Found]:
     return list(redactions.find(store, secret_spans))
 
 
-def redact(store: Store, found: list[redactions.Found]) -> hub.Report:
+def redact(store: Store, found: list[redactions.Found]) -> hub.ExchangeReport:
     redactions.redact(store, found)
     return hub.exchange(store)
 

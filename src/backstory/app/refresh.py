@@ -24,7 +24,7 @@ _NOTICE_BYTES = 32 << 20
 
 class Refreshed(NamedTuple):
     read: Report
-    exchanged: hub.Report
+    exchanged: hub.ExchangeReport
 
 
 def refresh(store: Store, env: Env, progress: Progress = unseen) -> Refreshed:
@@ -59,7 +59,7 @@ def _combined(first: Report, second: Report) -> Report:
     )
 
 
-def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.Report:
+def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.ExchangeReport:
     notice(store)
     exchanged = hub.exchange(store)
     if exchanged.restored:

@@ -29,7 +29,7 @@ from backstory.text.terms import CJK
 MAX_WAITING = 200
 
 
-class Outcome(NamedTuple):
+class WriteResult(NamedTuple):
     """Either the entry that was saved or forgotten, or the suggestion made instead."""
 
     message: str
@@ -37,7 +37,9 @@ class Outcome(NamedTuple):
     suggestion: Suggestion | None = None
 
 
-def remember(store: Store, draft: Draft, here: Scope, quotation: str = "", *, force: bool = False) -> Outcome:
+def remember(
+    store: Store, draft: Draft, here: Scope, quotation: str = "", *, force: bool = False
+) -> WriteResult:
     """`draft.author` is the agent. Only the user pins, and `force` never brings back what was forgotten."""
     text = writing.clean_text(visible(draft.text))
     old = _current(store, draft.supersedes) if draft.supersedes else None
@@ -57,7 +59,7 @@ def remember(store: Store, draft: Draft, here: Scope, quotation: str = "", *, fo
         entry = writing.amend(
             store, same.id, add_cues=draft.cues, add_triggers=draft.triggers, author=draft.author
         )
-        return Outcome(f"Already saved as {entry.id}.", entry)
+        return WriteResult(f"Already saved as {entry.id}.", entry)
     said, lack = None, ""
     if old and old.is_the_users:
         lack = f"the user wrote or pinned {old.id}, so only they can replace it"
@@ -85,13 +87,13 @@ def remember(store: Store, draft: Draft, here: Scope, quotation: str = "", *, fo
         entry = writing.remember(store, draft, here, force=force).entry
         if said:
             _settle(store, said, quotation)
-    return Outcome(f"Saved {entry.id}" + (f", which supersedes {old.id}." if old else "."), entry)
+    return WriteResult(f"Saved {entry.id}" + (f", which supersedes {old.id}." if old else "."), entry)
 
 
-def forget(store: Store, prefix: str, author: str, here: Scope, quotation: str = "") -> Outcome:
+def forget(store: Store, prefix: str, author: str, here: Scope, quotation: str = "") -> WriteResult:
     entry = ids.entry(store, prefix)
     if entry.forgotten:
-        return Outcome(f"{entry.id} was already forgotten.", entry)
+        return WriteResult(f"{entry.id} was already forgotten.", entry)
     entry, lack = _current(store, entry.id), ""
     if entry.is_the_users:
         lack = f"the user wrote or pinned {entry.id}, so only they can forget it"
@@ -101,7 +103,9 @@ def forget(store: Store, prefix: str, author: str, here: Scope, quotation: str =
         request = Suggestion("", "", entry.scope, "forget", entry.kind, "", author, 0, entry=entry.id)
         return _suggest(store, request, f"Not forgotten: {lack}.")
     entry = writing.forget(store, entry.id, author)
-    return Outcome(f"Forgot {entry.id}. The user can undo this with `backstory restore {entry.id}`.", entry)
+    return WriteResult(
+        f"Forgot {entry.id}. The user can undo this with `backstory restore {entry.id}`.", entry
+    )
 
 
 def _current(store: Store, prefix: str) -> Entry:
@@ -135,7 +139,7 @@ def _settle(store: Store, said: Step, quotation: str) -> None:
             decide(store, noticed, "accepted")
 
 
-def _suggest(store: Store, request: Suggestion, refusal: str) -> Outcome:
+def _suggest(store: Store, request: Suggestion, refusal: str) -> WriteResult:
     gist = short_hash(f"{request.reason}/{request.entry}/{_bare(request.text)}")
     with store.writing():
         if not (made := suggestions.with_gist(store, gist, request.scope)):
@@ -146,8 +150,10 @@ def _suggest(store: Store, request: Suggestion, refusal: str) -> Outcome:
             made = request._replace(id=new_id("sug"), gist=gist, at=times.now())
             propose(store, made)
     if made.status != "waiting":
-        return Outcome(f"{refusal} The user has already decided on this ({made.id}); leave it.", None, made)
-    return Outcome(
+        return WriteResult(
+            f"{refusal} The user has already decided on this ({made.id}); leave it.", None, made
+        )
+    return WriteResult(
         f"{refusal} It waits as suggestion {made.id}. Tell the user that they can accept it with "
         f"`backstory suggestions accept {made.id}`; do not run that yourself.",
         None,

@@ -31,7 +31,7 @@ _Name = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w .@-]{0,63}\Z")]
 _Path = Annotated[str, msgspec.Meta(max_length=4096)]
 
 
-class Line(msgspec.Struct, omit_defaults=True, gc=False):
+class EntryLine(msgspec.Struct, omit_defaults=True, gc=False):
     text: str
     kind: EntryKind = "fact"
     cues: tuple[str, ...] = ()
@@ -73,7 +73,7 @@ def written(entry: Entry, project: Project | None) -> str:
     return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
-def read(file: TextIO, cwd: str | None, unknown: set[str]) -> Iterator[tuple[int, Line]]:
+def read(file: TextIO, cwd: str | None, unknown: set[str]) -> Iterator[tuple[int, EntryLine]]:
     """Each entry, cleaned and redacted, with its line's number. Keys that mean nothing are added to `unknown`.
 
     `file` is open with errors="surrogateescape". `cwd` is for the lines that have no scope.
@@ -133,9 +133,9 @@ def _tidy(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_tidy, strict=False)
 
 
-def _line(fields: dict[str, Any], unknown: set[str]) -> Line:
+def _line(fields: dict[str, Any], unknown: set[str]) -> EntryLine:
     if len(unknown) < 10:
-        unknown.update(one_line(key, 40) for key in fields.keys() - Line.__struct_fields__)
+        unknown.update(one_line(key, 40) for key in fields.keys() - EntryLine.__struct_fields__)
     if "text" not in fields:
         raise InvalidInputError('It needs a "text".')
     for key, allowed in (("kind", ENTRY_KINDS), ("status", _STATUSES)):
@@ -143,12 +143,12 @@ def _line(fields: dict[str, Any], unknown: set[str]) -> Line:
             shown = one_line(redact(str(fields[key])[:200]), 40)
             raise InvalidInputError(f'The "{key}" is one of {", ".join(allowed)}, not {shown!r}.')
     try:
-        return msgspec.convert(fields, Line, strict=False)
+        return msgspec.convert(fields, EntryLine, strict=False)
     except (msgspec.ValidationError, UnicodeEncodeError) as error:
         raise InvalidInputError(f"{error}.".replace("`$.", "`")) from None
 
 
-def _cleaned(line: Line, cwd: str | None) -> Line:
+def _cleaned(line: EntryLine, cwd: str | None) -> EntryLine:
     scopes = bool(line.cwd) + bool(line.domain) + line.everywhere
     if scopes > 1 or not (scopes or cwd):
         hint = "" if scopes else " Or give --cwd DIR for all lines without one."

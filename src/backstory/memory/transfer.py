@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from backstory.errors import InvalidInputError
 from backstory.memory import triggers
 from backstory.memory.entries import amend
-from backstory.memory.entry_lines import Line, refusal, written
+from backstory.memory.entry_lines import EntryLine, refusal, written
 from backstory.model import NO_TRIGGERS, USER, Scope
 from backstory.projects.remotes import normal_remote
 from backstory.store import journal, projects
@@ -34,7 +34,7 @@ class Imported(NamedTuple):
 
 class _New(NamedTuple):
     number: int
-    line: Line
+    line: EntryLine
     scope: Scope
 
 
@@ -44,7 +44,7 @@ def export(store: Store, project: str | None) -> Iterator[str]:
         yield written(entry, described(entry.scope.project) if entry.scope.project else None)
 
 
-def import_lines(store: Store, lines: Sequence[tuple[int, Line]]) -> Imported:
+def import_lines(store: Store, lines: Sequence[tuple[int, EntryLine]]) -> Imported:
     """Saves the lines' entries, near-duplicates too, except those already there by id or by exact text."""
     with store.writing():
         places = {(line.cwd, line.remote): "" for _, line in lines if line.cwd}
@@ -72,7 +72,7 @@ def import_lines(store: Store, lines: Sequence[tuple[int, Line]]) -> Imported:
     return Imported(ids, len(new), len(purged.intersection(ids)), absent)
 
 
-def _as_blanked(store: Store, line: Line, scope: Scope, erased: Notes) -> Line:
+def _as_blanked(store: Store, line: EntryLine, scope: Scope, erased: Notes) -> EntryLine:
     """A line of an export that was made before a redaction, as it would be exported now."""
     text = erased.as_blanked(line.text)
     stored = entries.get(store, line.id) if line.id else None
@@ -104,7 +104,11 @@ def _project(store: Store, path: str, remote: str | None) -> str:
 
 
 def _already_there(
-    store: Store, line: Line, scope: Scope, new: Mapping[str, _New], by_text: Mapping[tuple[Scope, str], str]
+    store: Store,
+    line: EntryLine,
+    scope: Scope,
+    new: Mapping[str, _New],
+    by_text: Mapping[tuple[Scope, str], str],
 ) -> str | None:
     if line.id:
         there = new[line.id].line if line.id in new else entries.get(store, line.id)

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from backstory.app.hooks.situation import Outcome, Situation
+    from backstory.app.hooks.situation import HookResult, Situation
     from backstory.recall.ask import Handover
 
 
-def _at_start(situation: "Situation") -> "Outcome":
+def _at_start(situation: "Situation") -> "HookResult":
     """The brief, unless the context already holds one."""
     if situation.has_brief:
         return situation.hand_over(situation.inherited_brief() if situation.event.start == "fork" else None)
@@ -29,7 +29,7 @@ def _brief(situation: "Situation") -> "Handover":
     )
 
 
-def _at_prompt(situation: "Situation") -> "Outcome":
+def _at_prompt(situation: "Situation") -> "HookResult":
     """The prompt's matches, after the brief for an agent that could not take it at the start."""
     event = situation.event
     if reason := situation.muted or (event.machine_made and "a machine-made prompt"):
@@ -62,7 +62,7 @@ def _missed(situation: "Situation", *given: "Handover | None") -> "Handover | No
     return missed.compose(ask._replace(held=held), composing.unspent(situation.context))
 
 
-def _at_subagent(situation: "Situation") -> "Outcome":
+def _at_subagent(situation: "Situation") -> "HookResult":
     """The shorter brief that a sub-agent gets."""
     if situation.muted:
         return situation.hand_over()
@@ -73,12 +73,12 @@ def _at_subagent(situation: "Situation") -> "Outcome":
     return situation._replace(ask=ask).hand_over(brief.for_subagent(ask))
 
 
-def _at_compaction(situation: "Situation") -> "Outcome":
+def _at_compaction(situation: "Situation") -> "HookResult":
     """No text, only a record that the context has lost its recalls."""
     return situation.hand_over(situation.quiet("brief", "the context was compacted"))
 
 
-def _before_tool(situation: "Situation") -> "Outcome":
+def _before_tool(situation: "Situation") -> "HookResult":
     """The reason for a hold, or else what the call brings, for an agent that takes text before the call."""
     from backstory.recall.action import triggers
 
@@ -93,7 +93,7 @@ def _before_tool(situation: "Situation") -> "Outcome":
     return _at_call(situation) if situation.dialect.text_before_tool else situation.hand_over()
 
 
-def _at_call(situation: "Situation") -> "Outcome":
+def _at_call(situation: "Situation") -> "HookResult":
     """What a tool call or its failure brings. A call that brings nothing leaves no record."""
     if situation.muted or not (call := situation.event.call):
         return situation.hand_over()
@@ -107,7 +107,7 @@ def _at_call(situation: "Situation") -> "Outcome":
 class EventRow(NamedTuple):
     """What one kind of hook event sets off."""
 
-    handler: "Callable[[Situation], Outcome] | None" = None  # without one, nothing is handed over
+    handler: "Callable[[Situation], HookResult] | None" = None  # without one, nothing is handed over
     wants_worker: bool = False  # start the worker, if none answered
     wants_sync: bool = False  # read new logs in the background
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from backstory.recall.match.meaning import Meaning
 
 
-class Outcome(NamedTuple):
+class HookResult(NamedTuple):
     """The text that a handler hands over, and the recalls that record it."""
 
     text: str
@@ -53,7 +53,7 @@ class Situation(NamedTuple):
         """A handover with no text, which marks the session as a fork that has its origin's brief."""
         return self.quiet("brief", ledger.INHERITED)
 
-    def hand_over(self, *handovers: Handover | None) -> Outcome:
+    def hand_over(self, *handovers: Handover | None) -> HookResult:
         """Joins the handovers' texts, and drafts a recall for each."""
         given = [each for each in handovers if each]
         drafts = [
@@ -65,7 +65,7 @@ class Situation(NamedTuple):
         if drafts:
             inherits = tuple(recall.id for recall in self.inherited)
             drafts[0] = drafts[0]._replace(resets=self.event.resets, inherits=inherits)
-        return Outcome("\n".join(each.text for each in given if each.text), drafts)
+        return HookResult("\n".join(each.text for each in given if each.text), drafts)
 
 
 def assess(

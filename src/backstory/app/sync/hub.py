@@ -15,14 +15,14 @@ from backstory.text import times
 from backstory.text.clean import counted, one_line
 
 
-class Report(NamedTuple):
+class ExchangeReport(NamedTuple):
     sent: int = 0
     received: int = 0
     restored: bool = False  # the hub had lost changes, and was offered all of them again
     error: str | None = None
 
 
-class State(NamedTuple):
+class LinkState(NamedTuple):
     url: str
     relay: bool
     name: str
@@ -34,7 +34,7 @@ class State(NamedTuple):
     set_aside: list[dict[str, str]]  # the changes that could not be taken in or sent
 
 
-def join(store: Store, given: Membership, *, insecure: bool = False) -> State:
+def join(store: Store, given: Membership, *, insecure: bool = False) -> LinkState:
     """Checks the token with the hub. Nothing else is sent before the next exchange."""
     from backstory.replication import client, exchange, protocol
     from backstory.store.sync import copied
@@ -83,7 +83,7 @@ def leave(store: Store) -> None:
         membership.remove(store.home)
 
 
-def retry(store: Store) -> Report:
+def retry(store: Store) -> ExchangeReport:
     """Exchanges, and tries again all that was set aside."""
     from backstory.replication.exchange import retry
 
@@ -103,18 +103,18 @@ def include(store: Store, project: str) -> None:
             forget_positions(store)
 
 
-def exchange(store: Store) -> Report:
+def exchange(store: Store) -> ExchangeReport:
     """Sends and receives what is new, if there is a hub, and clears the traces of what was erased."""
-    report = Report()
+    report = ExchangeReport()
     if membership.is_joined(store.home):
         from backstory.replication import client
         from backstory.replication.exchange import run
 
         try:
             with talking(store), client.Client(joined := membership.load(store.home)) as hub:
-                report = Report(*run(store, hub.exchange, relay=joined.relay))
+                report = ExchangeReport(*run(store, hub.exchange, relay=joined.relay))
         except BackstoryError as error:
-            report = Report(error=str(error))
+            report = ExchangeReport(error=str(error))
     own_backups.wipe_all(store)
     return report
 
@@ -135,11 +135,11 @@ def talking(store: Store) -> Iterator[None]:
             raise
 
 
-def state(store: Store) -> State | None:
+def state(store: Store) -> LinkState | None:
     return _state(store) if membership.is_joined(store.home) else None
 
 
-def _state(store: Store) -> State:
+def _state(store: Store) -> LinkState:
     from backstory.replication.exchange import Link, load
     from backstory.store.sync import kept_off, outbox, set_aside
 
@@ -147,10 +147,12 @@ def _state(store: Store) -> State:
     waiting, private = outbox.count(store), len(kept_off.projects(store))
     at = times.iso(link.exchanged_at) if link.exchanged_at else None
     aside = [each._asdict() for each in set_aside.listed(store)]
-    return State(joined.url, joined.relay, link.name, link.read_only, at, waiting, private, link.error, aside)
+    return LinkState(
+        joined.url, joined.relay, link.name, link.read_only, at, waiting, private, link.error, aside
+    )
 
 
-def describe(state: State) -> str:
+def describe(state: LinkState) -> str:
     """One line, for `status`."""
     role = " ".join(filter(None, ("read-only" * state.read_only, "relay" if state.relay else "device")))
     at = state.last_exchange and times.minute(times.parse(state.last_exchange))
@@ -164,7 +166,7 @@ def describe(state: State) -> str:
     return "; ".join(parts) + (f". Last error: {state.error}" if state.error else "")
 
 
-def describe_set_aside(state: State) -> str:
+def describe_set_aside(state: LinkState) -> str:
     first = state.set_aside[0]
     way = "from the hub" if first["direction"] == "in" else "not sent"
     return (

@@ -12,7 +12,7 @@ from typing import IO
 
 from msgspec import msgpack
 
-from backstory.archive.ingest.parcels import Job, Parcel, parcels
+from backstory.archive.ingest.parcels import Job, ReadParcel, parcels
 from backstory.system import processes
 from backstory.text.secrets import custom_patterns
 
@@ -25,10 +25,10 @@ _PIECE_BYTES, _PIECES_AHEAD = 32 << 10, 256
 _RECHECK_SECONDS = 0.1
 
 
-def shared_out(jobs: Sequence[Job]) -> Iterator[Parcel]:
+def shared_out(jobs: Sequence[Job]) -> Iterator[ReadParcel]:
     """The same parcels, in the same order, as reading here would give. If a helper fails, that is what happens."""
     count, done = min(_MOST_HELPERS, len(jobs)), 0
-    decode = msgpack.Decoder(Parcel).decode
+    decode = msgpack.Decoder(ReadParcel).decode
     try:
         with ExitStack() as stack:
             # All start before any is given its jobs, which may have to wait for its imports.

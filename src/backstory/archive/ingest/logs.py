@@ -7,7 +7,7 @@ from contextlib import closing, nullcontext
 from backstory.agents import Agent
 from backstory.agents.kit.layout import Source
 from backstory.archive.ingest.batch import Batch, Save, save
-from backstory.archive.ingest.parcels import Job, Parcel, parcels
+from backstory.archive.ingest.parcels import Job, ReadParcel, parcels
 from backstory.archive.ingest.sieve import Sieve
 from backstory.settings import Settings
 from backstory.store import versions
@@ -58,7 +58,7 @@ def _reading(store: Store, agent: Agent, source: Source) -> sources.Reading:
     return sources.Reading(name, agent.name, "log", "", reader=reader, rereading=True)
 
 
-def _read(jobs: Sequence[Job], bulk: bool) -> Generator[Parcel, None, None]:
+def _read(jobs: Sequence[Job], bulk: bool) -> Generator[ReadParcel, None, None]:
     if bulk and (os.cpu_count() or 1) > 1:
         from backstory.archive.ingest.helpers import shared_out
 

@@ -26,13 +26,13 @@ class Job(NamedTuple):
     size: int
 
 
-class Parcel(NamedTuple):
+class ReadParcel(NamedTuple):
     pending: list[Pending]
     reading: Reading | None  # None if the log was moved or deleted since it was listed
     last: bool = False
 
 
-def parcels(job: Job) -> Iterator[Parcel]:
+def parcels(job: Job) -> Iterator[ReadParcel]:
     reading = job.reading
     reading = reading._replace(
         stamp="", failed=False, problem=reading.problem if reading.bad_records else None
@@ -56,16 +56,16 @@ def parcels(job: Job) -> Iterator[Parcel]:
                     unknown_types=_counted(earlier.unknown_types, unknown),
                 )
                 bad_records, unknown = 0, Counter()
-                yield Parcel(collector.drain(), reading)
+                yield ReadParcel(collector.drain(), reading)
             else:
                 collector.add(agent, event, file_time)
     except Exception as error:  # whatever is wrong with one file, the others are still read
         if isinstance(error, FileNotFoundError) and not os.path.exists(job.path):
-            yield Parcel([], None, last=True)
+            yield ReadParcel([], None, last=True)
             return
         reading = reading._replace(failed=True, problem=redact(printable(log.cause(error))))
     # With its stamp stored, a bad file is tried again only when it changes.
-    yield Parcel(
+    yield ReadParcel(
         collector.drain(),
         reading._replace(stamp=job.stamp, rereading=reading.rereading and reading.failed),
         last=True,

@@ -31,7 +31,7 @@ def purge(wanted: str, project: bool, yes: bool, as_json: bool) -> None:
         if behind := catch_up(store, os.environ):  # what is still unread would come in afterwards
             note(behind)
         plan = erasing.plan(store, wanted, project=project)
-        exchanged = erasing.purge(store, plan.target) if yes else hub.Report()
+        exchanged = erasing.purge(store, plan.target) if yes else hub.ExchangeReport()
         beyond = erasing.out_of_reach(store)
     if as_json:
         facts: dict[str, object] = {
@@ -79,7 +79,7 @@ def redact(limit: int, yes: bool, as_json: bool) -> None:
     """
     with places.writing() if yes else places.reading() as store:
         found = erasing.secrets(store)
-        exchanged = erasing.redact(store, found) if yes else hub.Report()
+        exchanged = erasing.redact(store, found) if yes else hub.ExchangeReport()
         beyond = erasing.out_of_reach(store)
     matches = sum(len(each.spans) for each in found)
     if as_json:
@@ -97,7 +97,7 @@ def redact(limit: int, yes: bool, as_json: bool) -> None:
         _close(yes, beyond, exchanged)
 
 
-def _close(done: bool, beyond: list[str], exchanged: hub.Report) -> None:
+def _close(done: bool, beyond: list[str], exchanged: hub.ExchangeReport) -> None:
     note("\n  - ".join(["Out of Backstory's reach:", *beyond]))
     if not done:
         note("Nothing was changed. Add --yes to go ahead; it cannot be undone.")

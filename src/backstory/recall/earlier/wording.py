@@ -76,7 +76,8 @@ def _recap_lines(told: recap.Recap, chosen: EarlierSession) -> Iterator[Line]:
         ("After that", told.since, _GOAL_CHARS),
         ("Left to do", told.left, _DETAIL_CHARS),
         ("Still failing", told.failure, _DETAIL_CHARS),
-        *(("The user said", each, _DETAIL_CHARS) for each in told.decisions[-_DECISIONS:]),
+        ("Main work", told.main_work, _DETAIL_CHARS),
+        *(("The user decided", each, _DETAIL_CHARS) for each in told.decisions[-_DECISIONS:]),
     ):
         if quotation:
             yield _quoting(label, quotation, chars, chosen)
