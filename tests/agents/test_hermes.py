@@ -336,7 +336,7 @@ def test_connect_wires_the_active_profile_and_disconnect_restores_it(user):
     (user.home / ".hermes" / "active_profile").write_text("work\n")
     (profile / "config.yaml").write_text(theirs := "# Mine\nhooks: {}\nmemory:\n  provider: honcho # paid\n")
     user.run("agents", "connect", "hermes", "--yes")
-    assert (profile / "config.yaml").read_text().count("recall --hook hermes") == 3
+    assert (profile / "config.yaml").read_text().count("recall --hook hermes") == 2
     unapproved, provider = (problem for problem, _ in wiring.findings(user.env))
     assert "not approved" in unapproved
     assert "honcho" in provider

@@ -3,12 +3,13 @@
 import pytest
 from support.chat_completions import ASIDE, BASE_URL
 from support.expected import synced
-from support.memory import ENTRY, PREFERENCE, PROMPT, save_beyond_the_brief
+from support.memory import ENTRY, PREFERENCE, PROMPT, save, save_beyond_the_brief
 from support.real_agents import call, say, use
 from support.real_hermes import Hermes
 
 from backstory.agents.hermes.wiring import findings
 from backstory.agents.kit.events import COMPACTED
+from backstory.model import Triggers
 from backstory.store.archive import sessions, steps
 
 each_route = pytest.mark.parametrize("route", [[], ["--provider"]], ids=["hook", "provider"])
@@ -58,6 +59,17 @@ def test_the_model_gets_the_brief_and_the_match_once(user, project, route):
     assert user.json("search", "imperative", cwd=project)["sessions"] == []
 
 
+def test_what_a_tool_call_brought_through_the_provider_does_not_come_again(user, project):
+    agent = connected(user, ["--provider"])
+    save(user, project, ENTRY, days_old=9, triggers=Triggers(on_path=("note",)))
+    save(user, project, *(f"Server number {number} logs to syslog" for number in range(10)))
+    (project / "note").write_text("Inside")
+    run = agent.ask("Go on", project, use("read_file", path="note"), say("Read."))
+    assert run.seen.count(ENTRY) == 1
+    assert len(stored(user, agent.session(run), ["recall"])) == 2
+    assert agent.ask(PROMPT, project, resume=agent.session(run)).seen.count(ENTRY) == 1
+
+
 def test_mcp_and_the_skill_work_while_the_hooks_await_approval(user, project):
     agent = connected(user, [])
     agent.approves = False
@@ -79,7 +91,8 @@ def test_mcp_and_the_skill_work_while_the_hooks_await_approval(user, project):
 @pytest.mark.parametrize("fault", ["corrupt store", "launcher gone"])
 def test_hermes_carries_on_without_backstory(user, project, route, fault):
     agent = connected(user, route)
-    user.remember(ENTRY, cwd=project)
+    user.remember(ENTRY, "--on-command", "cat *", "--hold", cwd=project)
+    (project / "note").write_text("The tool ran")
     if fault == "launcher gone":
         (user.data / "bin" / "backstory").unlink()
     else:
@@ -87,7 +100,8 @@ def test_hermes_carries_on_without_backstory(user, project, route, fault):
             path for path in user.data.iterdir() if path.is_file() and path.read_bytes().startswith(b"SQLite")
         )
         store.write_bytes(b"not a database" * 1000)
-    run = agent.ask(PROMPT, project, say("Carried on."))
+    run = agent.ask(PROMPT, project, agent.shell("cat note"), say("Carried on."))
+    assert "The tool ran" in run.seen
     assert PROMPT in run.seen
     assert ENTRY not in run.seen
     assert "Carried on." in run.stdout

@@ -35,11 +35,10 @@ def test_text_reaches_the_model_a_hold_refuses_once_and_no_check_is_skipped(user
     assert (HELD in after_hold, "Inside the held file" in after_hold) == (True, False)
     assert "Inside the held file" in after_retry
     assert (project / "made").exists() == (kind in (Pi, Hermes)), "only those two ask nobody"
-    if kind is not Hermes:  # its hooks can refuse a call, but add no text to one
-        assert after_plain.count(BROUGHT) == after_retry.count(BROUGHT) == 1
+    assert after_plain.count(BROUGHT) == after_retry.count(BROUGHT) == 1
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, Copilot, OpenCode, OpenCode2, Pi])
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, Copilot, OpenCode, OpenCode2, Pi, Hermes])
 def test_a_fix_from_one_session_reaches_the_model_in_the_next(user, kind):
     agent, project = kind(user).connect(), user.repository("acme")
     wrong, right = agent.shell("git log --date=okapi"), agent.shell("git log --date=short")

@@ -1,4 +1,4 @@
-"""Hermes's shell hooks. The memory provider sends the same payloads, under its own event names."""
+"""Hermes's shell hooks. The memory provider and the plugin for tool calls send payloads of the same shape."""
 
 import json
 import os
@@ -20,6 +20,7 @@ _KINDS: dict[str, Any] = {
     "sync_turn": "stop",
     "compression": "compacted",
 }
+_ADDED_FIELD = '"backstory": "'  # where the plugin puts its text into a tool's result
 
 
 def _parse(payload: Payload, env: Env) -> HookEvent:
@@ -28,8 +29,8 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
         raise InvalidInputError("The hook's payload lacks hook_event_name or session_id.")
     extra = given if isinstance(given := payload.get("extra"), dict) else {}
     event = HookEvent(_KINDS.get(name, "other"), session, text_field(payload, "cwd") or None, name=name)
-    if name == "pre_tool_call":
-        return _before_tool(event, payload, env)
+    if name in ("pre_tool_call", "transform_tool_result"):
+        return _at_tool(event, payload, extra, env)
     if event.kind != "prompt":
         return event
     # The provider sets this variable, so that a shell hook left beside it does not answer as well.
@@ -50,14 +51,19 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     )
 
 
-def _before_tool(event: HookEvent, payload: Payload, env: Env) -> HookEvent:
-    """The payload does not say who is speaking, so only a session on this machine's own terminal is held."""
+def _at_tool(event: HookEvent, payload: Payload, extra: Payload, env: Env) -> HookEvent:
+    """The payload does not say who is speaking, so only a session on this machine's own terminal counts."""
     if (platform := _logged(root(env), event.session, "source")) not in senders.LOCAL:
         return event
     _, cwd = _place(event, {"platform": platform}, env)
     headless = platform == "cli" and env.get("HERMES_INTERACTIVE") != "1"
     event = event._replace(cwd=cwd, domain=None if cwd else DOMAIN, headless=headless)
-    return at_tool(event, "before_tool", text_field(payload, "tool_name"), payload.get("tool_input"))
+    tool, arguments = text_field(payload, "tool_name"), payload.get("tool_input")
+    if event.name == "pre_tool_call":
+        return at_tool(event, "before_tool", tool, arguments)
+    if extra.get("exit_code") and "not an error" not in text_field(extra, "exit_code_meaning"):
+        return at_tool(event, "tool_failed", tool, arguments, error=text_field(extra, "output"))
+    return at_tool(event, "after_tool", tool, arguments)
 
 
 def _refuse(event: HookEvent, reason: str) -> str:
@@ -101,7 +107,9 @@ def _held(history: Any) -> tuple[str, ...] | None:
     messages = [each for each in history if isinstance(each, dict)] if isinstance(history, list) else []
     found = tuple(recall for each in messages for recall in recall_ids(text_field(each, "api_content")))
     compacted = any(split_summary(_text(each.get("content"))) is not None for each in messages)
-    return found if found or compacted else None
+    results = (_text(each.get("content")) for each in messages if each.get("role") == "tool")
+    at_calls = (recall for result in results for recall in recall_ids(result.partition(_ADDED_FIELD)[2]))
+    return (*found, *at_calls) if found or compacted else None
 
 
 def probe(cwd: str) -> dict[str, Any]:

@@ -126,6 +126,8 @@ class _Results:
             yield from turns.answered(session, call.key, [(str(data.get("question") or ""), said)], at)
         else:
             yield from calls.ended(session, call, output, at, failed=False)
+        if isinstance(recalled := data.get("backstory"), str):
+            yield Injected(session, recalled, at)
         if steer := _STEER.match(rest):
             yield Said(session, f"{call.key}/steer", "user", steer[1] or steer[2] or "", at)
 

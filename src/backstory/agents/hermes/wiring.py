@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from importlib.resources import files as package_files
 from typing import Any
@@ -13,6 +14,7 @@ from backstory.agents.kit.config import (
     Add,
     ConfigFile,
     Edit,
+    Feature,
     Launcher,
     OwnedFile,
     Put,
@@ -28,8 +30,9 @@ from backstory.model import Env
 
 # Despite its name, on_session_end runs after every turn.
 _TIMEOUTS = {"pre_llm_call": HOOK_SECONDS, "on_session_end": 3}
-_TOOLS = "terminal|read_file|write_file|patch"
-_MANIFEST = "name: backstory\ndescription: One memory for all your coding agents\n"
+# A shell hook can add nothing to a tool's result, and a memory provider sees no calls, so this is a plugin.
+_TOOL_PLUGIN = "backstory-tools"
+_MANIFEST = "name: {}\ndescription: One memory for all your coding agents\n"
 _APPROVE = "Start `hermes` and approve the hooks when it asks, or run `hermes --accept-hooks` once."
 _SHARED = "If other people can message your Hermes, they can have it search your history over MCP."
 
@@ -44,11 +47,23 @@ def _homes(env: Env) -> list[str]:
     return [root(env), profile] if name and os.path.isdir(profile) else [root(env)]
 
 
+def _plugin(home: str, name: str, template: str, feature: Feature, launcher: Launcher) -> list[OwnedFile]:
+    source = package_files(__package__).joinpath(template).read_text(encoding="utf-8")
+    values = {"__LAUNCHER__": launcher.path, "__HOME__": home}
+    source = re.sub("|".join(values), lambda mark: ascii(values[mark[0]]), source)
+    texts = {"__init__.py": source, "plugin.yaml": _MANIFEST.format(name)}
+    return [
+        OwnedFile(os.path.join(home, "plugins", name, file), feature, text) for file, text in texts.items()
+    ]
+
+
 def _common(home: str, launcher: Launcher, edits: list[Edit]) -> list[ConfigFile | OwnedFile]:
     # Its MCP client does not name itself.
     server = Put("mcp", ("mcp_servers", SERVER), {**launcher.server, "args": ["mcp", "--agent", "hermes"]})
+    enabled = Add("tool_hooks", ("plugins", "enabled"), _TOOL_PLUGIN)
     return [
-        ConfigFile(os.path.join(home, "config.yaml"), "yaml", [*edits, server]),
+        *_plugin(home, _TOOL_PLUGIN, "tool_plugin.py.txt", "tool_hooks", launcher),
+        ConfigFile(os.path.join(home, "config.yaml"), "yaml", [*edits, enabled, server]),
         skill_file(os.path.join(home, "skills")),
     ]
 
@@ -59,18 +74,13 @@ def _hook_files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
         Add("hooks", ("hooks", event), {"command": command, "timeout": timeout}, hook_mark("hermes"))
         for event, timeout in _TIMEOUTS.items()
     ]
-    before = {"matcher": _TOOLS, "command": command, "timeout": HOOK_SECONDS}
-    hooks.append(Add("tool_hooks", ("hooks", "pre_tool_call"), before, hook_mark("hermes")))
     return [file for home in _homes(env) for file in _common(home, launcher, hooks)]
 
 
 def _provider_files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
-    template = package_files(__package__).joinpath("provider.py.txt").read_text(encoding="utf-8")
-    plugin = {"__init__.py": template.replace("__LAUNCHER__", ascii(launcher.path)), "plugin.yaml": _MANIFEST}
     found: list[ConfigFile | OwnedFile] = []
     for home in _homes(env):
-        folder = os.path.join(home, "plugins", SERVER)
-        found += [OwnedFile(os.path.join(folder, name), "hooks", text) for name, text in plugin.items()]
+        found += _plugin(home, SERVER, "provider.py.txt", "hooks", launcher)
         found += _common(home, launcher, [Put("hooks", ("memory", "provider"), SERVER, shared=True)])
     return found
 
@@ -100,7 +110,7 @@ def _unapproved(home: str, config: Any, env: Env) -> Iterator[tuple[str, str]]:
         approved = set()
     ours = {
         (event, hook["command"])
-        for event in (*_TIMEOUTS, "pre_tool_call")
+        for event in _TIMEOUTS
         if isinstance(hooks := value_at(config, ("hooks", event)), list)
         for hook in hooks
         if hook_mark("hermes") in str(value_at(hook, ("command",)))
