@@ -109,7 +109,9 @@ def _state(store: Store, found: recap.Recap, talk: Sequence[Turn]) -> Iterator[L
     if unfinished := last[closed:]:
         yield Line("- It stopped in the middle of its work. Its last steps:")
         remarks = [step for step in unfinished if step.role == "assistant"][-1:]
-        actions = [step for step in unfinished if step.role == "action"][-_LAST_ACTIONS:]
+        actions = [step for step in unfinished if step.role == "action" and (step.text or step.paths)][
+            -_LAST_ACTIONS:
+        ]
         for step in sorted([*remarks, *actions], key=lambda step: step.position):
             failed = " (failed)" * (step.failure is not None)
             text = f"> {step.tool or 'agent'}{failed}: {step.text or ' '.join(step.paths)}"

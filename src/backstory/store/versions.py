@@ -8,7 +8,7 @@ DERIVED = {
     "records": 2,  # when a kind of record is added, or what follows from one changes, such as an entry's terms
     "projects": 1,  # when folders are recognised by other rules
     "word index": 2,  # when steps are split into other words
-    "summaries": 3,  # when a session's opening or counts are derived differently
+    "summaries": 4,  # when a session's opening or counts are derived differently
     "prompt counts": 2,  # when prompts are split into other terms
     "profiles": 1,  # when sessions are described by other words, files or references
     "suggestions": 2,  # when other things are noticed in the user's turns

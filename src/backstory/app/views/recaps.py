@@ -50,6 +50,10 @@ def quotations(recap: Recap) -> dict[str, Quotation]:
         "failing": recap.failure,
         "left": recap.left,
     }
+    if recap.ended_on and recap.outcome and recap.ended_on.at > recap.outcome.at:
+        # The outcome must not read as the answer to a request that came after it.
+        for name in ("ended on", "then", "failing", "left"):
+            named[name] = named.pop(name)
     return {name: each for name, each in named.items() if each}
 
 

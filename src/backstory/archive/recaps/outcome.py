@@ -1,9 +1,10 @@
 """Choosing the reply that says what came of a session: the report of its last real work, not of an aside."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from backstory.archive.recaps import ending
+from backstory.archive.recaps import ending, questions
 from backstory.archive.recaps.quotation import Quotation, quote
 from backstory.model import Step
 from backstory.store.archive.outline import Turn
@@ -17,6 +18,9 @@ _REQUESTS_BACK = 6
 _STEPS_AN_EDIT, _FEW_EDITS = 3, 4
 # A reply is an aside or a chore if it took under a quarter of the greatest effort near it, and few steps.
 _SMALL_SHARE, _FEW_STEPS = 0.25, 12
+# A report that opens with what was wrong has its result under a later label.
+_PROBLEM = r"(?i)[#*\s]*(?:the )?(?:problem|(?:root )?cause|issue|bug|问题|原因)\**[:：\n]"
+_REMEDY = r"(?im)^[#* ]*(?:the )?(?:fix|solution|修复|解决方案)(?: \(.{1,30}\))?\**[:：\n]"
 
 
 class _Reply(NamedTuple):
@@ -31,9 +35,28 @@ def of(turns: Sequence[Turn], last: Sequence[Step], edits: Sequence[int]) -> Quo
     chosen = _of_work(replies, edits) or _of_talk(replies)
     if not chosen:
         return ending.remark(last)
-    if chosen.form == "recap":
-        return quote(chosen, ending.parts_of_recap(chosen.text)[0])
-    return ending.plan(chosen) if chosen.form == "plan" else quote(chosen, substance.statement(chosen.text))
+    found = _quoted(chosen)
+    if chosen.form == "plan" or not ending.has_unreported(turns, edits):
+        return found
+    was_talk = chosen.position < edits[0] or chosen.before == "user"
+    return (ending.progress(turns, last, edits) if was_talk else None) or found._replace(
+        about="before the last edits"
+    )
+
+
+def report(text: str) -> str:
+    """The part of a reply that says what came of the work: not a closing menu, nor the problem before its fix."""
+    if (menu := questions.menu(text)) and (rest := text[: text.rindex(menu)].strip()):
+        text = rest
+    start = substance.statement(text)
+    remedy = re.search(_REMEDY, text) if re.match(_PROBLEM, start) else None
+    return substance.cut(text[remedy.start() :].lstrip("# ")) if remedy else start
+
+
+def _quoted(turn: Turn) -> Quotation:
+    if turn.form == "recap":
+        return quote(turn, ending.parts_of_recap(turn.text)[0])
+    return ending.plan(turn) if turn.form == "plan" else quote(turn, report(turn.text))
 
 
 def _latest_first(turns: Sequence[Turn], edits: Sequence[int]) -> Iterator[_Reply]:
@@ -42,11 +65,9 @@ def _latest_first(turns: Sequence[Turn], edits: Sequence[int]) -> Iterator[_Repl
         requests += is_request(turn)
         if requests >= _REQUESTS_BACK and turn.role == "user" and place < len(turns) - _REQUESTS_BACK * 2:
             break
-        if turn.role == "assistant" and turn.form in (None, "recap", "plan"):
+        if ending.is_reply(turn):
             earlier = (
-                each
-                for each in reversed(turns[:place])
-                if each.role == "assistant" and each.form in (None, "plan")
+                each for each in reversed(turns[:place]) if ending.is_reply(each) and each.form != "recap"
             )
             begun = next(earlier, turns[0]).position
             made = sum(begun < position < turn.position for position in edits)

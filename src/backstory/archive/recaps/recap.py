@@ -44,8 +44,8 @@ def of(store: Store, session: Session) -> Recap:
     goal, began_with = _goal(store, session)
     turns = outline.last_turns(store, session.number, _LAST_TURNS)
     last = outline.last_steps(store, session.number, _LAST_STEPS)
-    deeds = outline.deeds(store, session.number)
     checkouts = outline.checkouts(store, session.project) if session.project else []
+    deeds = work.in_project(outline.deeds(store, session.number), session.cwd, checkouts)
     edits = [deed.position for deed in outline.edits(deeds)]
 
     result = outcomes.of(turns, last, edits)
@@ -55,9 +55,14 @@ def of(store: Store, session: Session) -> Recap:
     quoted = {each.turn for each in (goal, left) if each}
     unquoted = (each for each in decisions.latest_first(turns, edits) if each.turn not in quoted)
     decided = tuple(islice(unquoted, _MOST_DECISIONS))[::-1]
-    ended_on = ending.ended_on(turns, goal)
+    since = ending.progress(turns, last, edits) or ending.since(turns, result, left, edits)
+    if since and any(each and each.turn == since.turn and each.about for each in (result, left)):
+        since = None
+    ended_on = ending.ended_on(turns, goal, result)
     if ended_on and ended_on.turn in quoted.union(each.turn for each in decided):
         ended_on = None
+    if since and ended_on and since.about == ended_on.text:
+        since = since._replace(about="")
     return Recap(
         session=session,
         goal=goal,
@@ -70,7 +75,7 @@ def of(store: Store, session: Session) -> Recap:
         commits=tuple(work.commits(deeds)),
         pull_requests=tuple(work.pull_requests(deeds)),
         failure=failure.still_open(last),
-        since=ending.since(turns, result, left),
+        since=since,
         began_with=began_with,
         main_work=_main_work(store, session, edits, result),
     )
@@ -128,4 +133,4 @@ def _main_work(
     )
     if not report or report.id == result.turn or report.at > result.at or substance.weight(report.text) < 1:
         return None
-    return quote(report, substance.statement(report.text))
+    return quote(report, outcomes.report(report.text))

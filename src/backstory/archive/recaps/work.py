@@ -17,6 +17,41 @@ _NAMES_BRANCH = (
 _TRAILER = r"(?<=\S) (?:[A-Z][a-z]+(?:-\w+)+: [0-9a-f]{8,}|[A-Z][\w-]+-[Bb]y: .*)$"
 # Agents keep worktrees in `.worktrees/NAME` or `.claude/worktrees/NAME`, or beside the checkout.
 _TOP = r"(?:/\.\w+/|/\.|[._-]+)worktrees/[^/]+/|/"
+_ENTERS = r"(?:(?:^|[;&|(\n] *)cd|\bgit -C) +[\"']?([^\s;&|\"']+)"
+_TEMPORARY = r"(?i)(?:/private)?(?:/var)?/(?:tmp|folders)(?:/|$)|\$\{?(?:tmp|temp)|\$\(mktemp"
+_COMMITS_A_COMMAND = 5
+
+
+def in_project(deeds: Iterable[Deed], cwd: str | None, checkouts: Iterable[str]) -> list[Deed]:
+    """The deeds without commands run outside the project, and without the commits of scratch repositories."""
+    cwd = _slashed(cwd or "")
+    roots = [*map(_slashed, checkouts), cwd]
+    kept, scratch_until = [], -1
+    for deed in deeds:
+        if not deed.form and not deed.paths:
+            folder = _folder_outside(deed.text, cwd, roots)
+            is_scratch = folder and (
+                re.match(_TEMPORARY, folder) or "git init" in deed.text or "mktemp" in deed.text
+            )
+            scratch_until = deed.position + _COMMITS_A_COMMAND if is_scratch else -1
+            if folder:
+                continue
+        if deed.form != "commit" or deed.position > scratch_until:
+            kept.append(deed)
+    return kept
+
+
+def _folder_outside(command: str, cwd: str, roots: Sequence[str]) -> str | None:
+    """The folder that a command moves to, if that is known to lie outside the project."""
+    if not cwd or not ("cd " in command or "-C " in command):
+        return None
+    folder = cwd
+    for name in map(_slashed, re.findall(_ENTERS, command.partition("<<")[0])):
+        if name.startswith(("$", "~")):
+            return name if re.match(_TEMPORARY, name) or "mktemp" in command else None
+        folder = posixpath.normpath(name if name[1:2] == ":" else posixpath.join(folder, name))
+    # A folder such as `kiln-pr7` beside `kiln` is most likely a worktree.
+    return None if any(root and folder.startswith(root) for root in roots) else folder
 
 
 def branch(deeds: Sequence[Deed]) -> str | None:

@@ -51,31 +51,44 @@ def title(goal: str) -> str:
 
 def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
     """The first request that says something or the first plan, with its words; or else a reply, or a lone word."""
-    errand, is_commanded = None, False
+    errand, remark, command = None, None, None
     for place, turn in enumerate(turns):
         if stated := stated_by(turn):
             return turn, stated
         if is_request(turn) and substance.names_a_task(words := request.words(turn.text)):
-            if errand and substance.weight(words) <= substance.weight(errand[1]):
+            if command and not errand and _is_under_way(command, turns[: place + 1]):
+                remark = remark or (turn, words)
+            elif errand and substance.weight(words) <= substance.weight(errand[1]):
                 continue  # it says even less
-            if not _is_errand(turns[place:]):
+            elif not _is_errand(turns[place:]):
                 return turn, words
-            errand = errand or (turn, words)
+            else:
+                errand = errand or (turn, words)
         elif is_request(turn):
-            is_commanded |= not turn.form and substance.is_command(turn.text)
-        elif (
-            is_commanded
-            and not turn.form
-            and turn.role == "assistant"
-            and typed_length(turn.text) > _SMALL_REPLY
-        ):
+            command = turn if not turn.form and substance.is_command(turn.text) else command
+        elif command and _reports(turn):
             # A bare "/review" set the task, and only the reply says what it was about.
             return errand or (turn, substance.statement(turn.text))
     replies = (each for each in turns if each.role == "assistant" and substance.names_a_task(each.text))
     words_alone = (each for each in turns if is_request(each) and not substance.is_empty_title(each.text))
-    return errand or next(
-        ((each, substance.statement(each.text)) for each in chain(replies, words_alone)), None
+    return (
+        errand
+        or remark
+        or next(((each, substance.statement(each.text)) for each in chain(replies, words_alone)), None)
     )
+
+
+def _reports(turn: Said) -> bool:
+    """Whether a turn is a full reply, and not one that opens by asking what to work on."""
+    if turn.form or turn.role != "assistant" or typed_length(turn.text) <= _SMALL_REPLY:
+        return False
+    return not any(map(substance.is_question, substance.sentences(turn.text[:_SMALL_REPLY])[:1]))
+
+
+def _is_under_way(command: Said, turns: Sequence[Said]) -> bool:
+    """Whether the last of these turns broke into long work on a command, before any reply."""
+    is_answered = any(each.role == "assistant" and each.position > command.position for each in turns)
+    return not is_answered and turns[-1].position - command.position > _SMALL_STEPS * 3
 
 
 def _is_errand(turns: Sequence[Said]) -> bool:

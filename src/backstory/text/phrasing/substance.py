@@ -19,6 +19,8 @@ _LEAD_IN_CHARS = 50
 _SENTENCE_END = re.compile(
     r"(?m)[.!?](?<!^\d.)(?<!^\d\d.)(?<!  \d.)(?<!\*\d.)(?<!\.[a-z].)[*\")]*(?= )|[。！？؟।\n]"
 )
+# An item that only names a thing, such as "- Branch: `fix/poller`".
+_FIELD = re.compile(r"[-*] [\w /]{1,20}: (?:`[^`]*`|\w+://\S+)")
 _COMMAND = re.compile(r"^[/$][\w:.-]+(?:\s+|$)")
 _MARKUP = re.compile(
     r"(?m)^ *(?:#{1,6} |```.*|[-*_=|: ]{3,}$)|\*\*(?![/.])(?<!/\*\*)|\[([^][\n]*)\]\([^()\s]*[/.#][^()\s]*\)"
@@ -123,6 +125,8 @@ def statement(text: str) -> str:
     for start, end in islice(spans(text), 16):
         sentence = text[start:end]
         if text.count("```", 0, end) % 2 or sentence == "```" or (sentence[0] == "|" and lead_in is None):
+            continue
+        if _FIELD.fullmatch(sentence):
             continue
         announces = sentence.startswith("#") or sentence.rstrip("* ").endswith((":", "："))
         if weight(sentence) >= (2.2 if announces else 1.2):
