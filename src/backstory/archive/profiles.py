@@ -25,7 +25,7 @@ _SESSIONS_AT_ONCE = 20
 # A hook makes at most this many missing profiles itself. The background sync makes the rest.
 _MADE_IN_A_HOOK = 4
 _KEPT_IN_MEMORY = 600
-_NAMES_BRANCH = r"\bgit (?:checkout|switch|worktree add|push)\b([^;&|\n]*)"
+_NAMES_BRANCH = r"\bgit (?:-C \S+ )?(?:checkout|switch|worktree add|push)\b([^;&|\n]*)"
 
 
 class Profile(NamedTuple):

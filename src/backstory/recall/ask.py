@@ -22,6 +22,7 @@ class Ask(NamedTuple):
     held: frozenset[str] = frozenset()  # the items that are still in the session's context
     has_hooks: bool = True  # false where nothing can be handed over with a prompt
     recapped: frozenset[str] = frozenset()  # the sessions among `held` that were quoted, and not only named
+    is_subagent: bool = False
 
     def holding(self, items: Iterable[Item]) -> "Ask":
         """The same ask from a context that also holds these items."""

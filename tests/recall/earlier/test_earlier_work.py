@@ -138,6 +138,8 @@ def test_the_later_word_on_a_decision_is_quoted(user, shop, worked):
 def test_a_command_that_names_its_issue_and_file_brings_the_session(user, shop, worked):
     command = "gh issue view 4821 && cat billing/webhooks.py"
     call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "t1"}
+    assert user.hook("PreToolUse", shop, agent_id="helper", **call) == "", "a sub-agent gets none"
+    user.remember("Any write to the store has the next call looked at", cwd=shop)
     assert GOAL in "".join(user.hook(event, shop, **call) for event in ("PreToolUse", "PostToolUse"))
 
 
@@ -229,3 +231,42 @@ def test_the_brief_has_the_card(user, shop, worked):
 def test_setup_shows_the_recap_for_the_branch_of_the_latest_project(user, shop, worked):
     user.git(shop, "switch", "-c", "retry-webhooks")
     assert "Webhooks now retry" in user.run("setup", "--yes").stdout
+
+
+def test_a_session_that_left_this_branch_is_not_continued(user, shop, worked):
+    log = ClaudeLog(user, "left", shop, start=ago(hours=5), gitBranch="retry-webhooks")
+    log.talk("Add a sitemap for the product pages", "I will start a branch.")
+    log.call("Bash", command=f"git -C {shop} checkout -b sitemap").result("ok").reply(
+        "The sitemap lists them all."
+    )
+    user.run("sync")
+    for branch, goal in (("retry-webhooks", GOAL), ("sitemap", "Add a sitemap")):
+        user.git(shop, "switch", "-c", branch)
+        assert re.search(rf"- Goal .*{goal}", brief(user, shop, branch))
+
+
+def test_a_session_that_was_closed_in_the_middle_of_a_turn_is_continued(user, shop):
+    user.git(shop, "switch", "-c", "rename")
+    log = ClaudeLog(user, "cut-off", shop, start=ago(minutes=1), gitBranch="rename")
+    log.ask("Rename the orders table to purchases").call("Edit", file_path=f"{shop}/schema.sql").result("ok")
+    user.run("sync")
+    for session in ("cut-off", "never-logged"):
+        ask(user, shop, "Go on", session=session)
+    assert user.run("recall", cwd=shop).stdout.count("in the middle of") == 2
+    for session in ("cut-off", "never-logged"):
+        user.hook("SessionEnd", shop, session=session)
+    text = brief(user, shop)
+    assert "At work" not in text
+    assert "probably continues session cut-off" in text
+
+
+def test_the_users_correction_is_quoted_and_not_what_it_corrects(user, shop, worked):
+    worked.talk("And then?", "Stripe webhooks with exhausted backoff go to Redis, as deliveries.")
+    worked.talk("Changed my mind: keep exhausted deliveries in Postgres, not Redis", "Understood.")
+    worked.talk(
+        "Now write the changelog entry for the release", "The changelog has an entry for release 2.4."
+    )
+    user.run("sync")
+    text = ask(user, shop, "Where do Stripe webhooks go when the backoff is exhausted?")
+    assert "in Postgres" in text
+    assert "go to Redis" not in text

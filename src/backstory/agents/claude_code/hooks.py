@@ -50,7 +50,8 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     began = env.get("CLAUDE_PROJECT_DIR")
     event = event._replace(
         cwd=began if began and not (event.cwd and has_left(began, event.cwd)) else event.cwd,
-        machine_made=event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
+        machine_made=bool(text_field(payload, "agent_id"))
+        or event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
         headless=env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
     )
     return _at_tool(event, payload) if event.name in _TOOL_EVENTS else event

@@ -73,7 +73,9 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
     kind = _logged_kind(event.transcript)
     event = event._replace(
         prompt=typed_words(event.prompt),
-        machine_made=kind == "subagent" or event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
+        machine_made=kind == "subagent"
+        or bool(text_field(payload, "agent_id"))
+        or event.prompt.lstrip().startswith(MACHINE_PREFIXES + NOTE_PREFIXES),
         headless=kind == "headless",
     )
     return _at_tool(event, payload) if event.name in ("PreToolUse", "PostToolUse") else event

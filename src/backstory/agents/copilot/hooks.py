@@ -74,7 +74,7 @@ def _parse(payload: Payload, env: Env) -> HookEvent:
         session=session,
         cwd=text_field(payload, "cwd") or None,
         prompt=text_field(payload, "prompt"),
-        machine_made=kind == "prompt" and bool(payload.get("agentId")),
+        machine_made=kind in ("prompt", "before_tool", "after_tool") and bool(payload.get("agentId")),
         transcript=text_field(payload, "transcriptPath") or None,
         name=name,
         holds=_held(session, env) if kind == "prompt" else None,

@@ -34,7 +34,7 @@ class HookEvent(NamedTuple):
     cwd: str | None
     start: Start = "new"
     prompt: str = ""  # the user's own words, without what the agent wrapped around them
-    machine_made: bool = False  # the prompt came from the agent or a sub-agent, not from a person
+    machine_made: bool = False  # the prompt came from no person, or the tool call from a sub-agent
     headless: bool = False
     transcript: str | None = None
     name: str = ""  # the agent's own name for the event

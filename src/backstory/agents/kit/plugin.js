@@ -45,6 +45,7 @@ async function ask(signal, event) {
     });
     child.stdin.on("error", () => {}).end(JSON.stringify(event));
   });
+  const machine_made = Boolean(event.parent); // the call is a sub-agent's
   const { context, refuse } = JSON.parse(reply || "{}");
   const fenced = (text) => (typeof text === "string" && FENCED.test(text) ? text : "");
   return { context: fenced(context), refuse: fenced(refuse) };
@@ -63,7 +64,7 @@ async function beforeTool(signal, tool, input, about) {
   const event = await about();
   const pending = () => waiting.get(event.session) ?? [];
   const holds = [...event.holds, ...recallIds(pending())];
-  const { context, refuse } = await ask(signal, { ...event, event: "before_tool", tool, input, holds });
+  const { context, refuse } = await ask(signal, { ...event, event: "before_tool", tool, input, holds, machine_made });
   if (context) waiting.set(event.session, [...pending(), context]);
   return refuse;
 }
@@ -75,7 +76,8 @@ async function afterTool(signal, session, tool, input, error, about) {
   if (error && SHELLS.test(tool)) {
     const event = await about();
     const holds = [...event.holds, ...recallIds(texts)];
-    texts.push(await tell(signal, { ...event, event: "tool_failed", tool, input, error, holds }).catch(() => ""));
+    const failure = { event: "tool_failed", tool, input, error, holds, machine_made: Boolean(event.parent) };
+    texts.push(await tell(signal, { ...event, ...failure }).catch(() => ""));
   }
   return texts.filter(Boolean).join("\n");
 }

@@ -111,7 +111,7 @@ def answer(
     from backstory.recall.ask import Ask, scope_of
 
     here = scope_of(store, settings.domain or event.domain, event.cwd, record=PROBE not in env)
-    ask = Ask(store, settings, here, call.name, event.session, event.cwd)
+    ask = Ask(store, settings, here, call.name, event.session, event.cwd, is_subagent=event.machine_made)
     text, recalls = handler(assess(ask, call.agent, call.dialect, event, meaning, unwritten))
     if PROBE in env:
         return Answer(call.dialect.reply(event, env[PROBE]))
@@ -121,11 +121,15 @@ def answer(
 
 
 def mark_seen(home: str, call: HookCall, env: Env) -> None:
-    """Notes that the agent ran a hook, and where its log is. It uses files, so a broken store is no obstacle."""
+    """Notes that the agent ran a hook or ended a turn, and where its log is, in files that need no store."""
     if not call.is_foreign and PROBE not in env and not call.event.call:
         os.makedirs(home, mode=0o700, exist_ok=True)
         os.close(os.open(_seen(home, call.name), os.O_CREAT | os.O_WRONLY, 0o600))
         os.utime(_seen(home, call.name))
+        if call.event.kind == "stop":
+            from backstory.recall.earlier import turn_ends
+
+            turn_ends.note(home, call.event.session)
         if call.agent and call.event.transcript and (note_log := call.agent.layout.note_log):
             note_log(home, env, os.path.abspath(os.path.join(call.event.cwd or "", call.event.transcript)))
 

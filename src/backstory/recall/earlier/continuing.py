@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
+from backstory.agents import exclusions
+from backstory.archive.recaps import work
 from backstory.model import DAY, Session
 from backstory.recall.ask import Ask, EarlierSession
-from backstory.recall.earlier import evidence, scoring
+from backstory.recall.earlier import evidence, scoring, turn_ends
 from backstory.recall.earlier.evidence import Evidence
 from backstory.store import recalls
-from backstory.store.archive import sessions, steps
+from backstory.store.archive import outline, sessions, steps
 from backstory.text import times
 
 _MINUTE = 60_000
@@ -20,10 +23,11 @@ def continued(ask: Ask, project: str, busy: Sequence[Session]) -> EarlierSession
     """The session that is probably being continued, if one is. One that is `busy` still has its own agent."""
     working = {session.number for session in busy}
     found = [each for each in evidence.gather(ask, project, None) if each.head.number not in working]
-    chosen = next((each for each in found if each.features["branch"]), None) or _with_uncommitted_files(
-        ask, found
-    )
-    if not chosen and (best := [each for each in scoring.ranked(ask, found) if not each.stopped_by]):
+    # A session that began on this branch and then left it did its work on another.
+    on_branch = (each for each in found if each.features["branch"] and not _has_left(ask, each))
+    chosen = next(on_branch, None) or _with_uncommitted_files(ask, found)
+    off_branch = [each for each in found if not each.features["branch"]]
+    if not chosen and (best := [each for each in scoring.ranked(ask, off_branch) if not each.stopped_by]):
         return best[0]
     if not (chosen := chosen or _just_before(ask, found)):
         return None
@@ -39,13 +43,16 @@ def at_work(ask: Ask, project: str, recent: Sequence[Session]) -> tuple[list[Ses
     now = times.now()
     prompted = recalls.latest_prompts(ask.store, project, now - _LONGEST_TURN)
     prompted.pop((ask.agent or "", ask.session or ""), None)
+    ended = partial(turn_ends.latest, ask.store.home)
+    prompted = {(agent, session): at for (agent, session), at in prompted.items() if at > ended(session)}
     busy = [
-        session
-        for session in recent
-        if prompted.get((session.agent, session.id), 0) > session.last_at
-        or (now - session.last_at < _JUST_NOW and _is_mid_turn(ask, session))
+        each
+        for each in recent
+        if prompted.get((each.agent, each.id), 0) > each.last_at
+        or (was_just_active(each) and each.last_at > ended(each.id) and _is_mid_turn(ask, each))
     ]
-    return busy, [agent for agent, session in prompted if not sessions.get(ask.store, agent, session)]
+    unstored = {agent for agent, session in prompted if not sessions.get(ask.store, agent, session)}
+    return busy, sorted(agent for agent in unstored if not exclusions.reason(ask.settings, agent, None))
 
 
 def was_just_active(session: Session) -> bool:
@@ -58,6 +65,10 @@ def _is_mid_turn(ask: Ask, session: Session) -> bool:
     return bool(last and acted and acted[0].position > last[0].position) or any(
         turn.role == "user" and not turn.form for turn in last
     )
+
+
+def _has_left(ask: Ask, found: Evidence) -> bool:
+    return work.branch(outline.deeds(ask.store, found.head.number)) not in (None, evidence.own_branch(ask))
 
 
 def _just_before(ask: Ask, found: Sequence[Evidence]) -> Evidence | None:
@@ -74,9 +85,7 @@ def _with_uncommitted_files(ask: Ask, found: Sequence[Evidence]) -> Evidence | N
     ]
     if not recent or not ask.cwd:
         return None
-    from backstory.archive.recaps import work
     from backstory.projects import identity
-    from backstory.store.archive import outline
 
     top, checkouts = identity.checkout_of(ask.cwd), outline.checkouts(ask.store, ask.here.project or "")
     edited = [

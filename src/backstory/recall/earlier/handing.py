@@ -33,7 +33,7 @@ def at_call(ask: Ask, call: ToolCall, meaning: object) -> list[Sequence[Line]]:
     """A related session's lines, as one group, where the files or numbers of the turn so far show one."""
     if not (project := ask.here.project) or not ask.settings.prompt_turns or not ask.recalls_per_prompt:
         return []
-    moment = moments.at_call(ask, call)
+    moment = None if ask.is_subagent else moments.at_call(ask, call)
     return [found] if moment and (found := _at(ask, project, moment, [], explain=False).recap) else []
 
 

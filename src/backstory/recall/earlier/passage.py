@@ -1,14 +1,15 @@
 """Finding the passage of an earlier session that best matches what is being asked."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from heapq import nlargest
 
 from backstory.archive.recaps.quotation import Quotation
 from backstory.model import Step
 from backstory.store.archive import steps
 from backstory.store.database import Store
-from backstory.text.phrasing.substance import is_pasted
+from backstory.text.phrasing.substance import is_pasted, is_question
+from backstory.text.rarity import rarity
 from backstory.text.terms import terms
 
 _TURNS_READ, _TURNS_SPLIT, _TURN_CHARS = 400, 8, 6000
@@ -17,6 +18,8 @@ _LEAST_CHARS, _NARRATION_CHARS = 60, 400
 _NEARLY = 0.75
 # A passage must have this share of the weight of the few terms that matter most.
 _LEAST_SHARE, _TELLING_TERMS = 0.45, 4
+# A later turn takes a passage up when it repeats this share of its rare terms.
+_RARE, _TAKEN_UP = 0.3, 0.25
 
 
 def best(
@@ -36,7 +39,30 @@ def best(
         return None
     good = (each for each in found if each[0] >= _NEARLY * most)
     _, turn, text = max(good, key=lambda each: (each[1].position, each[0]))
+    turn, text = _later_word(turns, turn, text, wanted) or (turn, text)
     return Quotation(turn.id, text, turn.at, _question(store, turn))
+
+
+def _later_word(
+    turns: Sequence[Step], chosen: Step, text: str, wanted: Mapping[str, float]
+) -> tuple[Step, str] | None:
+    """The user's last short statement after a passage that takes up its subject, as a change of mind does."""
+    subject = {term for term in terms(text) if rarity(term) >= _RARE}
+    asked = {term: 1.0 for term in subject if term in wanted}
+    for turn in sorted(turns, key=lambda turn: -turn.position):
+        if turn.position <= chosen.position:
+            break
+        is_short = turn.role == "user" and len(turn.text) <= _NARRATION_CHARS
+        if (
+            is_short
+            and _rough(turn.text.lower(), asked)
+            and not is_question(turn.text)
+            and not is_pasted(turn.text)
+        ):
+            again = subject.intersection(terms(turn.text))
+            if len(again) >= max(2, len(subject) * _TAKEN_UP):
+                return turn, turn.text
+    return None
 
 
 def _worth_quoting(store: Store, session: int) -> Iterator[Step]:
