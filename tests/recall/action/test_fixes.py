@@ -156,6 +156,11 @@ TYPES = "src/a.ts(3,4): error TS2307: Cannot resolve the alias '~kiln'"
             ("go list ./...", "open /c/69/cd-a: operation not permitted"),
             "GOCACHE=/tmp/go",
         ),
+        (
+            (("pytest", f"FAILED a.py::test_one - {MISSING.format('yaml')}"), "uv sync", "pytest"),
+            ("pytest", f"E   {MISSING.format('yaml')}"),
+            "uv sync",
+        ),
         ((*FIXED[:-1], "make test | tail"), ("make test", AGAIN), "then ran again"),
         (
             (("make test", ERROR), ("ask", "<bash-input>make migrate</bash-input>"), "make test"),

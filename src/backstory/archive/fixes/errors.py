@@ -33,6 +33,8 @@ _ORDINARY = re.compile(
     """,
     re.VERBOSE,
 )
+# pytest's summary names the test before the exception that it raised.
+_TEST_NAME = re.compile(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+(?:Error|Exception)\b)")
 _PLACE = re.compile(r"([\w.-]+\.[a-z]{1,4})(?::\d+|\(\d+,\d+\))")
 _PIECE = re.compile(r"""[^\s'"`‘’“”()\[\]{}<>,;:=]+""")
 _URL = re.compile(r"\w+://\S+")
@@ -62,7 +64,7 @@ class Signature(NamedTuple):
 @lru_cache(2000)
 def signature(line: str) -> Signature:
     words, names = set(), set()
-    pieces = _PIECE.findall(_URL.sub(" ", line))
+    pieces = _PIECE.findall(_URL.sub(" ", _TEST_NAME.sub("", line)))
     for piece in (each.rstrip(".!?") for each in pieces[: -1 if line.endswith("…") else None]):
         if piece.startswith("@") and piece.count("/") == 1:  # a package
             words.add(piece.lower())
@@ -86,7 +88,7 @@ def without_numbers(text: str) -> str:
 
 def is_ordinary(line: str) -> bool:
     """Whether this is a failing test, a merge conflict, a timeout, an interruption or a bare verdict."""
-    return bool(_ORDINARY.search(line))
+    return bool(_ORDINARY.search(_TEST_NAME.sub("", line)))
 
 
 def place_in(line: str) -> str | None:
