@@ -27,10 +27,18 @@ def answer(agent: str, data: bytes, watchdog: Watchdog) -> None:
         is_wanted = call.is_wanted(settings) and not relays
         watchdog.print(_reply(settings, call) if is_wanted else answering.silence(call, env).reply)
         if call.wants_worker and settings.wants_worker and not relays and answering.PROBE not in env:
-            jobs.request(home, env, "worker")
+            _start_worker(home, call)
     finally:
         if call.wants_sync and answering.PROBE not in env:
             jobs.request(home, env, "sync")
+
+
+def _start_worker(home: str, call: answering.HookCall) -> None:
+    from backstory.system.locks import is_held
+
+    # A running worker leaves a hold to the hook. Another would wait behind it, and outlast `worker stop`.
+    if not (call.event.call and is_held(home, "worker")):
+        jobs.request(home, os.environ, "worker")
 
 
 def _reply(settings: Settings, call: answering.HookCall) -> str:

@@ -164,6 +164,6 @@ def test_the_worker_hands_over_and_leaves_a_hold_to_the_hook(user, project):
         wait_until(lambda: user.json("worker", "status", check=False)["pid"])
         assert "Okapis" in user.tool(project, command="make")[0]
         assert [RULE in user.tool(project, command="git push")[1] for _ in range(2)] == [True, False]
+        assert not (user.data / "worker.wanted").exists(), "a hold starts no second worker"
     finally:
-        user.settle()  # a hook that holds asks for a worker, which must not start after this one stops
         user.run("worker", "stop")
