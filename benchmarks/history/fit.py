@@ -75,6 +75,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.history.fit", description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the histories")
     parser.add_argument("--write", action="store_true", help="ship the fit on all histories")
+    parser.add_argument("--sync-by-turn", action="store_true", help="measure with no sync before tool calls")
     given = parser.parse_args()
     histories = [History(folder) for folder in labels.folders(given.data).values()]
     if len(histories) < 2:
@@ -89,7 +90,9 @@ def main() -> None:
         with engine.earlier_weights(
             fit([each for name, its in found.items() if name != history.name for each in its])
         ):
-            judged.append(earlier_work(history, replay(history, "earlier", Options(sync_by_turn=True))))
+            judged.append(
+                earlier_work(history, replay(history, "earlier", Options(sync_by_turn=given.sync_by_turn)))
+            )
     report.figures("earlier", judged)
 
 

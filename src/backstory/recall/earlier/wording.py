@@ -13,7 +13,7 @@ from backstory.store.archive import sessions, steps
 from backstory.text import times
 from backstory.text.clean import one_line
 
-_GOAL_CHARS, _OUTCOME_CHARS, _DETAIL_CHARS, _PASSAGE_CHARS = 120, 200, 140, 240
+_GOAL_CHARS, _OUTCOME_CHARS, _DETAIL_CHARS, _PASSAGE_CHARS = 120, 200, 140, 220
 # Beside a passage that matches, the recap only has to say what the session was.
 _SHORT_GOAL_CHARS, _SHORT_OUTCOME_CHARS = 100, 140
 _FILES, _COMMITS, _DECISIONS = 4, 2, 2
