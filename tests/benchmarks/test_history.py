@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import tarfile
+from collections import defaultdict
 from contextlib import closing
 from datetime import timedelta
 
@@ -16,7 +17,7 @@ from backstory.store.archive import sessions, steps
 from backstory.text import times
 from benchmarks.history import learning, measures, questions, replies, report
 from benchmarks.history.__main__ import main
-from benchmarks.history.engine import Engine, Output
+from benchmarks.history.engine import Engine, Output, earlier_weights
 from benchmarks.history.labels import LOGGED_PROJECT, History
 from benchmarks.history.replay import Options, replay
 from benchmarks.history.scratch import scratch_home
@@ -96,7 +97,14 @@ def hooks_of(history):
     return [each for each in timeline(history) if isinstance(each, Hook)]
 
 
-def test_earlier_work_counts_the_sessions_that_are_quoted(history):
+@pytest.fixture
+def unscored():
+    """No session passes by its score, so that the right counts do not change with each fit."""
+    with earlier_weights(defaultdict(float, bias=-9)):
+        yield
+
+
+def test_earlier_work_counts_the_sessions_that_are_quoted(history, unscored):
     judged = measures.earlier_work(history, replay(history, "earlier", Options()))
     handed = [(each.reply.hook.prompt.id, each.item, each.is_right) for each in judged.handed]
     assert handed == [("S3.1", "S1", True), ("S4.2", "S2", False)]
@@ -181,7 +189,7 @@ def test_a_question_is_answered_by_a_mark_in_the_result(history):
     assert not questions.judge(history, history.questions[0], " " * 8000 + RETRIES).is_answered
 
 
-def test_misses_and_wrong_handovers_are_printed_with_reasons(history, capsys):
+def test_misses_and_wrong_handovers_are_printed_with_reasons(history, unscored, capsys):
     main(["--data", str(history.folder.parent), "--no-model", "--misses", "--wrong"])
     printed = capsys.readouterr().out
     cases = {each.partition("\n")[0]: each for each in printed.split("\n\n") if "reason:" in each}
