@@ -16,7 +16,7 @@ import psutil
 
 from backstory.app.connect import launcher
 from backstory.settings import Settings
-from backstory.text.embedding import fetch, model_folder
+from backstory.text.embedding import MODELS, fetch
 from benchmarks.hooks import timing
 from benchmarks.hooks.timing import Agent, spaced
 from benchmarks.kit.corpus_text import Writer
@@ -70,10 +70,12 @@ def _prepare(env: dict[str, str], kept: Path, count: int, project: Path) -> None
 
 def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
     data.mkdir(parents=True, exist_ok=True)
-    if not (given.model or model_folder(Settings(str(data)))):
-        fetch(Settings(str(data)))
-    model = os.path.abspath(given.model or model_folder(Settings(str(data))))
-    env = environment(home, data) | {"BACKSTORY_WORKER": "on", "BACKSTORY_MODEL": model}
+    model = os.path.abspath(fetch(Settings(str(data), embedding=given.embedding, model=given.model)))
+    env = environment(home, data) | {
+        "BACKSTORY_WORKER": "on",
+        "BACKSTORY_MODEL": model,
+        "BACKSTORY_EMBEDDING": given.embedding,
+    }
     project, prompt, off = home / "code" / "acme", "UserPromptSubmit", {"BACKSTORY_WORKER": "off"}
     _prepare(env, data / f"entries-{given.entries}", given.entries, project)
     launcher.install(env)
@@ -89,6 +91,7 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
         ]
         rows.insert(0, agent.row("Prompt, warm", prompt, spaced(given.rounds)))
         rows.append(agent.row("Tool call, warm", "PreToolUse", spaced(given.rounds)))
+        rows.append(agent.row("Acting command, warm", "PreToolUse", spaced(given.rounds), acts=True))
         rows.append(agent.row("Failed command, warm", "PostToolUseFailure", spaced(given.rounds)))
         rows.append(agent.row("Brief, warm", "SessionStart", spaced(given.rounds // 10, settle)))
         settle()
@@ -98,6 +101,9 @@ def measure(home: Path, data: Path, given: argparse.Namespace) -> None:
         run([BACKSTORY, "worker", "stop"], env)
     rows.append(agent.row("Prompt, no worker", prompt, spaced(given.rounds // 2), **off))
     rows.append(agent.row("Tool call, no worker", "PreToolUse", spaced(given.rounds // 2), **off))
+    rows.append(
+        agent.row("Acting command, no worker", "PreToolUse", spaced(given.rounds // 2), acts=True, **off)
+    )
     rows.append(
         agent.row("Failed command, no worker", "PostToolUseFailure", spaced(given.rounds // 2), **off)
     )
@@ -111,6 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--entries", type=int, default=10_000, help="all in one project (default 10,000)")
     parser.add_argument("--rounds", type=int, default=200, help="of a warm prompt (default 200)")
+    parser.add_argument("--embedding", choices=MODELS, default="english")
     parser.add_argument("--model", help="the embedding model's folder (default: it is downloaded)")
     parser.add_argument(
         "--data", type=Path, help="keeps the entries between runs (default: a temporary folder)"

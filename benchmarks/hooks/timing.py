@@ -18,6 +18,13 @@ COLUMNS = ["Hook", "Runs", "Spoke", "Bare start", "Median", "Ratio", "p95 ratio"
 
 _BARE = [sys.executable, "-I", "-c", "pass"]
 _PROMPTS_A_SESSION = 10
+_DEEDS = (
+    "git add -A && git commit -m 'Add the export'",
+    "npm run build 2>&1 | tail",
+    "docker compose up -d",
+    "cargo check",
+    "uv run pytest tests/test_orders.py",
+)
 _FAILURE = "Exit code 2\n" + "Compiling part v0.1.0\n" * 20 + "error: linker okapi not found in the toolchain"
 
 
@@ -30,7 +37,10 @@ class Agent:
         self._command = shlex.split(launcher.launcher(env).hook("claude-code"))
         self._prompts = cycle(random.Random(0).sample(prompts, len(prompts)))
 
-    def row(self, name: str, event: str, rounds: Iterator[object], **settings: str) -> list[str]:
+    def row(
+        self, name: str, event: str, rounds: Iterator[object], *, acts: bool = False, **settings: str
+    ) -> list[str]:
+        """With `acts`, a tool call does something that entries could be about. Otherwise it only looks around."""
         bare, hook, spoke = [], [], 0
         for _ in rounds:
             self._calls += 1
@@ -40,6 +50,8 @@ class Agent:
                 "tool_name": "Bash",
                 "tool_input": {"command": f"cd src && git log -{self._calls} | head"},
             }
+            if acts:
+                payload |= {"tool_input": {"command": _DEEDS[self._calls % len(_DEEDS)]}}
             if event == "PostToolUseFailure":
                 payload |= {"tool_input": {"command": "make build"}, "error": _FAILURE}
             bare.append(self._timed(_BARE, {}, settings)[0])

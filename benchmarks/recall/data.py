@@ -16,7 +16,7 @@ from backstory.model import Scope
 from backstory.recall.match.meaning import Meaning
 from backstory.store import projects
 from backstory.store.database import Store, open_store
-from backstory.text.embedding import Embedder
+from backstory.text.embedding import Embedder, EmbeddingModel
 from backstory.text.likeness import likeness
 from backstory.text.terms import terms
 
@@ -105,8 +105,8 @@ def docstrings() -> list[Note]:
 class Remembering(Embedder):
     """Embeds a text once, however many stores hold it."""
 
-    def __init__(self, folder: str) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: str, model: EmbeddingModel) -> None:
+        super().__init__(folder, model)
         self.known: dict = {}
 
     def embed(self, texts, tokens):

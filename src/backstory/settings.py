@@ -50,6 +50,7 @@ class Settings(NamedTuple):
     recall_timeout: float = 0
     worker: bool = True
     worker_idle: float = 1800  # seconds
+    embedding: str = "english"  # which embedding model
     model: str | None = None  # a folder that holds the embedding model
     exclude_directories: tuple[str, ...] = ()
     exclude_agents: tuple[str, ...] = ()
@@ -171,6 +172,12 @@ def _switch(value: str) -> bool:
     raise ValueError("on or off")
 
 
+def _embedding(value: str) -> str:
+    if value.lower() not in ("english", "multilingual"):
+        raise ValueError("english or multilingual")
+    return value.lower()
+
+
 def _number(most: float) -> Callable[[str], float]:
     def parse(value: str) -> float:
         if not value.replace(".", "", 1).isdecimal() or float(value) > most:
@@ -201,6 +208,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "recall_timeout": _number(600),
     "worker": _switch,
     "worker_idle": _number(86_400),
+    "embedding": _embedding,
     "model": lambda value: os.path.expanduser(value) or None,
     "exclude_directories": _directory,
     "exclude_agents": str.lower,

@@ -66,7 +66,7 @@ def test_a_fork_holds_what_its_log_shows_and_not_what_the_latest_session_has(use
     [
         (f"/review {PROMPT}", "a slash command"),
         (f"<task-notification>{PROMPT}", "a machine-made prompt"),
-        ("Paddlewick webhooks", "a short prompt"),
+        ("yes, the webhooks", "a short prompt"),
         ("Please center the logo on the landing page", "nothing relevant"),
     ],
 )

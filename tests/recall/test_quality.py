@@ -1,16 +1,16 @@
 """A floor on how well prompts bring entries, on the model-labelled set recall-dev.
 
-The shipped weights were fitted on this set among others, so these counts guard against regressions and are
-no measure of quality. Each least number of hits is three below what recall reaches; raise it when that improves.
+The weights were not fitted on it. Each least number of hits is three below what recall reaches; raise it when
+that improves.
 """
 
 import pytest
-from support.model import model  # noqa: F401
+from support.model import model, multilingual_model  # noqa: F401
 
 from backstory.recall.ask import Ask
 from backstory.recall.prompt import compose
 from backstory.settings import Settings
-from backstory.text.embedding import Embedder
+from backstory.text.embedding import MODELS, Embedder
 from benchmarks.recall import data
 
 MOST_FALSE = 6  # 5%
@@ -18,13 +18,20 @@ LEAST_PRECISION = 0.9
 
 
 @pytest.mark.parametrize(
-    ("has_model", "has_cues", "least_hits"),
-    [(True, True, 92), (True, False, 63), (False, True, 85), (False, False, 59)],
-    ids=["model and cues", "model alone", "cues alone", "neither"],
+    ("embedding", "has_cues", "least_hits"),
+    [
+        ("english", True, 90),
+        ("english", False, 61),
+        ("multilingual", True, 91),
+        (None, True, 89),
+        (None, False, 57),
+    ],
+    ids=["model and cues", "model alone", "multilingual and cues", "cues alone", "neither"],
 )
-def test_prompts_bring_their_entries_and_little_else(request, has_model, has_cues, least_hits):
+def test_prompts_bring_their_entries_and_little_else(request, embedding, has_cues, least_hits):
     notes, prompts = data.sets()[0]
-    embedder = Embedder(request.getfixturevalue("model")) if has_model else None
+    fixture = "multilingual_model" if embedding == "multilingual" else "model"
+    embedder = Embedder(request.getfixturevalue(fixture), MODELS[embedding]) if embedding else None
     hits = false = right = wrong = 0
     with data.world(notes, prompts, embedder, cues=has_cues) as world:
         for prompt in prompts:

@@ -1,4 +1,4 @@
-"""The embedding model, downloaded once for all tests."""
+"""The embedding models, downloaded once for all tests."""
 
 import subprocess
 import sys
@@ -15,19 +15,28 @@ _FETCH = """
 import sys
 from backstory.settings import Settings
 from backstory.text.embedding import fetch
-fetch(Settings(sys.argv[1]))
+fetch(Settings(sys.argv[1], embedding=sys.argv[2]))
 """
 
 
 @pytest.fixture(scope="session")
 def model(tmp_path_factory):
     """The model's folder, for BACKSTORY_MODEL or `Settings.model`. Import this fixture where it is used."""
-    settings = Settings(str(TOOLS))
+    return _fetched("english", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def multilingual_model(tmp_path_factory):
+    return _fetched("multilingual", tmp_path_factory)
+
+
+def _fetched(embedding, tmp_path_factory):
+    settings = Settings(str(TOOLS), embedding=embedding)
     TOOLS.mkdir(exist_ok=True)
     with holding(str(TOOLS), "model", wait=-1):
         if not model_folder(settings):
             result = subprocess.run(
-                [sys.executable, "-c", _FETCH, settings.home],
+                [sys.executable, "-c", _FETCH, settings.home, embedding],
                 env={"HOME": str(tmp_path_factory.mktemp("download")), **DOWNLOAD_SETTINGS},
                 capture_output=True,
                 text=True,

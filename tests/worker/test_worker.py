@@ -9,7 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 from support.memory import ENTRY, PROMPT, save, save_beyond_the_brief
-from support.model import model  # noqa: F401
+from support.model import model, multilingual_model  # noqa: F401
 from support.user import wait_until
 
 from backstory.app.background import worker_control
@@ -133,3 +133,22 @@ def test_without_the_model_it_works_on_words_and_says_so(user, home, tmp_path):
     assert "words alone" in user.run("worker", "start").stderr
     assert ENTRY in ask_worker(home, user.home, "s")
     assert "no model" in user.run("status").stdout
+
+
+def test_a_running_worker_takes_up_another_model_and_embeds_the_entries_again(
+    user,
+    home,
+    multilingual_model,  # noqa: F811
+):
+    user.data.mkdir(exist_ok=True)
+    (user.data / "model").symlink_to(user.env.pop("BACKSTORY_MODEL"))
+    (user.data / "model-multilingual").symlink_to(multilingual_model)
+    entry, prompt = "Back up the database before you run a migration", "运行数据库迁移之前需要先备份吗"
+    save(user, user.home, entry)
+    user.run("worker", "start")
+    before = worker_control.state(home).pid
+    assert entry not in ask_worker(home, user.home, "s", prompt)
+    (user.data / "config.toml").write_text('embedding = "multilingual"')
+    user.run("worker", "start")
+    assert worker_control.state(home).pid == before
+    assert entry in ask_worker(home, user.home, "s", prompt)

@@ -43,7 +43,7 @@ def mark(store: Store, recall_prefix: str, item_prefix: str, *, undo: bool = Fal
 
 
 def can_mark(recall: Recall, item: Item) -> bool:
-    return item.is_recap or (recall.kind == "prompt" and item.id.startswith("ent_"))
+    return item.is_recap or (item.id.startswith("ent_") and (recall.kind == "prompt" or bool(item.marks)))
 
 
 def _item(recall: Recall, prefix: str) -> Item:
@@ -56,7 +56,7 @@ def _item(recall: Recall, prefix: str) -> Item:
         raise InvalidInputError(f"{prefix!r} begins several ids: {several}. Give more of it.")
     if not can_mark(recall, named[0]):
         raise InvalidInputError(
-            f"Only a recapped session, or an entry that came with a prompt, can be marked, "
+            f"Only a recapped session, or an entry that matched a prompt or a tool call, can be marked, "
             f"and {named[0].id} in {recall.id} is neither. "
             "To keep an entry out of briefs, change its scope with `backstory amend` or forget it."
         )

@@ -1,4 +1,4 @@
-"""The embedding model: its description, fetching it, and running it. Its libraries are imported late."""
+"""The embedding models: their descriptions, fetching one, and running it. Their libraries are imported late."""
 
 import os
 import zlib
@@ -32,6 +32,9 @@ class EmbeddingModel(NamedTuple):
     folder: str  # below Backstory's home
     dimensions: int  # a multiple of 64
     calibration: str  # the key of the score's weights for this model in recall/match/calibration.json
+    usual_cosines: tuple[float, float]  # between a prompt and the runners-up among entries: low and high
+    is_multilingual: bool = False
+    weights: ModelFile | None = None  # downloaded in place of the network, which is then made from them
     pooling: Literal["mean", "first"] = "mean"  # how the tokens' vectors become the text's
     entry_prefix: str = ""
     prompt_prefix: str = ""
@@ -44,12 +47,16 @@ class EmbeddingModel(NamedTuple):
         return self.tokenizer, self.network
 
     @property
+    def downloads(self) -> tuple[ModelFile, ...]:
+        return self.tokenizer, self.weights or self.network
+
+    @property
     def size(self) -> int:
         """The bytes to download."""
-        return sum(file.size for file in self.files)
+        return sum(file.size for file in self.downloads)
 
 
-# The model in use.
+# The default.
 MODEL = EmbeddingModel(
     repository="Xenova/all-MiniLM-L6-v2",
     revision="751bff37182d3f1213fa05d7196b954e230abad9",
@@ -58,36 +65,83 @@ MODEL = EmbeddingModel(
     folder="model",
     dimensions=384,
     calibration="meaning",
+    usual_cosines=(0.2, 0.48),
 )
+MULTILINGUAL = EmbeddingModel(
+    repository="ibm-granite/granite-embedding-107m-multilingual",
+    revision="d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    tokenizer=ModelFile("tokenizer.json", 9_081_382),
+    weights=ModelFile("model.safetensors", 214_000_232),
+    network=ModelFile("backstory.onnx", 108_600_000),
+    folder="model-multilingual",
+    dimensions=384,
+    calibration="multilingual",
+    usual_cosines=(0.6, 0.75),
+    is_multilingual=True,
+    pooling="first",
+)
+# By the value of the `embedding` setting.
+MODELS = {"english": MODEL, "multilingual": MULTILINGUAL}
 # The fields that change an entry's stored vectors.
 _RECIPE = ("pooling", "entry_prefix", "entry_tokens", "byte_scale")
 
 
-def model_folder(settings: Settings, model: EmbeddingModel = MODEL) -> str | None:
-    """The folder that holds the model, or None if a file is missing."""
+def chosen(settings: Settings) -> EmbeddingModel:
+    return MODELS[settings.embedding]
+
+
+def model_folder(settings: Settings, model: EmbeddingModel | None = None) -> str | None:
+    """The folder that holds the model, by default the chosen one, or None if a file is missing."""
+    model = model or chosen(settings)
     folder = _place(settings, model)
-    return folder if all(os.path.isfile(os.path.join(folder, file.path)) for file in model.files) else None
+    return folder if _holds(folder, model.files) else None
+
+
+def _holds(folder: str, files: Sequence[ModelFile]) -> bool:
+    return all(os.path.isfile(os.path.join(folder, file.path)) for file in files)
 
 
 def _place(settings: Settings, model: EmbeddingModel) -> str:
     return settings.model or os.path.join(settings.home, model.folder)
 
 
-def fetch(settings: Settings, progress: Progress | None = None, model: EmbeddingModel = MODEL) -> str:
-    """The model's folder, downloaded first if need be. `progress` hears the bytes done and the total."""
-    if folder := model_folder(settings, model):
+def fetch(settings: Settings, progress: Progress | None = None) -> str:
+    """The chosen model's folder, downloaded first if need be. `progress` hears the bytes done and the total."""
+    if folder := model_folder(settings):
         return folder
-    if settings.model:
-        paths = " and ".join(file.path for file in model.files)
-        raise InvalidInputError(
-            f"The model folder {settings.model} must hold {paths} from {model.repository}."
-        )
+    model = chosen(settings)
+    folder = _place(settings, model)
+    if not settings.model:
+        _download(settings, model, progress)
+    elif not _holds(folder, model.downloads):
+        paths = " and ".join(file.path for file in model.downloads)
+        raise InvalidInputError(f"The model folder {folder} must hold {paths} from {model.repository}.")
+    if model.weights:
+        weights = os.path.join(folder, model.weights.path)
+        _convert(weights, os.path.join(folder, model.network.path))
+        if not settings.model:
+            os.remove(weights)
+    return folder
+
+
+def _convert(weights: str, network: str) -> None:
+    from safetensors import SafetensorError
+
+    from backstory.text import onnx_export
+
+    try:
+        onnx_export.export(weights, network)
+    except (OSError, SafetensorError) as error:
+        raise BackstoryError(f"Cannot make {network} from {weights}: {error}.") from error
+
+
+def _download(settings: Settings, model: EmbeddingModel, progress: Progress | None) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 
     os.makedirs(settings.home, mode=0o700, exist_ok=True)
     done = 0
-    for path, size in model.files:
+    for path, size in model.downloads:
         try:
             hf_hub_download(
                 model.repository,
@@ -103,7 +157,6 @@ def fetch(settings: Settings, progress: Progress | None = None, model: Embedding
                 "Recall works on words alone without it. BACKSTORY_MODEL can name a folder with a copy."
             ) from error
         done += size
-    return _place(settings, model)
 
 
 def _reporter(progress: Progress | None, before: int, total: int) -> Any:

@@ -24,6 +24,11 @@ def _common() -> frozenset[str]:
     return frozenset(terms(_ENGLISH))
 
 
+def is_subject(term: str) -> bool:
+    """Whether a term is more than English grammar."""
+    return term not in _common()
+
+
 def subject_terms(text: str, split: Callable[[str], list[str]] = terms) -> list[str]:
     """In order, without repeats."""
     if not text.isascii():

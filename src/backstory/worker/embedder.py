@@ -57,8 +57,12 @@ class BackgroundEmbedder:
 
     def _refresh(self) -> None:
         from backstory.recall.match.meaning import Meaning
+        from backstory.text.embedding import chosen
 
-        self.meaning = self.meaning or Meaning.load(configuration.load(os.environ))
+        settings = configuration.load(os.environ)
+        if not self.meaning or self.meaning.model != chosen(settings):
+            self.meaning = None  # frees the former model first
+            self.meaning = Meaning.load(settings)
         with open_store(self._home, durable=False) as store:
             while self.meaning and not self._closed and self.meaning.refresh(store):
                 pass

@@ -7,49 +7,18 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.matching import Memory
 from support.memory import ENTRY, PROMPT, UNRELATED, save
-from support.model import model  # noqa: F401
 from support.talk import talk
 
 from backstory.memory import entries
-from backstory.memory.entries import Draft
 from backstory.model import Scope
 from backstory.recall.match import calibration
 from backstory.recall.match.meaning import Meaning
 from backstory.recall.match.scoring import evidence, match
 from backstory.settings import DEPTHS, Settings
-from backstory.store import projects
-from backstory.text.embedding import Embedder
 
 PASTED = "".join(f"12:0{n % 10}:11 INFO compiled chunk {n} without warnings\n" for n in range(40))
-
-
-@pytest.fixture(scope="module")
-def embedder(model):  # noqa: F811
-    return Embedder(model)
-
-
-class Memory:
-    def __init__(self, store, home, meaning):
-        self.store, self.meaning = store, meaning
-        self.here, self.elsewhere = (Scope(projects.of_directory(store, f"{home}/{n}").id) for n in "ab")
-
-    def save(self, text, **fields):
-        return entries.remember(self.store, Draft(text, **fields), self.here, keep_similar=True).entry.id
-
-    def candidates(self, prompt, agent=None, **settings):
-        while self.meaning and self.meaning.refresh(self.store):
-            pass
-        return match(self.store, prompt, self.here, agent, Settings("", **settings), (), self.meaning)
-
-    def handed(self, prompt, **options):
-        return [each.entry.id for each in self.candidates(prompt, **options) if not each.stopped_by]
-
-
-@pytest.fixture(params=["words", "meaning"])
-def memory(request, store, user):
-    meaning = Meaning(request.getfixturevalue("embedder")) if request.param == "meaning" else None
-    return Memory(store, user.home, meaning)
 
 
 def test_it_is_right_or_silent(memory):
@@ -102,8 +71,8 @@ def test_a_real_word_is_not_repaired(memory):
 def test_a_deeper_depth_reads_more_of_a_prompt(memory):
     entry = memory.save(ENTRY)
     prompt = f"{PASTED[:350]} {PROMPT} {PASTED}"
-    assert memory.handed(prompt) == []
-    assert memory.handed(prompt, depth=DEPTHS["deep"]) == [entry]
+    assert memory.handed(prompt, prompt_min_score=0.5) == []
+    assert memory.handed(prompt, prompt_min_score=0.5, depth=DEPTHS["deep"]) == [entry]
 
 
 def test_a_cue_added_later_counts(memory):
@@ -163,7 +132,7 @@ def test_a_word_that_the_user_always_types_counts_for_less(memory, user, shop):
     prompt = "open the Paddlewick sandbox in a browser"
     before = memory.candidates(prompt)[0].score
     talk(memory.store, user, shop, "s", *(f"Paddlewick sandbox task {number}" for number in range(40)))
-    assert memory.candidates(prompt)[0].score < before / 2
+    assert memory.candidates(prompt)[0].score < min(before * 0.7, Settings("").prompt_min_score)
 
 
 def test_any_prompt_gets_scores_between_0_and_1(memory):

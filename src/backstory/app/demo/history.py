@@ -38,10 +38,12 @@ def create(folder: str, real_env: Env) -> Env:
 
     Only the embedding model is taken from `real_env`.
     """
+    real = configuration.load(real_env)
     env = {
         "HOME": folder,
         "PATH": folder,
-        "BACKSTORY_MODEL": model_folder(configuration.load(real_env)) or "",
+        "BACKSTORY_MODEL": model_folder(real) or "",
+        "BACKSTORY_EMBEDDING": real.embedding,
     }
     with open(os.path.join(os.path.dirname(__file__), "history.toml"), "rb") as file:
         story = tomllib.load(file)

@@ -41,7 +41,8 @@ def start() -> None:
 def fetch_model(settings: Settings) -> None:
     """Downloads the embedding model if it is missing. A failure is only reported, since recall works without it."""
     if not embedding.model_folder(settings) and not settings.model:
-        note(f"Fetching {embedding.MODEL.repository} ({embedding.MODEL.size / 1e6:.0f} MB), once.")
+        model = embedding.chosen(settings)
+        note(f"Fetching {model.repository} ({model.size / 1e6:.0f} MB), once.")
     try:
         with progress_bar("Fetching the model") as advance:
             folder = embedding.fetch(settings, advance)

@@ -16,6 +16,8 @@ from backstory.store import database
 
 _KEY_CHARS = 4
 _KEY_BITS = 0xFFF
+# The patterns of deeds begin with this character, and their keys have this bit.
+_DEED, _DEED_BIT = "\0", _KEY_BITS + 1
 _WORD = re.compile(r"[a-z0-9]+")
 _WILDCARD = re.compile(r"\[[!^]?\]?[^\]]*\]|[*?]")
 # A word whose start is known, and enough of its rest for a key.
@@ -43,23 +45,43 @@ def rules(home: str, current: list[int]) -> list[list[int]] | None:
     return list(found) if made_at == current else None
 
 
+def deed(words: str) -> str:
+    """A pattern for words that must be a program or its subcommands, as in `git push`."""
+    return _DEED + " ".join(_WORD.findall(words.lower()))
+
+
 def may_match(found: Iterable[list[int]], call: ToolCall) -> bool:
     text = " ".join([call.command, *call.paths, call.directory or ""]).lower()
     keys = {_key(word) for word in _WORD.findall(f"{text} {_QUOTES.sub('', text)}")}
+    keys.update(_key(word) | _DEED_BIT for word in _deed_words(call.command))
     return any(keys.issuperset(rule) for rule in found)
 
 
 def write(home: str, made_at: list[int], patterns: Iterable[str]) -> None:
     """`made_at` is the stamp from before the patterns were read."""
-    found = {
-        tuple(sorted(map(_key, _CERTAIN_WORD.findall(_WILDCARD.sub("*", pattern.lower())))))
-        for pattern in patterns
-    }
+    found = set(map(_keys, patterns))
     # A reader that meets half of the file only opens the store.
     with open(
         _path(home), "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)
     ) as file:
         json.dump([made_at, list(found)], file)
+
+
+def _keys(pattern: str) -> tuple[int, ...]:
+    words = _CERTAIN_WORD.findall(_WILDCARD.sub("*", pattern.lower()))
+    return tuple(sorted(_key(word) | (_DEED_BIT if pattern.startswith(_DEED) else 0) for word in words))
+
+
+def _deed_words(line: str) -> list[str]:
+    if not line:
+        return []
+    from backstory.recall.action import deeds
+    from backstory.text.command_lines import simple_commands
+
+    done = deeds.of_commands(" ".join(each.bare) for each in simple_commands(line))
+    text = " ".join(word for each in done for word in (*each.words[:2], *each.verbs)).lower()
+    # A verb is known by its stem, which may be shorter than a key: "tag" in "tags".
+    return [word[:size] for word in _WORD.findall(text) for size in (_KEY_CHARS - 1, _KEY_CHARS)]
 
 
 def _key(word: str) -> int:

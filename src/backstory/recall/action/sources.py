@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.model import ToolCall
-from backstory.recall.action import fixes, triggers
+from backstory.recall.action import fixes, named, triggers
 from backstory.recall.ask import Ask
 from backstory.recall.earlier import handing
 from backstory.recall.render import Line
@@ -27,5 +27,6 @@ class Source(NamedTuple):
 SOURCES: tuple[Source, ...] = (
     Source(triggers.groups, triggers.patterns),
     Source(fixes.groups),
+    Source(named.groups, named.patterns),
     Source(handing.at_call),
 )

@@ -8,7 +8,7 @@ from math import exp, log
 
 PATH = os.path.join(os.path.dirname(__file__), "calibration.json")
 
-# By "words" or a model's `calibration`, then by feature.
+# By "words", "call" or a model's `calibration`, then by feature.
 Weights = dict[str, dict[str, float]]
 
 
@@ -25,7 +25,15 @@ def basis(features: Mapping[str, float]) -> str:
 
 def score(features: Mapping[str, float], model_key: str | None) -> float:
     """An entry's score. `model_key` is the `calibration` of the embedding model, if one is loaded."""
-    fitted = weights()[model_key if model_key and basis(features) == "meaning" else "words"]
+    return _chance(weights()[model_key if model_key and basis(features) == "meaning" else "words"], features)
+
+
+def call_score(features: Mapping[str, float]) -> float:
+    """The score of an entry that names something of a tool call."""
+    return _chance(weights()["call"], features)
+
+
+def _chance(fitted: Mapping[str, float], features: Mapping[str, float]) -> float:
     odds = fitted["bias"] + sum([fitted[name] * value for name, value in features.items()])
     # More words in common never make a match certain: strong ones stay below 1, and apart from each other.
     return 1 / (1 + exp(-(1 + log(odds) if odds > 1 else odds)))

@@ -24,6 +24,7 @@ class Shortlisted(NamedTuple):
     number: int
     lines: list[list[str]]  # the terms of its first line, its body and each cue
     cosines: list[float] | None  # to its gist, its text and each cue
+    is_rule: bool  # a preference or a boundary
 
 
 def find(
@@ -40,7 +41,10 @@ def find(
     words = vocabulary.words(store, numbers)
     if own := query.forms:
         words = {n: [[own.get(term, term) for term in line] for line in lines] for n, lines in words.items()}
-    return [Shortlisted(number, lines, cosines.get(number)) for number, lines in words.items()]
+    rules = vocabulary.rules(store, words)
+    return [
+        Shortlisted(number, lines, cosines.get(number), number in rules) for number, lines in words.items()
+    ]
 
 
 def _sought(query: PromptTerms) -> list[str]:

@@ -10,12 +10,15 @@ from backstory.text.likeness import say_the_same
 
 FOREIGN_BOOST = 0.10
 TAIL = 0.85
+# Stands for the shared words of a match that rests on meaning alone, so that feedback can mark it.
+MEANING_ALONE = {"": 1.0}
 
 
 class Scored(NamedTuple):
     entry: Entry
     score: float
     shared: Mapping[str, float]
+    objection: str | None = None  # a gate that only the prompt's text shows, which applies above the floor
 
 
 def stops(
@@ -48,6 +51,8 @@ def _alone(each: Scored, here: Scope, settings: Settings, marks: feedback.Marked
         return "below the floor"
     if not each.shared:
         return "no shared word"
+    if each.objection:
+        return each.objection
     is_foreign = each.entry.scope.project not in (None, here.project)
     if (
         is_foreign

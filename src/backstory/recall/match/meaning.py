@@ -12,7 +12,7 @@ from backstory.settings import Settings
 from backstory.store.database import Store
 from backstory.store.memory import vectors
 from backstory.store.memory.vocabulary import Reach
-from backstory.text.embedding import Embedder, model_folder
+from backstory.text.embedding import Embedder, chosen, model_folder
 
 Vectors = NDArray[np.float32]
 
@@ -40,7 +40,7 @@ class Meaning:
     def load(cls, settings: Settings) -> Self | None:
         """Loads the embedding model; returns None if it has not been downloaded."""
         folder = model_folder(settings)
-        return cls(Embedder(folder)) if folder else None
+        return cls(Embedder(folder, chosen(settings))) if folder else None
 
     def refresh(self, store: Store) -> int:
         """Embeds and stores a few of the entries that lack vectors, and returns how many. Repeat until 0."""

@@ -25,8 +25,14 @@ _SHORT_CHARS = 300
 _END_CHARS = 180
 # What a term keeps of its weight when it stands in neither end of a long prompt.
 _PASTED = 0.6
+_PART = 0.1  # and as a part of an identifier that an entry has
 _CUT_WORD = re.compile(r"[A-Za-z0-9_]{1,30}\Z")
 _PARAGRAPH = re.compile(r"\n\s*\n")
+_URL = re.compile(r"\bhttps?://(?:www\.)?([\w.:@%+~/-]+)[!-~]*", re.ASCII)
+# What a term keeps of its weight when only a URL has it, and how much of a prompt's URLs is read.
+_LINKED, _LINKED_CHARS = 0.4, 200
+# Only so much of each end of a prompt is searched for URLs.
+_SEARCHED_CHARS = 8000
 
 
 class PromptTerms(NamedTuple):
@@ -43,35 +49,49 @@ class PromptTerms(NamedTuple):
 
 
 def read(store: Store, prompt: str, within: Reach, chars: int) -> PromptTerms:
-    passages = _passages(prompt, chars)
+    prose, addresses = _without_urls(prompt)
+    passages = _passages(prose, chars)
     distinct = set(terms(" ".join(passages)))
-    spread = vocabulary.spread(store, ["", *distinct], within)
+    linked = {term: word for word, its in words(addresses) for term in its if term not in distinct}
+    spread = vocabulary.spread(store, ["", *distinct, *linked], within)
     entries = spread.pop("", Spread(0, 0)).in_reach
     strange = {term for term in distinct if term not in spread and not rarity.is_word(term)}
     if entries and strange and (repairs := _repairs(store, " ".join(passages), strange, within)):
         passages = tuple(
             _REPAIRABLE.sub(lambda m: repairs.get(m[0].lower(), m[0]), each) for each in passages
         )
-        spread = vocabulary.spread(store, set(terms(" ".join(passages))), within)
+        spread = vocabulary.spread(store, {*terms(" ".join(passages)), *linked}, within)
     typed = [words(passage) for passage in passages]
-    spelling = {term: word for each in typed for word, its in each for term in its}
+    spelling = linked | {term: word for each in typed for word, its in each for term in its}
     ends, weights = _ends(passages), _weights(store, spelling)
-    if len(ends) > 1:
-        for term in weights.keys() - terms(" ".join(ends)):
-            weights[term] *= _PASTED
+    for term in weights.keys() - terms(" ".join(ends)) if linked or len(ends) > 1 else ():
+        weights[term] *= _LINKED if term in linked else _PASTED
     others = forms.others(store, spelling, weights) if entries else {}
     for other, counts in vocabulary.spread(store, others, within).items() if others else ():
         spread[others[other]] = max(counts, spread.get(others[other], counts))
+    parts = {its[-1]: its[:-1] for each in typed for _, its in each if len(its) > 1}
+    # An identifier that an entry has stands for itself. Entries that only have its parts must not outrank that one.
+    known = {part for whole in parts.keys() & spread for part in parts[whole]}
+    for part in known - {its[-1] for each in typed for _, its in each if its}:
+        weights[part] *= _PART
     return PromptTerms(
         ends,
         tuple(tuple(term for _, its in each for term in its) for each in typed),
         weights,
         {term: counts for term, counts in spread.items() if weights.get(term)},
         spelling,
-        {its[-1]: its[:-1] for each in typed for _, its in each if len(its) > 1},
+        parts,
         entries,
         others,
     )
+
+
+def _without_urls(prompt: str) -> tuple[str, str]:
+    """A prompt's own words, and the hosts and paths of its URLs. A prompt of URLs alone has these as its words."""
+    if len(prompt) > 2 * _SEARCHED_CHARS:
+        prompt = f"{prompt[:_SEARCHED_CHARS]} {prompt[-_SEARCHED_CHARS:]}"
+    prose, addresses = _URL.sub("", prompt), " ".join(_URL.findall(prompt))[:_LINKED_CHARS]
+    return (prose, addresses) if prose.strip() else (addresses, "")
 
 
 def _passages(prompt: str, chars: int) -> tuple[str, ...]:

@@ -5,14 +5,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.memory import feedback
 from backstory.model import Entry, Scope
-from backstory.recall.match import calibration, candidates, features, gates, query
+from backstory.recall.match import calibration, candidates, features, gates, opposition, query
 from backstory.settings import Settings
 from backstory.store.database import Store
 from backstory.store.memory import entries, vocabulary
+from backstory.text.phrasing.slight import slightness
 from backstory.text.terms import terms
 
 if TYPE_CHECKING:
     from backstory.recall.match.meaning import Meaning
+
+# Meaning alone needs this score, however low the floor is set.
+_STRONG = 0.6
+_CUE_COVERED = 0.2
 
 
 class Candidate(NamedTuple):
@@ -42,15 +47,17 @@ def match(
     found.sort(key=lambda each: (-scores[each.number], -each.number))
     best = found[: settings.depth.candidates]
     numbered = entries.numbered(store, [each.number for each in best])
-    ranked = [
-        gates.Scored(
-            numbered[each.number],
-            scores[each.number],
-            _in_its_terms(numbered[each.number], each.shared, asked),
+    ranked, is_slight = [], bool(slightness(prompt))
+    for each in (each for each in best if each.number in numbered):
+        entry, score = numbered[each.number], scores[each.number]
+        shared = _in_its_terms(entry, each.shared, asked)
+        if not shared and score >= _STRONG and may_lack_words(each.features):
+            shared = gates.MEANING_ALONE
+        too_little = is_slight and not suits_a_slight_prompt(each)
+        ranked.append(
+            gates.Scored(entry, score, shared, "the prompt says too little" if too_little else None)
         )
-        for each in best
-        if each.number in numbered
-    ]
+    ranked = opposition.marked(ranked, asked.ends, here, settings.prompt_min_score)
     dismissed = feedback.against(store, [each.entry for each in ranked], here.project)
     stops = gates.stops(ranked, here, settings, held, dismissed)
     return [
@@ -61,7 +68,7 @@ def match(
             gate,
             "" if gate else feedback.marks(entry.id, shared),
         )
-        for (entry, score, shared), gate in zip(ranked, stops, strict=True)
+        for (entry, score, shared, _), gate in zip(ranked, stops, strict=True)
     ]
 
 
@@ -69,9 +76,23 @@ def evidence(
     store: Store, prompt: str, here: Scope, agent: str | None, settings: Settings, meaning: "Meaning | None"
 ) -> tuple[query.PromptTerms, list[features.Evidence]]:
     within = vocabulary.reach(store, here.project, agent, foreign=settings.prompt_foreign)
-    asked = query.read(store, prompt, within, settings.depth.prompt_chars)
-    found = candidates.find(store, asked, within, settings.depth.candidates, meaning) if asked.entries else []
-    return asked, features.weigh(asked, found)
+    slight = slightness(prompt)
+    asked = query.read(store, slight.words if slight else prompt, within, settings.depth.prompt_chars)
+    is_worth_it = asked.entries and (asked.spread or not slight)  # "yes" is not embedded
+    found = candidates.find(store, asked, within, settings.depth.candidates, meaning) if is_worth_it else []
+    return asked, features.weigh(asked, found, meaning.model if meaning else None)
+
+
+def may_lack_words(evidence: Mapping[str, float]) -> bool:
+    """Whether meaning alone can carry a match. It takes the multilingual model: the English one errs too often."""
+    return "other_language" in evidence
+
+
+def suits_a_slight_prompt(found: features.Evidence) -> bool:
+    """One shared word is enough only for a rule, or where it is an identifier or much of a cue."""
+    its = found.features
+    is_named = its["prompt_covered_by_rule"] > 0 or its["shared_identifier"] > 0
+    return is_named or len(found.shared) > 1 or its["cue_covered"] >= _CUE_COVERED
 
 
 def _in_its_terms(entry: Entry, shared: dict[str, float], asked: query.PromptTerms) -> dict[str, float]:
@@ -84,5 +105,5 @@ def _in_its_terms(entry: Entry, shared: dict[str, float], asked: query.PromptTer
 
 
 def _as_typed(asked: query.PromptTerms, shared: Mapping[str, float]) -> tuple[str, ...]:
-    heaviest = sorted(shared, key=lambda term: (-shared[term], term))
+    heaviest = sorted(filter(None, shared), key=lambda term: (-shared[term], term))
     return tuple(dict.fromkeys(asked.spelling[asked.forms.get(term, term)] for term in heaviest))

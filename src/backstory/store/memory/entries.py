@@ -157,6 +157,11 @@ def all_with_triggers(store: Store) -> list[Entry]:
     return select(store, "INDEXED BY entries_with_triggers WHERE triggers IS NOT NULL AND active", ())
 
 
+def newest(store: Store, limit: int) -> list[Entry]:
+    """The active entries that this store got last."""
+    return select(store, "WHERE +active ORDER BY number DESC LIMIT ?", (limit,))
+
+
 def all_triggers(store: Store) -> list[Triggers]:
     sql = (
         "SELECT triggers FROM entries INDEXED BY entries_with_triggers WHERE triggers IS NOT NULL AND active"

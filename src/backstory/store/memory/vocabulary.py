@@ -74,6 +74,13 @@ def words(store: Store, numbers: Iterable[int]) -> dict[int, list[list[str]]]:
     }
 
 
+def rules(store: Store, numbers: Iterable[int]) -> set[int]:
+    """Those of the entries that are preferences or boundaries."""
+    sql = """SELECT number FROM entries
+             WHERE number IN (SELECT value FROM json_each(?)) AND +kind IN ('preference', 'boundary')"""
+    return set(store.column(sql, (json.dumps(list(numbers)),)))
+
+
 def linked_languages(store: Store) -> list[str]:
     """The languages that entries' words have links in. The empty one is that of words without their umlauts."""
     sql = "SELECT DISTINCT substr(term, 2) FROM entry_vocabulary WHERE term >= ?1 AND term < ?1 || '~'"
