@@ -16,6 +16,7 @@ from backstory.store.archive import sessions, sources
 from backstory.store.database import CorruptStoreError, Store
 from backstory.store.erasure import own_backups, purges
 from backstory.store.memory import entries
+from backstory.store.sync import redacted_steps
 from backstory.store.upkeep import integrity, rebuilding, snapshots
 from backstory.system.locks import holding
 from backstory.text import times
@@ -76,6 +77,7 @@ def _replace(home: str, backup: Store, kept: str | None) -> None:
     with snapshots.alone(home) as store:
         if kept:
             purges.carry_over(store, backup)
+            redacted_steps.carry_over(store, backup)
             own_backups.wipe_all(store)
             store.copy_to(database.path(kept))
         snapshots.put_back(backup, store)
