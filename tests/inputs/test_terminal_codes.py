@@ -38,6 +38,7 @@ def furnish(user):
     log = ClaudeLog(user, "s1", cwd, gitBranch=EVIL).title(EVIL)
     log.talk(f"Never use {EVIL} here.", f"The {EVIL} is gone").call("Bash", command=EVIL)
     log.result(f"error: {EVIL}", failed=True).call(EVIL, file_path=f"/{EVIL}")
+    log.call("Bash", command="git commit").result(f"[main abc1234] {EVIL}")
     ClaudeLog(user, f"s2{EVIL}", cwd).talk(EVIL).write(f"{EVIL}\n".encode())
     (memory := log.path.with_name("memory")).mkdir()
     (memory / "note.md").write_text(f"A note on {EVIL}")
@@ -69,6 +70,7 @@ def test_no_command_passes_a_code_on(user):
         ["context", "s1", "--grep", "zebra"],
         ["worklog", "s1"],
         ["recap", "s1"],
+        ["why", "abc1234"],
         ["handoff", "s1"],
         ["learn", "next"],
         ["learn", "--yes", "--command", f"echo '{EVIL}'"],

@@ -2,6 +2,7 @@
 
 import re
 
+from support.claude_log import ClaudeLog
 from support.hub import device_of, ids, state_of, write_log
 from support.mcp_client import mcp_tools
 
@@ -48,6 +49,18 @@ def test_relay(hubs, proxy, tmp_path):
     assert len(laptop.json("show", "in-container")["turns"]) == 4
     assert not re.search(rb"kaleidoscope|periscope|telescope|pgroll|ledger slow", relay.stored_bytes())
     assert SECRET.encode() not in laptop.stored_bytes() + hubs[1].user.stored_bytes()
+
+
+def test_the_hub_says_why_from_its_archive_alone(start_hub, tmp_path):
+    relay = start_hub().device(tmp_path / "container", "--relay")
+    clone = relay.repository("workspace", REMOTE)
+    log = ClaudeLog(relay, "maker", clone).ask("The ledger needs an index on invoices")
+    log.call("Edit", file_path=str(clone / "ledger.sql")).result("Done")
+    log.call("Bash", command="git commit -am Index").result("[main 3fa9c1e] Index")
+    with mcp_tools(relay, clone) as tools:
+        assert "request: The ledger needs an index" in tools.call("get", id="why/3fa9c1e07b")
+        assert "possible: it edited the file" in tools.call("get", id="why/ledger.sql:3")
+    assert "relay" in relay.fails("why", "3fa9c1e", cwd=clone)
 
 
 def test_a_relay_catches_up_and_can_keep_a_project_off(start_hub, tmp_path):

@@ -319,6 +319,11 @@ def test_an_answer_is_labelled_and_shown_with_its_question(client, archive):
         assert "Where to?" in page
 
 
+def test_a_search_for_a_full_hash_marks_the_short_one(client, archive):
+    archive((Said, "a", "user", "Commit it", AT), (Did, "b", "git", "3fa9c1e Round totals", (), AT, "commit"))
+    assert "<mark>3fa9c1e</mark>" in client.get("/search", params={"q": "3fa9c1e".ljust(40, "0")}).text
+
+
 def test_a_search_for_an_error_shows_its_fix_first_and_as_text(client, archive):
     error = "SchemaDrift: revision <b>is</b> behind"
     archive(

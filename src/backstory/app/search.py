@@ -170,6 +170,7 @@ def _session_json(found: FoundSession, result: SearchResult) -> Json:
         "user_hits": found.user_hits,
         "assistant_hits": found.assistant_hits,
         "missing": list(found.missing),
+        "on_branch": named_branch(found.session, result.found.terms),
         "excerpts": [
             json_forms.step(each.step)
             | {"text": each.text, "highlights": _spans(each.spans)}
@@ -178,6 +179,12 @@ def _session_json(found: FoundSession, result: SearchResult) -> Json:
         ],
         "resume": resume_command(found.session),
     }
+
+
+def named_branch(session: Session, terms: list[str]) -> str | None:
+    """The session's branch if the query names it, since no excerpt need show why the session was found."""
+    ending = f"/{session.branch}".lower()
+    return session.branch if any(f"/{term}".lower().endswith(ending) for term in terms) else None
 
 
 def context_json(context: "Context") -> Json:

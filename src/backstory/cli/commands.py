@@ -15,6 +15,7 @@ _GROUPS = {
     ("Past sessions", "history"): {
         "search": "search",
         "context": "search",
+        "why": "why",
         "sessions": "sessions",
         "recap": "recaps",
         "handoff": "recaps",

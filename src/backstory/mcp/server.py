@@ -10,6 +10,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from backstory.agents import AGENTS
+from backstory.app.tools import why
 from backstory.app.tools.calling import Caller
 from backstory.errors import BackstoryError
 from backstory.mcp import roots
@@ -74,17 +75,19 @@ def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
         offset: _Offset = 0,
     ) -> str:
         """Use when the user refers to earlier work ("last time", "we discussed"), with any agent. Finds saved entries
-        and past sessions by a few distinctive words; quote a phrase to match it exactly. An error message brings
-        its past fix first. It does not search code."""
+        and past sessions by a few distinctive words, a commit, pull request or branch; quote a phrase to match it
+        exactly. An error message brings its past fix first. It does not search code."""
         filters = {"agent": agent, "since": since, "until": until, "file": file, "all_projects": all_projects}
         return run("search", context, query=query, cwd=cwd, rank=rank, limit=limit, offset=offset, **filters)
 
     @reads
-    def get(context: Context, id: _Id, grep: _Words = "", offset: _Offset = 0) -> str:
+    def get(context: Context, id: _Id, grep: _Words = "", offset: _Offset = 0, cwd: _Cwd = "") -> str:
         """Use to open an id from a brief or a search: an entry, session, turn or recall. For a session, `grep` gives
         the turns that best match those words, verbatim and with their neighbours. `handoff/` before a session's id
-        gives all that is needed to carry on its work."""
-        return run("get", context, id=id, grep=grep, offset=offset)
+        gives all that is needed to carry on its work. `why/FILE:LINE`, `why/FILE` or `why/COMMIT` gives the request
+        and reasoning behind that code."""
+        place = {"cwd": cwd} if id.startswith(why.ID_PREFIX) else {}
+        return run("get", context, id=id, grep=grep, offset=offset, **place)
 
     @reads
     def timeline(

@@ -45,6 +45,8 @@ class Term(NamedTuple):
     required: bool = False  # even of a partial match
     prefix: bool = False  # its last word may go on
     spellings: tuple[str, ...] = ()  # single words, as the index holds them, that find it too
+    is_exact: bool = False  # its pattern holds even for a partial match
+    sessions: tuple[int, ...] = ()  # those that made what it names, and so have it whatever their text
 
 
 class Query(NamedTuple):
@@ -71,7 +73,7 @@ def loosened(query: Query) -> tuple[Term, ...]:
     """The terms of a partial match: `#240` is any 240, and a run without spaces is each of its words."""
     terms: list[Term] = []
     for term in query.terms:
-        if term.required:
+        if term.required or term.is_exact:
             terms.append(term)
         elif is_unspaced(term):
             terms += [*map(_unspaced, _words_of(term.text))] or [term]

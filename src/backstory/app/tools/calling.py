@@ -8,7 +8,7 @@ from backstory import settings as configuration
 from backstory.app import search
 from backstory.app.background import worker_link
 from backstory.app.hooks.preview import load_meaning
-from backstory.app.tools import replies
+from backstory.app.tools import replies, why
 from backstory.errors import InvalidInputError
 from backstory.memory import agent_writes
 from backstory.memory.entries import Draft, domain_scope
@@ -36,6 +36,7 @@ class Host(NamedTuple):
     open_store: Callable[[], Store]
     scope: Callable[[Store, str], Scope]  # of the directory that the caller gave, which may be ""
     catch_up: Callable[[Store], str | None] = lambda store: None  # reads new log lines, or says why not
+    has_checkouts: bool = False  # whether the caller's files are here, so that git may be asked about them
 
 
 def this_device(env: Env) -> Host:
@@ -51,6 +52,7 @@ def this_device(env: Env) -> Host:
         lambda: open_for_reading(configuration.backstory_home(env), create=True),
         scope,
         lambda store: search.catch_up(store, env),
+        has_checkouts=True,
     )
 
 
@@ -63,7 +65,11 @@ def call(host: Host, name: str, arguments: Mapping[str, Any], caller: Caller) ->
         behind = host.catch_up(store) if needs_logs else None
         here = host.scope(store, cwd)
         ask = Ask(store, host.settings(), here, caller.agent, caller.session, cwd or None)
-        text = _TOOLS[name](ask, **values)
+        if name == "get" and values["id"].startswith(why.ID_PREFIX):
+            target = values["id"].removeprefix(why.ID_PREFIX)
+            text = _page("get", why.lines)(ask, target=target, has_checkouts=host.has_checkouts)
+        else:
+            text = _TOOLS[name](ask, **values)
     return f"{text}\nThe index is partial. {behind}" if behind and name == "search" else text
 
 

@@ -67,6 +67,8 @@ def search(
     ]
     for each in found.sessions:
         lines.append(_session_line(ask.store, each.session))
+        if branch := searching.named_branch(each.session, found.terms):
+            lines.append(Line(one_line(f"- branch: {branch}", 300)))
         for hit in each.excerpts:
             label = labels.of_step(hit.step.role, hit.step.form, hit.step.tool if hit.step.form else None)
             asked = f" (to: {question})" if (question := result.questions.get(hit.step.id)) else ""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from backstory.archive.search import references
 from backstory.archive.search.excerpts import Highlight, Highlighter, passage, searched_text
 from backstory.archive.search.matching import Matcher
 from backstory.archive.search.spelling import repaired
@@ -40,7 +41,7 @@ def context(
     store: Store, session: Session, grep: str = "", *, turns: int = 3, around: int = 1, max_chars: int = 6000
 ) -> Context:
     """Without `grep`, the hits are the session's last turns."""
-    query, repairs = repaired(store, queries.parse(grep))
+    query, repairs = repaired(store, references.parse(store, grep, session.project))
     matcher = Matcher(store, query.terms, Filters(), session=session.number)
     if not all(hits := matcher.hits(session.number)):
         matcher = Matcher(store, queries.loosened(query), Filters(), session=session.number)

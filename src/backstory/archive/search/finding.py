@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from backstory.archive.search import ranking
+from backstory.archive.search import ranking, references
 from backstory.archive.search.excerpts import Highlighter, Passage, passage, searched_text
 from backstory.archive.search.matching import Match, Matcher, Rank
 from backstory.archive.search.spelling import repaired
@@ -86,7 +86,7 @@ def find(
     offset: int = 0,
     asked_at: Step | None = None,
 ) -> Findings:
-    query, repairs = repaired(store, queries.parse(text))
+    query, repairs = repaired(store, references.parse(store, text, filters.project))
     sizes, end = search.sizes(store, filters), offset + limit
     attempts = [] if query.is_sentence else [(query.terms, True)]
     if (loose := queries.loosened(query)) != query.terms or len(loose) > 1 or query.is_sentence:

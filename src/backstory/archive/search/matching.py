@@ -12,7 +12,13 @@ from backstory.archive.search.ranking import Hits, Ranker
 from backstory.model import Step
 from backstory.store.archive import search, sessions
 from backstory.store.archive.search import Filters, Size
-from backstory.store.archive.search_index import POSITION_BITS, SESSION_SHIFT, TAG_BITS, kind_of
+from backstory.store.archive.search_index import (
+    POSITION_BITS,
+    SESSION_SHIFT,
+    TAG_BITS,
+    kind_of,
+    title_posting,
+)
 from backstory.store.database import Store
 from backstory.text.query import Term, file_term
 from backstory.text.writing.occurrences import occurrences
@@ -47,6 +53,14 @@ class Matcher:
         self.terms = [*terms, *([file_term(file)] if file else [])]
         found = [search.postings_and_respelt(store, term, session) for term in self.terms]
         self.postings = [postings for postings, _ in found]
+        # Making a commit, or being on a branch, counts as having it in the title.
+        self._made = [
+            {title_posting(each, len(term.text)) for each in term.sessions if not session}
+            for term in self.terms
+        ]
+        for index, made in enumerate(self._made):
+            if made:
+                self.postings[index] = sorted([*self.postings[index], *made])
         self.respelt = {posting for _, respelt in found for posting in respelt}
         if file:
             self.postings[-1] = [each for each in self.postings[-1] if kind_of(each) == "action"]
@@ -112,7 +126,12 @@ class Matcher:
                 names = re.compile(_naming(self.terms[index].text, session.cwd))
                 return [each for each in found if each in steps and names.search(_paths_in(steps[each]))]
             texts[found[0]] = session.title
-        return [n for n in found if n in texts and (not pattern or any(occurrences(pattern, texts[n])))]
+        made = self._made[index]
+        return [
+            n
+            for n in found
+            if n in made or (n in texts and (not pattern or any(occurrences(pattern, texts[n]))))
+        ]
 
 
 def _paths_in(action: Step) -> str:

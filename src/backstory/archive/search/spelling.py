@@ -34,7 +34,7 @@ def repaired(store: Store, query: Query) -> tuple[Query, dict[str, str]]:
             terms[index], repairs[term.text] = meant, meant.text + "…" * meant.prefix
     if query.is_sentence:
         # In prose, a hyphen often joins words that were never said together.
-        joined = [term.text for term in terms if "-" in term.text and not term.required]
+        joined = [term.text for term in terms if "-" in term.text and not (term.required or term.sessions)]
         said = search.frequencies(store, joined, most=1)
         terms += [part for each in joined if each not in said for part in queries.parts(each)]
     return query._replace(terms=queries.distinct(terms)), repairs
@@ -42,7 +42,7 @@ def repaired(store: Store, query: Query) -> tuple[Query, dict[str, str]]:
 
 def _is_repairable(term: Term) -> bool:
     is_word = scripts.script_of(term.text) == scripts.ALPHABET or fold(term.text).isalpha()
-    is_loose = not (term.required or queries.is_unspaced(term))
+    is_loose = not (term.required or term.sessions or queries.is_unspaced(term))
     return is_word and is_loose and _MIN_LETTERS <= len(fold(term.text)) <= _MAX_LETTERS
 
 

@@ -156,6 +156,8 @@ def _print_session(session: Json) -> None:
     say("  ".join(filter(None, facts)), bold=True)
     if session["title"]:
         say(f"  {session['title']}")
+    if session.get("on_branch"):  # an older hub does not say
+        say(f"  branch: {session['on_branch']}", dim=True)
     for excerpt in session["excerpts"]:
         if excerpt.get("question"):
             say(f"  question: {excerpt['question']}", dim=True)

@@ -13,7 +13,6 @@ from backstory.text.phrasing import handoff_prompt, subject
 
 FIRST_STEPS, LAST_STEPS = 600, 3000
 _START_CHARS, _END_CHARS = 3000, 1000
-_EDITS = " OR ".join(f"label LIKE '%{verb}%'" for verb in ("edit", "write", "patch", "replace", "create"))
 _AGENTS_OWN = re.compile(r"[/\\]\.\w+[/\\](?:plans|projects)[/\\]")
 _TURNS_BEFORE_WORK = 30
 _CHECKED_STEPS, _MOST_CHECKS = 150, 10
@@ -93,10 +92,15 @@ def deeds(store: Store, session: int) -> list[Deed]:
     return _deeds(store, *_ending(store, session, LAST_STEPS))
 
 
+def deeds_before(store: Store, session: int, position: int) -> list[Deed]:
+    first, _ = steps.span(session)
+    return _deeds(store, first + max(0, position - LAST_STEPS), first + position - 1)
+
+
 def _deeds(store: Store, first: int, last: int) -> list[Deed]:
     sql = f"""SELECT position, form, paths, iif(paths IS NULL, text, '') FROM steps
               WHERE number BETWEEN ? AND ? AND role = 'action' AND NOT rewound AND failure IS NULL AND
-                  iif(paths IS NULL, label GLOB 'form:*' OR instr(text, 'git '), {_EDITS})"""
+                  iif(paths IS NULL, label GLOB 'form:*' OR instr(text, 'git '), {steps.IS_EDIT})"""
     return [Deed(*row) for row in store.rows(sql, (first, last))]
 
 

@@ -42,6 +42,14 @@ def length_of(posting: int) -> float:
     return float(2 ** (posting % (1 << _LENGTH_BITS) / _STEPS_PER_DOUBLING))
 
 
+def title_posting(session: int, chars: int) -> int:
+    return session << SESSION_SHIFT | _KIND_TAGS["title"] | _length_tag(chars)
+
+
+def _length_tag(chars: int) -> int:
+    return min(round(_STEPS_PER_DOUBLING * log2(chars + 1)), (1 << _LENGTH_BITS) - 1)
+
+
 def add(store: Store, steps: Iterable[Indexable]) -> None:
     from backstory.text.languages.index_words import indexed  # hooks import this module, and index nothing
 
@@ -49,9 +57,8 @@ def add(store: Store, steps: Iterable[Indexable]) -> None:
     for number, role, paths, text, failure in steps:
         if role in _KIND_TAGS:
             whole = f"{paths or ''}\n{text}\n{failure or ''}" if paths or failure else text
-            length = min(round(_STEPS_PER_DOUBLING * log2(len(whole) + 1)), (1 << _LENGTH_BITS) - 1)
             words = indexed(whole, is_prose=role != "action")
-            rows.append((number << TAG_BITS | _KIND_TAGS[role] | length, words))
+            rows.append((number << TAG_BITS | _KIND_TAGS[role] | _length_tag(len(whole)), words))
     if (waiting := _waiting.get(store)) is None:
         store.run_many(_INSERT, rows)
     else:

@@ -10,6 +10,7 @@ from backstory.store.archive.search_index import POSITION_BITS
 from backstory.store.database import Store, Values
 
 TURNS: tuple[Role, ...] = ("user", "assistant", "marker")
+IS_EDIT = " OR ".join(f"label LIKE '%{verb}%'" for verb in ("edit", "write", "patch", "replace", "create"))
 
 _IS_TURN = f"role IN {TURNS} AND NOT rewound"
 # A later version's role is stored as it came, and shown as a marker.
