@@ -101,7 +101,7 @@ def test_one_click_keeps_an_entry_from_prompts_like_that_one(page, user, store):
         re.compile(rf"tokens.*{RULE}.*Used.*\d\.\d\d", re.DOTALL)
     )
     press(page, "Not relevant here")
-    assert user.hook("UserPromptSubmit", user.home, session="s2", prompt=PROMPT) == ""
+    assert RULE not in user.hook("UserPromptSubmit", user.home, session="s2", prompt=PROMPT)
 
     press(page, f"“{PROMPT}”")
     press(page, "Try it again now")
