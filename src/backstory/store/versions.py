@@ -16,7 +16,7 @@ DERIVED = {
 # These are redone before any log is read again. The others follow from what the logs give.
 BEFORE_LOGS = ("redaction", "records", "projects", "word index")
 # What the readers of all agents share: cleaning, and cutting tool calls down. Each agent adds its own version.
-READING = 1
+READING = 2
 
 
 def reader(of_agent: int) -> int:

@@ -91,6 +91,21 @@ FLAG, LOCK = "unknown flag: --stat", "error: Unable to create '/a/.git/index.loc
 EXPORT = "SyntaxError: Export named '{}' not found in module '/a/core/dist/index.js'."
 NO_AGENT, GONE = "Error: No agent running in worktree '{}'", "gh: Not Found (HTTP 404)"
 TYPES = "src/a.ts(3,4): error TS2307: Cannot resolve the alias '~kiln'"
+RAISED = 'Traceback (most recent call last):\n  File "a.py", line 9, in <module>\n    main()\n{}'
+POSTGRES = 'psycopg2.OperationalError: connection to server at "db", port {} failed: Connection refused'
+REFUSED, IN_USE = (
+    "Error: connect ECONNREFUSED 127.0.0.1:{}",
+    "Error: listen EADDRINUSE: address in use :::3000",
+)
+DOCKER = (
+    "Error response from daemon: driver failed programming external connectivity on endpoint web ({}): {}"
+)
+TAKEN = "Bind for 0.0.0.0:8080 failed: port is already allocated"
+NO_TABLE, REJECTED = (
+    'ERROR:  relation "orders" does not exist',
+    "! [rejected] main -> main (non-fast-forward)",
+)
+DENIED = "ERROR 1045 (28000): Access denied for user 'root'@'172.17.0.{}' (using password: NO)"
 
 
 @pytest.mark.parametrize(
@@ -174,6 +189,53 @@ def test_the_forms_that_a_fix_takes(past, fails, steps, now, expected):
     text = fails(*now)
     assert expected in text
     assert "make clean" not in text
+
+
+@pytest.mark.parametrize(
+    ("error", "same", "other"),
+    [
+        (
+            RAISED.format("jinja2.exceptions.TemplateNotFound: index.html"),
+            "FAILED a.py::test_page - jinja2.exceptions.TemplateNotFound: index.html",
+            RAISED.format("celery.exceptions.NotRegistered: send_mail"),
+        ),
+        (RAISED.format(POSTGRES.format(5432)), POSTGRES.format(5432), POSTGRES.format(6432)),
+        (REFUSED.format(6379), REFUSED.format(6379), REFUSED.format(5432)),
+        (REFUSED.format(49152), REFUSED.format(51007), IN_USE),
+        (
+            DOCKER.format("3f" * 32, TAKEN),
+            DOCKER.format("a7" * 32, TAKEN),
+            DOCKER.format("3f" * 32, "iptables failed: No chain by that name"),
+        ),
+        (f"psql:report.sql:4: {NO_TABLE}", NO_TABLE, NO_TABLE.replace("relation", "role")),
+    ],
+    ids=["class", "postgres", "service", "ephemeral", "long", "psql"],
+)
+def test_a_fix_comes_for_its_error_and_not_for_a_like_one(past, fails, error, same, other):
+    past(("./start", error), "make services", "./start")
+    assert fails("./start", other) == ""
+    assert "make services" in fails("./start", same)
+
+
+def test_a_refused_login_has_a_fix_without_the_password(past, fails):
+    past(("mysql shop < s.sql", DENIED.format(1)), "mysql -h db -pHunter2xyz shop < s.sql")
+    text = fails("mysql shop < s.sql", DENIED.format(4))
+    assert ("then passed: `mysql -h db -p" in text, "Hunter2" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "steps", "comes"),
+    [
+        ("npm start", IN_USE, ("kill -9 48213", "npm start"), False),
+        ("npm start", IN_USE, ("kill -9 $(lsof -ti:3000)", "npm start"), True),
+        ("git push", REJECTED, ("git push --force",), False),
+        ("git push", REJECTED, ("git rebase main && git push -f",), False),
+        ("git push", REJECTED, ("git pull --rebase", "git push"), True),
+    ],
+)
+def test_an_old_process_id_or_a_forced_push_is_not_handed_over(past, fails, command, error, steps, comes):
+    past((command, error), *steps)
+    assert bool(fails(command, error)) == comes
 
 
 @pytest.mark.parametrize(

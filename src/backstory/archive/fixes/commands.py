@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from backstory.archive.fixes.errors import signature, without_numbers, word_set
@@ -24,6 +24,7 @@ _SHOWING = word_set(
 _SHOWING_FLAGS = ("--get", "--list", "--show", "--help", "--version", "--dry-run")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
 _OPEN_DOCUMENT = re.compile(r"""<<-? ?['"\\]?(\w+)""")
+_FORCING = re.compile(r"--force\S*|-[a-z]*f[a-z]*|\+\S+")
 _MENDING = frozenset(["--fix", "--write", "--apply", "fix", "format", "fmt"])
 _MOST_COMMANDS, _MOST_WORDS = 30, 60
 
@@ -89,7 +90,16 @@ class Command(NamedTuple):
 
     @property
     def asks_for_help(self) -> bool:
-        return not {"--help", "help", "-h", "--version", "--dry-run"}.isdisjoint(self.bare)
+        # With a value, -h names a host.
+        is_short = any(word == "-h" and after.startswith("-") for word, after in pairwise((*self.bare, "-")))
+        return is_short or not {"--help", "help", "--version", "--dry-run"}.isdisjoint(self.bare)
+
+    @property
+    def is_unsafe_to_repeat(self) -> bool:
+        """Whether it ends a process by a number, which is another's by now, or overwrites a remote's history."""
+        if self.program in ("kill", "taskkill"):
+            return any(word.isdigit() and len(word) > 2 for word in self.operands)
+        return self.program == "git" and "push" in self.bare and any(map(_FORCING.fullmatch, self.arguments))
 
 
 @lru_cache(2000)

@@ -26,15 +26,22 @@ _ORDINARY = re.compile(
     r"""AssertionError | \bassert | \bexpect\( | \b[Ee]xpected\b.*\b(?:got|but|to\ (?:be|equal|have|contain))\b
       | ^\W*(?:FAIL|\(fail\)|not\ ok)
       | ^\S+_test\.go:\d+:\  | ^[✗✘●]\ | \bShould\ (?:not\ )?be\  | DID\ NOT\ RAISE | \bpanicked\ at
-      | \b\d+\ (?:\w+\ )?(?:failed|failing)\b | \bfail\ \d+[ms]
+      | (?<![\w:.])(?<!port\ )\d+\ (?!failed:\ \S)(?:\w+\ )?(?:failed|failing)\b | \bfail\ \d+[ms]
       | \*\*\*\ \[ | ELIFECYCLE | could\ not\ compile | \bexit(?:ed)?\ (?:with\ )?(?:code|status)\ -?\d+\.?$
       | ^CONFLICT | could\ not\ apply | unmatched\ ["'] | nothing\ to\ commit
-      | (?i: timed\ out | \btimeout\b | deadline\ exceeded | interrupted | (?:by|for)\ (?:the\ )?user | tool\ call )
+      | (?i: timed\ out | \btimeout\b | deadline\ exceeded | interrupted | tool\ call
+           | (?:by|for)\ (?:the\ )?user(?!\ ["'`]) )  # unless it is an account, which has a name
     """,
     re.VERBOSE,
 )
 # pytest's summary names the test before the exception that it raised.
-_TEST_NAME = re.compile(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+(?:Error|Exception)\b)")
+_TEST_NAME = re.compile(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+(?:Error|Exception|\.[A-Z]\w+)\b)")
+# A program may put its name before the place in a script, as in `psql:report.sql:4: `, and leave it out otherwise.
+_REPORTER = re.compile(r"^[\w-]+:(?=[^\s:]+:\d+: )")
+# A port that refuses a connection, or is taken, tells which service is meant.
+_ABOUT_A_PORT = re.compile(r"(?i)refused|in use|already allocated")
+_PORT = re.compile(r"(?i)(?:\bport[ =]|(?:\d\.\d+\.\d+|\]|::1?|(?<![\w.-])[a-z][\w-]*):)(\d{2,5})\b")
+_FIRST_EPHEMERAL_PORT = 32768
 _PLACE = re.compile(r"([\w.-]+\.[a-z]{1,4})(?::\d+|\(\d+,\d+\))")
 _PIECE = re.compile(r"""[^\s'"`‘’“”()\[\]{}<>,;:=]+""")
 _URL = re.compile(r"\w+://\S+")
@@ -50,6 +57,7 @@ class Signature(NamedTuple):
     words: frozenset[str]
     names: frozenset[str]  # the last parts of the paths in it
     is_cut: bool
+    ports: frozenset[int]
 
     @property
     def telling(self) -> frozenset[str]:
@@ -64,7 +72,7 @@ class Signature(NamedTuple):
 @lru_cache(2000)
 def signature(line: str) -> Signature:
     words, names = set(), set()
-    pieces = _PIECE.findall(_URL.sub(" ", _TEST_NAME.sub("", line)))
+    pieces = _PIECE.findall(_URL.sub(" ", _REPORTER.sub("", _TEST_NAME.sub("", line))))
     for piece in (each.rstrip(".!?") for each in pieces[: -1 if line.endswith("…") else None]):
         if piece.startswith("@") and piece.count("/") == 1:  # a package
             words.add(piece.lower())
@@ -72,7 +80,18 @@ def signature(line: str) -> Signature:
             names.add(without_numbers(re.split(r"[/\\]", piece.rstrip("/\\"))[-1]))
         else:
             words.update(map(_plain, _WORD.findall(piece)))
-    return Signature(frozenset(words - _FRAMING - {""}), frozenset(names - _FRAMING - {"", "#"}), "…" in line)
+    return Signature(
+        frozenset(words - _FRAMING - {""}), frozenset(names - _FRAMING - {"", "#"}), "…" in line, _ports(line)
+    )
+
+
+def _ports(line: str) -> frozenset[int]:
+    named = map(int, _PORT.findall(line)) if _ABOUT_A_PORT.search(line) else ()
+    return frozenset(port for port in named if port < _FIRST_EPHEMERAL_PORT)
+
+
+def _name_other_ports(one: Signature, other: Signature) -> bool:
+    return bool(one.ports and other.ports) and one.ports.isdisjoint(other.ports)
 
 
 def _plain(word: str) -> str:
@@ -98,6 +117,8 @@ def place_in(line: str) -> str | None:
 
 def are_same(one: Signature, other: Signature) -> bool:
     """Whether the words agree. Where they are generic, the files that they are about must agree too."""
+    if _name_other_ports(one, other):
+        return False
     agree = one.words == other.words or any(
         cut.is_cut and len(cut.telling) >= 3 and cut.words <= whole.words
         for cut, whole in ((one, other), (other, one))
@@ -109,6 +130,7 @@ def are_alike(one: Signature, other: Signature) -> bool:
     """Whether two errors differ in one word, such as the name of a symbol or a branch."""
     return (
         bool(one.telling & other.telling)
+        and not _name_other_ports(one, other)
         and len(one.words & other.words) >= 4
         and max(len(one.words - other.words), len(other.words - one.words)) == 1
     )
@@ -116,6 +138,8 @@ def are_alike(one: Signature, other: Signature) -> bool:
 
 def is_quoted(error: Signature, text: Signature) -> bool:
     """Whether a pasted text holds an error, or is the greater part of one."""
+    if _name_other_ports(error, text):
+        return False
     if not error.telling:
         return (
             bool(error.names)

@@ -35,7 +35,7 @@ def latest(store: Store, met: Sequence[Failure]) -> Fix | None:
 
 
 def _standing(store: Store, met: Sequence[Failure]) -> Iterator[tuple[Failure, Fix]]:
-    """The fixes of these failures that have not failed since, latest first."""
+    """The fixes of these failures that are safe to repeat and have not failed since, latest first."""
     unmended: list[list[Step]] = []  # what led up to each later failure
     for failure in met[:_MOST_FOLLOWED]:
         at = failure.position
@@ -43,7 +43,12 @@ def _standing(store: Store, met: Sequence[Failure]) -> Iterator[tuple[Failure, F
         found = _fix_of(store, failure, around)
         if found and found.is_retry:  # the error goes away by itself, so an earlier fix proves nothing
             return
-        if found and not any(_was_tried(found, each) for each in unmended) and _still_runs(store, found):
+        if (
+            found
+            and not found.is_unsafe
+            and not any(_was_tried(found, each) for each in unmended)
+            and _still_runs(store, found)
+        ):
             yield failure, found
         unmended.append([step for step in around if step.position <= at])
 

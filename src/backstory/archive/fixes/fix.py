@@ -64,6 +64,12 @@ class Fix(NamedTuple):
         return not _is_hidden(self.passed.step, self.failed.step)
 
     @property
+    def is_unsafe(self) -> bool:
+        """Whether its command lines add a command that was right only that once."""
+        added = {each for run in (*self.remedies, self.passed) for each in commands_of(run.step)}
+        return any(each.is_unsafe_to_repeat for each in added.difference(commands_of(self.failed.step)))
+
+    @property
     def cures(self) -> list[Command]:
         """The commands that someone who follows this fix would run."""
         return [run.command for run in (*self.remedies, *[self.passed] * self.is_reworded)]

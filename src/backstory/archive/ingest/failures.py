@@ -1,6 +1,8 @@
 """Choosing the one line of a failed command's output that tells the cause."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from backstory.archive.ingest.cleaning import safe
 from backstory.text.clean import one_line
@@ -12,8 +14,15 @@ MAX_FAILURE_CHARS = 160
 _END_CHARS, _JUDGED_CHARS = 3000, 300
 # Redaction sees this much more than is judged, so that a cut cannot hide what marks a secret.
 _MARGIN = 1000
+# Errors wrap each other, so a line that is too long keeps so much of its last clauses.
+_CAUSE_CHARS = 70
 
 _TAGS = re.compile(r"</?tool_use_error>")
+_LONG_ID = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{20,}\b")
+_LONG_FOLDER = re.compile(r"""(?<![^\s'"(])(?!\w+://)[\w@~./+-]{40,}/(?=[\w.])""")
+_LAST_CLAUSES = re.compile(rf": (?=.{{1,{_CAUSE_CHARS}}}$)([A-Za-z][^{{}}]* [A-Za-z]+\.?)$")
+_FRAME = re.compile(r'(\s+)File ".*", line \d')
+_EXCEPTION = re.compile(r"(?:[\w<>]+\.)*_?[A-Z]\w*(?::|$)")
 # Lines that say nothing of a cause, whatever words they hold.
 _NOISE = re.compile(
     r"""\W*$ | (?:Exit\ code:?|Total\ output\ lines:|Wall\ time:?)\ -?\d | (?:hint|[Ww]arning|note|info):
@@ -27,7 +36,8 @@ _NOISE = re.compile(
 # Lines that say only that something failed. They are kept when no other line says more.
 _VERDICT = re.compile(
     r"""^\W*(?:---\ )?FAIL(?:ED:)?(?:\s|$) | exit(?:ed\ with|\ status|\ code) | \*\*\*\ \[ | task\ failed
-      | \b[1-9]\d*\ (?:\w+\ )?(?:errors?|fail\w*|issues?|problems?)\b | failed\ to\ push\ some | could\ not\ compile
+      | (?<![\w:.])(?<!port\ )[1-9]\d*\ (?!failed:\ \S)(?:\w+\ )?(?:errors?|fail\w*|issues?|problems?)\b  # a count
+      | failed\ to\ push\ some | could\ not\ compile
       | [Ss]ome\ errors | ELIFECYCLE | [Cc]ommand\ failed | ^npm\ (?:error|ERR!)\ (?:code|path|A\ complete)
     """,
     re.VERBOSE,
@@ -35,7 +45,7 @@ _VERDICT = re.compile(
 # A runner's name for the task, as in `[lint]` or `web:build:`, may come first.
 _DIAGNOSTIC = re.compile(
     r"""(?:\[[\w:. -]+\]\ *|[\w@/-]+[:\ ]\w+:\ )?
-    (?: (?:[\w./-]+:\ )?(?:error|fatal|panic|ERROR|FATAL|fatal\ error)(?:\[\w+\])?: | npm\ (?:error|ERR!)
+    (?: (?:[\w./-]+(?::\S+:\d+)?:\ )?(?:error|fatal|panic|ERROR|FATAL|fatal\ error)(?:\[\w+\])?: | npm\ (?:error|ERR!)
       | (?:Uncaught\ )?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?(?::|$) | E\ {3}\S | CONFLICT\ \( | !\ \[
       | (?![\w./-]*:\d+:\d+:?\ (?:-\ )?(?:warning|note))
         \S+\.\w+(?::\d+:\d+:?|\(\d+,\d+\):|:\d+:\ (?:error|undefined))\ \S   # a compiler's or linter's finding
@@ -52,12 +62,28 @@ _GO_FAILED = ("--- FAIL", "[FAIL]")
 _GO_MESSAGE = re.compile(r"\w+\.go:\d+: +\S")
 
 
+class _Line(NamedTuple):
+    text: str
+    is_raised: bool  # it ends a Python traceback, so it names an exception whatever the class is called
+
+
 def failure_line(output: str) -> str:
     """The telling line, redacted and cut to size; empty if the output says nothing."""
     ends = _ends(without_blocks(output))
     if ends.startswith("<tool_use_error>"):  # what follows its first line repeats the call's arguments
         return one_line(_heading(_TAGS.sub("", ends).strip().splitlines(), 0), MAX_FAILURE_CHARS)
-    return one_line(_telling(ends), MAX_FAILURE_CHARS)
+    return _shortened(_telling(ends))
+
+
+def _shortened(line: str) -> str:
+    """A line that is too long loses most of its long ids and paths, and then its middle or else its end."""
+    line = " ".join(line.split())
+    if len(line) > MAX_FAILURE_CHARS:
+        line = _LONG_FOLDER.sub(".../", _LONG_ID.sub(r"\1", line))
+    if len(line) > MAX_FAILURE_CHARS and (cause := _LAST_CLAUSES.search(line)):
+        start = line[: MAX_FAILURE_CHARS - len(cause[1]) - 2].rpartition(" ")[0]
+        return f"{start} … {cause[1]}".lstrip()
+    return one_line(line, MAX_FAILURE_CHARS)
 
 
 def _ends(output: str) -> str:
@@ -71,8 +97,9 @@ def _ends(output: str) -> str:
 
 def _telling(output: str) -> str:
     """A diagnostic, else a complaint, else a verdict, else the first line."""
-    lines = [line for each in output.splitlines() if not _NOISE.match(line := each.strip()[:_JUDGED_CHARS])]
-    place = next((i for i in range(len(lines)) if _is_diagnostic(lines, i)), None)
+    kept = [each for each in _lines(output) if not _NOISE.match(each.text[:_JUDGED_CHARS])]
+    lines = [each.text[:_JUDGED_CHARS] for each in kept]
+    place = next((i for i, each in enumerate(kept) if _is_diagnostic(lines, i, each.is_raised)), None)
     if place is None:
         complaints = (i for i, line in enumerate(lines) if _COMPLAINT.search(line.lower()))
         place = next((i for i in complaints if not _VERDICT.search(lines[i])), None)
@@ -80,7 +107,19 @@ def _telling(output: str) -> str:
         place = next((i for i, line in enumerate(lines) if _VERDICT.search(line)), 0)
         if place == 0 and [bool(_VERDICT.search(line)) for line in lines[:2]] == [True, False]:
             place = 1  # after a verdict at the very top, the cause follows
-    return _heading(lines, place)
+    return _heading([each.text for each in kept], place)
+
+
+def _lines(output: str) -> Iterator[_Line]:
+    """The lines without the source that a Python traceback quotes, which is indented below each frame."""
+    indent = 0  # of the frame that the line follows
+    for line in output.splitlines():
+        text = line.strip()
+        if frame := _FRAME.match(line):
+            indent = len(frame[1])
+        elif not indent or (text and not line[:indent].isspace()):
+            yield _Line(text, is_raised=bool(indent and _EXCEPTION.match(text)))
+            indent = 0
 
 
 def _heading(lines: list[str], place: int) -> str:
@@ -89,10 +128,10 @@ def _heading(lines: list[str], place: int) -> str:
     return " ".join(lines[place : place + 2]) if line.endswith(":") else line
 
 
-def _is_diagnostic(lines: list[str], place: int) -> bool:
+def _is_diagnostic(lines: list[str], place: int, is_raised: bool) -> bool:
     line = lines[place]
     if _GO_MESSAGE.match(line):  # tests that pass log such lines too
         following = [*lines[place + 1 : place + 3], "", ""]
         is_last_word = following[0].startswith(_GO_FAILED) and not _GO_MESSAGE.match(following[1])
         return is_last_word or (place > 0 and lines[place - 1].startswith(_GO_FAILED))
-    return bool(_DIAGNOSTIC.match(line)) and not _VERDICT.search(line)
+    return (is_raised or bool(_DIAGNOSTIC.match(line))) and not _VERDICT.search(line)
