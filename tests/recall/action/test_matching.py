@@ -23,6 +23,8 @@ def matches(home, call, cwd=None, **patterns):
     "line",
     [
         "git push",
+        "git -C . push origin main",
+        "git -C api -c user.name=a --no-pager --git-dir=.git push",
         "git  'push' origin main 2>&1 | tail -3",
         "cd api && make test || true; git push --force",
         "GIT_TRACE=1 sudo -u deploy timeout 30s /usr/bin/git push",
@@ -42,6 +44,9 @@ def test_a_pattern_is_compared_with_each_simple_command(tmp_path, line):
     "line",
     [
         "git pushed",
+        "git -C api stash push",
+        "git --no-pager grep push",
+        "git commit -m push",
         "echo git push",
         "git commit -m 'then; git push'",
         'grep "a | git push" notes',
@@ -52,6 +57,18 @@ def test_a_pattern_is_compared_with_each_simple_command(tmp_path, line):
 )
 def test_text_is_no_command(tmp_path, line):
     assert not matches(tmp_path, ToolCall("Bash", line), on_command="git push")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("terraform apply", "terraform -chdir=infra apply"),
+        ("kubectl delete*", "kubectl -n shop delete pod web"),
+        ("docker compose down -v", "docker --debug compose -f ci.yml down -v"),
+    ],
+)
+def test_options_before_a_subcommand_are_passed_over(tmp_path, pattern, line):
+    assert matches(tmp_path, ToolCall("Bash", line), on_command=pattern)
 
 
 @pytest.mark.parametrize(

@@ -167,3 +167,14 @@ def test_the_worker_hands_over_and_leaves_a_hold_to_the_hook(user, project):
         assert not (user.data / "worker.wanted").exists(), "a hold starts no second worker"
     finally:
         user.run("worker", "stop")
+
+
+def test_saving_confirms_triggers_and_takes_an_absolute_path_in_the_repository(user, project):
+    given = ("--on-command", "git push*", "--on-path", project / "db" / "*.sql", "--hold")
+    saved = user.run("remember", RULE, *given, cwd=project)
+    assert "at the command `git push*` or the path `db/*.sql`. A session's first such call" in saved.stderr
+    assert "tool_hooks" not in saved.stderr
+    amend_path = ("amend", saved.stdout.strip(), "--on-path")
+    said = user.run(*amend_path, project / "a" / "b", cwd=project, env={"BACKSTORY_TOOL_HOOKS": "off"}).stderr
+    assert ("`a/b`" in said, "tool_hooks is off" in said) == (True, True)
+    assert "not a path within" in user.fails(*amend_path, project.parent / "other" / "b", cwd=project)

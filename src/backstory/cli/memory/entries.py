@@ -15,6 +15,7 @@ from backstory.errors import InvalidInputError
 from backstory.memory import entries as memory
 from backstory.memory import stale
 from backstory.model import ENTRY_KINDS, EVERYWHERE, LEARNT, Entry, EntryKind, Scope, Triggers
+from backstory.recall.action import subjects
 from backstory.recall.ask import scope_of
 from backstory.store import ids, projects
 from backstory.store.database import Store
@@ -99,7 +100,7 @@ def remember(
             sources,
             supersedes,
             pin or None,
-            triggers=Triggers(on_command, on_path, hold),
+            triggers=Triggers(on_command, _relative(on_path, cwd), hold),
         )
         here = draft.scope or scope_of(store, settings.load(os.environ).domain, os.getcwd(), record=True)
         saved = memory.remember(store, draft, here, force=force)
@@ -115,12 +116,32 @@ def remember(
             if saved.is_new
             else f"That was already saved as a {saved.entry.kind} ({where})."
         )
+    if on_command or on_path or hold:
+        _confirm_triggers(saved.entry.triggers, as_json)
     if kind not in (None, saved.entry.kind):
         note(f"It stays a {saved.entry.kind}. To make it a {kind}, add --supersedes {saved.entry.id}.")
     if supersedes and not saved.is_new and not saved.entry.id.startswith(supersedes.strip().lower()):
         note(f"It takes the place of {supersedes}, which is now forgotten.")
     if "[redacted]" in saved.entry.text and "[redacted]" not in text:
         note("What looked like a secret was left out.")
+
+
+def _relative(globs: Sequence[str], cwd: str | None) -> tuple[str, ...]:
+    """Path triggers, with those that are absolute and in the repository made relative to its top."""
+    here = os.path.abspath(cwd or ".")
+    return tuple(subjects.within_repository(os.path.expanduser(each), here) or each for each in globs)
+
+
+def _confirm_triggers(triggers: Triggers, as_json: bool) -> None:
+    if not triggers.patterns:
+        return
+    if not as_json:
+        named = [f"the command `{each}`" for each in triggers.on_command]
+        named += [f"the path `{each}`" for each in triggers.on_path]
+        held = " A session's first such call is refused." if triggers.hold else ""
+        note(f"It comes up at {' or '.join(named)}.{held}")
+    if not settings.load(os.environ).tool_hooks:
+        note("The setting tool_hooks is off, so nothing comes at a tool call, and no call is held.")
 
 
 def _scope(store: Store, everywhere: bool, domain: str | None, cwd: str | None) -> Scope | None:
@@ -237,7 +258,7 @@ def amend(
 ) -> None:
     """Change an entry's pin, cues, triggers or scope. To change its text, use `remember --supersedes`."""
     added, lifted = (
-        Triggers(on_command, on_path, bool(hold)),
+        Triggers(on_command, _relative(on_path, cwd), bool(hold)),
         Triggers(untriggered, untriggered, hold is False),
     )
     with places.writing() as store:
@@ -257,6 +278,8 @@ def amend(
             drop_triggers=lifted,
         )
         _report(store, entry, f"Amended {entry.id}.", as_json)
+    if any(added) or any(lifted):
+        _confirm_triggers(entry.triggers, as_json)
 
 
 @click.command(epilog="Example: backstory forget ent_3f2a")

@@ -1,6 +1,7 @@
 """What a tool call is about: its simple commands, and its paths within the repository."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,10 +12,14 @@ from backstory.text.command_lines import SimpleCommand, simple_commands
 _MAX_COMMANDS = 200
 _MAX_PATHS = 200
 _MAX_PATH_CHARS = 500
+_MAX_OPTION_WORDS = 12
+_SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
 
 
 class Subjects(NamedTuple):
-    commands: list[str]  # each as typed, and again without variables, wrappers and the program's folder
+    commands: list[
+        str
+    ]  # each as typed, and without variables, wrappers, the program's folder and early options
     paths: list[str]  # relative to the repository, with forward slashes
 
 
@@ -27,13 +32,32 @@ def of_call(call: ToolCall, cwd: str | None) -> Subjects:
         name = os.path.basename(program)
         if name == "backstory":  # what an entry says is not what the agent does
             continue
-        commands += map(" ".join, (command.words, command.bare, [name, *arguments]))
+        commands += map(" ".join, (command.words, command.bare))
+        for words in ([name, *arguments], *_without_options([name, *arguments], 1)):
+            commands += map(" ".join, (words, *_without_options(words, 2)))
         if len(paths) < _MAX_PATHS:
             paths += _named_paths(command, directory)
         if name in ("cd", "pushd") and arguments:
             directory = os.path.join(directory, arguments[-1])
-    inside = (_within_repository(path, cwd) for path in dict.fromkeys(paths)) if cwd else ()
+    inside = (within_repository(path, cwd) for path in dict.fromkeys(paths)) if cwd else ()
     return Subjects(list(filter(None, dict.fromkeys(commands))), list(filter(None, inside)))
+
+
+def _without_options(words: list[str], start: int) -> Iterator[list[str]]:
+    """A command without the options that stand at `start`, before a subcommand, as in `git -C api push`.
+
+    The word after an option may be its value or the subcommand, so both readings are given.
+    """
+    may_be_value = False
+    for place, word in enumerate(words[start : start + _MAX_OPTION_WORDS], start):
+        if word.startswith("-"):
+            may_be_value = "=" not in word and not word.startswith("--no-")
+            continue
+        if place > start and _SUBCOMMAND.fullmatch(word):
+            yield words[:start] + words[place:]
+        if not may_be_value:
+            return
+        may_be_value = False
 
 
 def _named_paths(command: SimpleCommand, directory: str) -> Iterator[str]:
@@ -47,7 +71,7 @@ def _named_paths(command: SimpleCommand, directory: str) -> Iterator[str]:
                 yield path
 
 
-def _within_repository(path: str, cwd: str) -> str | None:
+def within_repository(path: str, cwd: str) -> str | None:
     """The path from the top of its worktree or, outside git, from `cwd`. None if it is not in this project."""
     if not os.path.isabs(path):
         return None
