@@ -13,7 +13,7 @@ from support.mock_model import Handler
 from support.talk import log
 from support.user import PROGRAM, wait_until
 
-from backstory.app.learning import server
+from backstory.app.learning import readers, server
 
 
 def python(program):
@@ -36,7 +36,7 @@ def test_two_steps_need_no_model_and_a_bad_reply_loses_nothing(user, shop):
     again = user.json("learn", "submit", stdin=reply)
     assert (again["proposed"], again["run"]) == (0, counts["run"])
     assert user.run("learn", "next", cwd=shop).stdout == ""
-    assert "1 proposal" in user.run("learn", "undo").stdout
+    assert "1 waiting proposal" in user.run("learn", "undo").stdout
 
 
 def test_nothing_is_sent_without_consent_and_nothing_twice(user, shop):
@@ -156,3 +156,20 @@ def test_setup_and_an_empty_brief_point_to_learning_and_a_brief_marks_what_was_l
     assert f"(preference, learnt, not reviewed) {SQUASH}" in brief
     assert "learn from my history" not in brief
     assert "learnt" in user.run("entries", cwd=shop).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("KEY=abc python3 bin/model.py --key abc", "python3 model.py"),
+        ("export KEY='abc d'; cd /srv && env A=abc llm abc | jq .reply", "llm | jq"),
+    ],
+)
+def test_a_command_is_named_by_its_programs_and_never_by_a_key(command, name):
+    assert readers.chosen(readers.Choice(command=command), {}, 1).name == f"the command {name}"
+
+
+def test_what_is_saved_at_once_is_listed(user, shop):
+    said = user.run("learn", "-y", "--accept", "--command", python(SCRIPTED_MODEL), cwd=shop).stdout
+    (saved,) = user.json("entries", cwd=shop)["entries"]
+    assert f"Saved {saved['id']}  {SQUASH}" in said

@@ -81,11 +81,20 @@ def test_the_rest_is_refused_and_counted(store, proposed, reason):
         "{}",
         "Here you are:\n```json\n{}\n```\nAnything else?",
         '<think>maybe {{"entries": [1]}}</think>\r\n{}',
+        '{}\nOtherwise I would have said {{"entries": []}}, as in {{"entries": [...]}}.',
+        'A draft: {{"entries": [{{"text": "a"}}]}}. Better: {}',
     ],
 )
 def test_prose_around_the_json_is_passed_over(around):
     listed = [entry('Say "entries": [] when there are none')]
     assert entries_in(around.format(json.dumps({"entries": listed}))) == listed
+
+
+def test_a_bare_list_is_a_reply_and_so_is_an_empty_one_after_reasoning():
+    listed = [entry(RULE, sources=[{"text": "a"}])]
+    assert entries_in(f'Not {{"entries": []}} but:\n```json\n{json.dumps(listed, indent=2)}\n```') == listed
+    assert entries_in("```json\n[]\n```") == []
+    assert entries_in(f'<think>{json.dumps({"entries": listed})}? No.</think>{{"entries": []}}') == []
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_accepted_entries_are_marked_and_a_run_can_be_taken_back(store, user, sh
     run = learn(store, *map(entry, said), accept=True)
     assert (sorted(active(store)), waiting(store)) == (sorted((text, LEARNT) for text in said), [])
     amend(store, entries.with_text(store, said[2], here)[0].id, pinned=True)
-    assert undo(store) == (run.id, 3, 2)
+    assert undo(store) == (run.id, 0, 2)
     assert sorted(active(store)) == [(said[2], LEARNT), (RULE, "codex")]
     assert len(digests(store)) == 1
     with pytest.raises(NotFoundError):
@@ -176,3 +176,26 @@ def test_taking_a_replacement_back_drops_its_triggers(store, user, shop):
     assert learn(store, entry(OPPOSITE, on_command=["git merge*", "git rebase*"]), accept=True).accepted
     undo(store)
     assert [(each.text, each.triggers) for each in entries.listed(store, None, limit=50)] == [(RULE, own)]
+
+
+def test_what_was_taken_back_can_be_learnt_again_until_the_user_forgets_it(store, user, shop):
+    talk(store, user, shop, "s1", RULE)
+    for _ in range(2):
+        assert learn(store, entry(RULE), accept=True).accepted == 1
+        assert undo(store)[1:] == (0, 1)
+    assert learn(store, entry(RULE)).refusals == []
+    (found,) = waiting(store)
+    saved = suggestions.accept(store, found.id)
+    assert active(store) == [(RULE, USER)]
+    forget(store, saved.id)
+    undo(store)
+    assert "forgotten" in learn(store, entry(RULE), accept=True).refusals[0].reason
+
+
+def test_taking_back_counts_only_the_proposals_that_still_wait(store, user, shop):
+    said = [RULE, "Write changelogs in the past tense.", "Sign each release tag."]
+    talk(store, user, shop, "s1", *said)
+    accepted, rejected, _ = learn(store, *map(entry, said)).proposed
+    suggestions.accept(store, accepted.id)
+    suggestions.reject(store, rejected.id)
+    assert (undo(store)[1:], active(store)) == ((1, 0), [(accepted.text, USER)])

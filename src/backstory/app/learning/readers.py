@@ -1,6 +1,7 @@
 """Choosing the model that reads digests: an agent, a command or a server."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -10,8 +11,12 @@ from backstory.app.learning import programs
 from backstory.errors import InvalidInputError
 from backstory.model import Env
 from backstory.settings import Settings
+from backstory.text.command_lines import simple_commands
 
 WAYS = "--with AGENT, --url URL --model M or --command CMD"
+
+_PREPARING = ("cd", "export", "set", "source", ".", "unset")
+_SCRIPT = re.compile(r"[\w.-]+\.(?:py|[cm]?[jt]s|sh|rb|pl|ps1)")
 
 
 class Choice(NamedTuple):
@@ -47,11 +52,24 @@ def chosen(choice: Choice, env: Env, timeout: float) -> Reader:
         ask = partial(server.ask, endpoint, choice.model, timeout)
         return Reader(f"{choice.model} at {endpoint.host}", ask, endpoint.warning)
     if choice.command:
-        name = os.path.basename(next(iter(choice.command.split()), ""))
-        return Reader(f"the command {name}", partial(programs.ask_command, choice.command, env, timeout))
+        return Reader(
+            f"the command {_programs_in(choice.command)}",
+            partial(programs.ask_command, choice.command, env, timeout),
+            "Where they go from there is up to that command.",
+        )
     agent = named(choice.agent or "")
     return Reader(
         agent.title + (f" ({choice.model})" if choice.model else ""),
         partial(programs.ask_agent, agent, programs.installed(agent, env), choice.model, env, timeout),
         f"This uses your own plan or key for {agent.title}, under its vendor's terms.",
     )
+
+
+def _programs_in(line: str) -> str:
+    """A command line's programs and their scripts. Its variables and other arguments may hold a key."""
+    names = []
+    for command in simple_commands(line):
+        program, script, *_ = map(os.path.basename, [*command.bare, "", ""])
+        if program and program not in _PREPARING:
+            names.append(f"{program} {script}" if _SCRIPT.fullmatch(script) else program)
+    return " | ".join(dict.fromkeys(names)) or "that you gave"

@@ -152,8 +152,11 @@ def _report(run: Run, as_json: bool, to: Callable[[str], None] = say, **more: in
         counts = {"sessions": len(run.sessions), "proposed": len(run.proposed), "refused": len(run.refusals)}
         counts |= {"repeated": run.repeated, "accepted": run.accepted, "tokens": run.tokens, **more}
         refusals = [each._asdict() for each in run.refusals]
-        print_json({**counts, "run": run.id if run.sessions else None, "refusals": refusals})
+        lists = {"saved": [each.id for each in run.saved], "refusals": refusals}
+        print_json({**counts, "run": run.id if run.sessions else None, **lists})
         return
+    for entry in run.saved:
+        to(f"Saved {entry.id}  {one_line(entry.text, 100)}")
     for refusal in run.refusals:
         to(f"Refused: {one_line(refusal.text, 70)} ({refusal.reason})")
     saved = f" and {run.accepted} saved" if run.accepts else ""
@@ -215,6 +218,7 @@ def undo(run: str, as_json: bool) -> None:
         print_json(undone._asdict())
         return
     say(
-        f"Took back {undone.run}: {counted(undone.proposals, 'proposal')} and "
-        f"{counted(undone.entries, 'entry', 'entries')}. Its sessions can be read again."
+        f"Took back {undone.run}: {counted(undone.proposals, 'waiting proposal')} and "
+        f"{counted(undone.entries, 'entry', 'entries')} that it saved by itself. "
+        "What you accepted stays, and its sessions can be read again."
     )

@@ -39,9 +39,13 @@ class Run:
     sessions: set[str] = field(default_factory=set)
     proposed: list[Suggestion] = field(default_factory=list)
     repeated: int = 0  # merged with a suggestion, or already an entry
-    accepted: int = 0
+    saved: list[Entry] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     tokens: int = 0
+
+    @property
+    def accepted(self) -> int:
+        return len(self.saved)
 
 
 def take(store: Store, run: Run, digest: Contents, answer: str) -> None:
@@ -119,7 +123,7 @@ def _propose(store: Store, run: Run, project: str, new: Checked, items: list[Kno
     )
     items[:] = [each for each in items if each not in (same, old)]
     items.append(known.of(saved, "saved", made.at) if saved else known.of(made, "waiting", made.at))
-    run.accepted += bool(saved)
+    run.saved += [saved] if saved else []
     run.repeated += is_repeat
     run.proposed += [] if is_repeat else [made]
 

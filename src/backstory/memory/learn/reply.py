@@ -14,6 +14,12 @@ MAX_REPLY_CHARS = 1 << 20
 MAX_ENTRIES = 100
 
 _START = re.compile(r'"entries"\s{0,99}:\s{0,99}(?=\[)')
+_OBJECTS = re.compile(r"\[\s{0,99}\{")
+# A list of entries that is under no key. The first alternative passes over one that is.
+_BARE = re.compile(
+    r'"\s{0,99}:\s{0,99}\[|(\[)\s{0,99}\{\s{0,99}"(?:text|kind|sources|quotation|cues)"\s{0,99}:'
+)
+_NONE = re.compile(r"(?:```\w*\s*)?\[\s*\](?:\s*```)?")
 
 
 class ModelError(BackstoryError):
@@ -35,13 +41,16 @@ class Proposed(msgspec.Struct):
 
 
 def entries_in(reply: str) -> list[Any]:
-    """The list under the reply's last "entries" key; an earlier one is a draft."""
+    """The reply's list of entries, under an "entries" key or by itself."""
     if len(reply) > MAX_REPLY_CHARS:
         raise ModelError(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.")
     if FIRST_LINE in reply:
         raise ModelError("The reply repeats the instructions instead of answering them.")
-    starts = [each.end() for each in _START.finditer(reply)]
-    if not starts:
+    if reply.lstrip().startswith("<think>"):
+        reply = reply.partition("</think>")[2].strip() or reply
+    if _NONE.fullmatch(reply.strip()):
+        return []
+    if not (starts := _starts(reply)):
         begins = f"It begins: {one_line(reply, 160)}" if reply.strip() else "It is empty."
         raise ModelError(f'The reply has no JSON object with a list of "entries". {begins}')
     try:
@@ -55,6 +64,13 @@ def entries_in(reply: str) -> list[Any]:
     if len(found) > MAX_ENTRIES:
         raise ModelError(f"The reply has {len(found):,} entries, and at most {MAX_ENTRIES} are taken.")
     return found
+
+
+def _starts(reply: str) -> list[int]:
+    """Where lists begin, of which the last counts: an earlier one is a draft. Prose may mention an empty one."""
+    keyed = [each.end() for each in _START.finditer(reply)]
+    filled = [start for start in keyed if _OBJECTS.match(reply, start)]
+    return filled or [each.start() for each in _BARE.finditer(reply) if each[1]] or keyed
 
 
 def listed(value: list[str] | str | None) -> list[str]:

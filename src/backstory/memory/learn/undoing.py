@@ -9,14 +9,14 @@ from backstory.memory.entries import Draft
 from backstory.model import LEARNT, Entry, Scope
 from backstory.store import journal, projects
 from backstory.store.database import Store
-from backstory.store.memory import entries, learning
+from backstory.store.memory import entries, learning, suggestions
 from backstory.store.records.learning import Withdrawal
 from backstory.store.records.triggers import of_targets
 
 
 class Undone(NamedTuple):
     run: str
-    proposals: int
+    proposals: int  # that were still waiting
     entries: int
 
 
@@ -30,6 +30,7 @@ def undo(store: Store, prefix: str = "") -> Undone:
         if not run:
             raise NotFoundError(f"There is no run {prefix + ' ' if prefix else ''}to take back.")
         written, taken = learning.written_by(store, run), 0
+        waiting = suggestions.count_waiting_among(store, [each.id for each in written])
         for each in written:
             journal.append(store, each.id, Withdrawal(project=each.project))
             scope = Scope(projects.get(store, each.project).id)
@@ -37,7 +38,7 @@ def undo(store: Store, prefix: str = "") -> Undone:
                 if entry.author == LEARNT and not entry.is_the_users and not entry.forgotten:
                     _take_back(store, entry)
                     taken += 1
-    return Undone(run, sum(bool(each.text) for each in written), taken)
+    return Undone(run, waiting, taken)
 
 
 def _take_back(store: Store, entry: Entry) -> None:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from backstory.model import NO_TRIGGERS, USER, Entry, EntryKind, Scope, Triggers
+from backstory.model import LEARNT, NO_TRIGGERS, USER, Entry, EntryKind, Scope, Triggers
 from backstory.store import rows
 from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, decode_scope, scope_in
@@ -15,6 +15,11 @@ _EVERYWHERE = "(e.project IS NULL AND e.domain IS NULL)"
 _HERE = f"(e.project IN {FAMILY} OR (e.project IS NULL AND e.domain = :domain))"
 _NOT_ITS_OWN = "(:agent IS NULL OR e.imported_from IS NOT :agent)"
 _NEWEST = "e.at DESC, e.clock DESC"
+# Whether the entry `e` is forgotten only because the run that learnt it was taken back.
+TAKEN_BACK = f"""(e.forgotten AND e.author = '{LEARNT}' AND '{LEARNT}' IS (
+    SELECT r.body ->> 'author' FROM records r
+    WHERE r.target = e.id AND +r.kind = 'amend' AND r.body ->> 'forgotten' IS NOT NULL
+    ORDER BY r.clock DESC, r.device DESC LIMIT 1))"""
 
 
 def select(store: Store, rest: str, values: Values) -> list[Entry]:
@@ -55,10 +60,14 @@ def starting_with(store: Store, prefix: str, limit: int) -> list[Entry]:
 
 
 def with_text(store: Store, text: str, scope: Scope) -> list[Entry]:
-    """Current versions in this scope that say the same, apart from spacing; active ones first."""
+    """Current versions in this scope that say the same, apart from spacing; active ones first.
+
+    One that was taken back with its learning run is left out, since nobody decided against its text.
+    """
     same = select(
         store,
-        "WHERE digest = ? AND superseded_by IS NULL AND NOT purged ORDER BY forgotten, clock DESC",
+        f"""WHERE digest = ? AND superseded_by IS NULL AND NOT purged AND NOT {TAKEN_BACK}
+            ORDER BY forgotten, clock DESC""",
         (digest(text),),
     )
     return [entry for entry in same if entry.scope == scope and entry.text.split() == text.split()]

@@ -57,7 +57,7 @@ _PROJECT = root_of("g.project")
 _VERDICT = f"""(SELECT min(verdict) FROM verdicts v WHERE v.gist = g.gist
     AND {root_of("v.project")} IS {_PROJECT} AND v.domain IS g.domain)"""
 _SAVED = f"""EXISTS (SELECT 1 FROM entries e WHERE e.digest = g.digest AND e.text = g.text
-    AND (e.project IS NULL OR {root_of("e.project")} = {_PROJECT}))"""
+    AND (e.project IS NULL OR {root_of("e.project")} = {_PROJECT}) AND NOT {entries.TAKEN_BACK})"""
 # A request about an entry lapses once that entry is gone; a new one is needless once it is saved.
 _OPEN = f"""{_VERDICT} IS NULL AND iif(g.entry IS NULL, NOT {_SAVED},
     EXISTS (SELECT 1 FROM entries e WHERE e.id = g.entry AND e.active))"""
@@ -79,6 +79,13 @@ def waiting(store: Store, project: str | None, limit: int, offset: int = 0) -> l
 
 def count_waiting(store: Store, project: str | None) -> int:
     return int(store.value(f"SELECT count(*) FROM (SELECT 1 {_waiting(project)})", {"project": project}))
+
+
+def count_waiting_among(store: Store, ids: Sequence[str]) -> int:
+    """The number of waiting suggestions to which these proposals belong."""
+    among = "g.id IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM suggestions g WHERE {among} AND {_OPEN} {_GROUPS})"
+    return int(store.value(sql, (json.dumps(ids),)))
 
 
 def rejected(store: Store, project: str, limit: int) -> list[Suggestion]:
