@@ -11,7 +11,6 @@ from backstory.app.sync import reading
 from backstory.app.sync.backlog import Progress, backlog, unseen
 from backstory.app.views import json_forms
 from backstory.app.views.json_forms import Json
-from backstory.archive.fixes import candidates
 from backstory.archive.search.finding import Findings, FoundSession, SearchRequest, find
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env, Project, Session, Step
@@ -78,6 +77,10 @@ def search(
 
 
 def _fix(store: Store, filters: Filters, query: str) -> "Fix | None":
+    if len(query.split()) < 2:
+        return None
+    from backstory.archive.fixes import candidates
+
     if not (met := candidates.quoted_in(store, filters, query)):
         return None
     from backstory.archive.fixes import finding

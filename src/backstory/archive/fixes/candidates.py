@@ -1,4 +1,4 @@
-"""The past failures that had a given error. Every search asks for them, so this imports little."""
+"""The past failures that had a given error. Most searches ask for them, so this imports little."""
 
 from backstory.archive.fixes import errors
 from backstory.archive.fixes.errors import Signature
@@ -24,7 +24,7 @@ def like(store: Store, project: str, line: str) -> list[Failure]:
 
 def quoted_in(store: Store, filters: Filters, text: str) -> list[Failure]:
     """Those whose error a pasted text quotes, latest first."""
-    if len(text.split()) < 2 or not (sought := _sought(pasted := errors.signature(text))):
+    if not (sought := _sought(pasted := errors.signature(text))):
         return []
     # A long paste has more words than can be sought. A cause mostly stands at its start or its end.
     if len(pasted.words) > _MOST_WORDS:

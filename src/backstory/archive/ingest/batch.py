@@ -21,7 +21,6 @@ from backstory.store.archive import (
     summaries,
 )
 from backstory.store.database import Store
-from backstory.store.erasure import purges
 from backstory.store.erasure.guard import Guard
 
 __all__ = ["Batch", "Pending", "Save", "save"]
@@ -47,6 +46,8 @@ def save(store: Store, batch: Sequence[Pending]) -> set[int]:
         for number in set(chain.from_iterable(rewound)):
             summaries.summarise(store, number)
     if guard.purged(each.origin for each in batch if each.origin):
+        from backstory.store.erasure import purges  # slow to import
+
         purges.settle(store)  # for copies of it that an earlier reader stored
     return {number for numbers, _ in saved for number in numbers}
 

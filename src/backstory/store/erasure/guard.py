@@ -1,17 +1,20 @@
-"""Keeping erased text out of sessions that are read again, or that come from another device."""
+"""Keeping erased text out of sessions that are read again, or that come from another device.
+
+What erasing needs is imported only where something was erased, since every small sync comes through here.
+"""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache, partial
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from backstory.store.archive import forks, sessions, steps
 from backstory.store.archive.steps import NewStep
 from backstory.store.database import Store
-from backstory.store.erasure import copies, redactions
-from backstory.store.records import blanking
-from backstory.store.records.blanking import Redaction
-from backstory.store.records.erasures import ERASURES
+
+if TYPE_CHECKING:
+    from backstory.store.erasure.copies import Ancestry
+    from backstory.store.records.blanking import Redaction
 
 
 class Guard:
@@ -19,10 +22,13 @@ class Guard:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._any = bool(store.value(f"SELECT 1 FROM records WHERE kind IN {ERASURES} LIMIT 1"))
-        self._ancestry = lru_cache(maxsize=1)(
-            partial(copies.Ancestry, store)
-        )  # a long log comes in many parts
+        self._any = bool(store.value("SELECT 1 FROM records WHERE kind IN ('purge', 'redaction') LIMIT 1"))
+        self._ancestry = lru_cache(maxsize=1)(self._new_ancestry)  # a long log comes in many parts
+
+    def _new_ancestry(self, session: str, origin: object, holders: tuple[str, ...]) -> "Ancestry":
+        from backstory.store.erasure.copies import Ancestry
+
+        return Ancestry(self._store, session, origin, holders)
 
     def is_purged(self, target: str) -> bool:
         return bool(self.purged([target]))
@@ -32,13 +38,20 @@ class Guard:
         sql = "SELECT target FROM json_each(?) j CROSS JOIN purged ON target = j.value"
         return set(self._store.column(sql, (json.dumps(list(targets)),))) if self._any else set()
 
-    def redactions(self, targets: Iterable[str]) -> dict[str, list[Redaction]]:
-        return blanking.of_targets(self._store, targets) if self._any else {}
+    def redactions(self, targets: Iterable[str]) -> "dict[str, list[Redaction]]":
+        if not self._any:
+            return {}
+        from backstory.store.records import blanking
+
+        return blanking.of_targets(self._store, targets)
 
     def fields(self, target: str, fields: Mapping[str, Any]) -> Mapping[str, Any]:
         """The target's fields, blanked where it was redacted."""
-        found = self.redactions([target])
-        return blanking.blanked(target, fields, found[target]) if found else fields
+        if not (found := self.redactions([target])):
+            return fields
+        from backstory.store.records import blanking
+
+        return blanking.blanked(target, fields, found[target])
 
     def steps(self, new: Iterable[NewStep]) -> list[NewStep]:
         """The steps that may be stored, as they may be stored."""
@@ -61,6 +74,8 @@ class Guard:
         """
         if not self._any:
             return facts, read
+        from backstory.store.erasure import redactions
+
         ids = [step.id for step in read]
         sql = "SELECT s.id FROM json_each(?) j CROSS JOIN steps s ON s.id = j.value"
         purged, stored = self.purged(ids), set(self._store.column(sql, (json.dumps(ids),)))
@@ -119,7 +134,9 @@ class Guard:
         purged = self.purged(ids)
         return read[max((at + 1 for at, each in enumerate(ids) if each in purged), default=0) :]
 
-    def _redacted(self, step: NewStep, found: list[Redaction]) -> NewStep:
+    def _redacted(self, step: NewStep, found: "list[Redaction]") -> NewStep:
+        from backstory.store.records import blanking
+
         # Read again under a new pattern, the text has shifted and the spans no longer fit it. So it stays as it is.
         sql = "SELECT text, paths, failure FROM steps WHERE id = ?"
         for text, paths, failure in self._store.rows(sql, (step.id,)):
