@@ -9,6 +9,7 @@ from backstory import settings
 from backstory.agents.kit.config import files
 from backstory.app.background import worker_control
 from backstory.archive import profiles
+from backstory.archive.ingest import redacted_steps
 from backstory.errors import InvalidInputError, NotFoundError, StoreError
 from backstory.memory.noticing import notice
 from backstory.store import copying, database
@@ -16,7 +17,6 @@ from backstory.store.archive import sessions, sources
 from backstory.store.database import CorruptStoreError, Store
 from backstory.store.erasure import own_backups, purges
 from backstory.store.memory import entries
-from backstory.store.sync import redacted_steps
 from backstory.store.upkeep import integrity, rebuilding, snapshots
 from backstory.system.locks import holding
 from backstory.text import times

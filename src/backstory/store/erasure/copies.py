@@ -216,3 +216,14 @@ def text_of(step: NewStep) -> str:
 def stored_steps(store: Store, session: str) -> list[NewStep]:
     sql = f"SELECT {', '.join(NewStep._fields)} FROM steps WHERE number BETWEEN ? AND ? ORDER BY number"
     return store.select(NewStep, sql, steps.span(sessions.number_of(store, session) or 0))
+
+
+def redacted_beyond(store: Store, other: Store) -> dict[int, list[NewStep]]:
+    """The redacted steps that the `other` store lacks, by their session's number."""
+    sql = f"""SELECT session, {", ".join(NewStep._fields)} FROM steps
+              WHERE id IN (SELECT target FROM records WHERE kind = 'redaction') ORDER BY number"""
+    found = defaultdict(list)
+    for session, *fields in store.rows(sql):
+        if not other.value("SELECT 1 FROM steps WHERE id = ?", fields[:1]):
+            found[session].append(NewStep(*fields))
+    return found
