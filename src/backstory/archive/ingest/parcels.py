@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from backstory import log
 from backstory.agents import named
-from backstory.agents.kit.events import BadRecord, Checkpoint, Unknown
+from backstory.agents.kit.events import BadRecord, Checkpoint, Event, Unknown
 from backstory.archive.ingest.pending import Collector, Pending
 from backstory.store.archive.sources import Reading
 from backstory.text.clean import printable
 from backstory.text.secrets.redact import redact
 
+_EVENTS_AHEAD = 500
 _MOST_TYPES = 50  # for one log
 _TYPE_NAME = re.compile(r"[A-Za-z][\w./:-]{0,79}", re.ASCII)
 
@@ -41,7 +42,7 @@ def parcels(job: Job) -> Iterator[ReadParcel]:
     bad_records, problem, unknown = 0, None, Counter[str]()
     try:
         file_time = os.stat(job.path).st_mtime_ns // 1_000_000
-        for event in named(agent).read_log(job.path, reading.cursor):
+        for event in _read_ahead(named(agent).read_log(job.path, reading.cursor)):
             if isinstance(event, BadRecord):
                 bad_records, problem = bad_records + 1, event.reason
             elif isinstance(event, Unknown):
@@ -70,6 +71,21 @@ def parcels(job: Job) -> Iterator[ReadParcel]:
         reading._replace(stamp=job.stamp, rereading=reading.rereading and reading.failed),
         last=True,
     )
+
+
+def _read_ahead(events: Iterator[Event]) -> Iterator[Event]:
+    """The same events. Reading and cleaning in long turns keeps each one's code and tables in the CPU's cache."""
+    waiting: list[Event] = []
+    try:
+        for event in events:
+            waiting.append(event)
+            if type(event) is Checkpoint or len(waiting) >= _EVENTS_AHEAD:
+                yield from waiting
+                waiting.clear()
+    except Exception:
+        yield from waiting
+        raise
+    yield from waiting
 
 
 def _counted(stored: str | None, unknown: Counter[str]) -> str | None:
