@@ -27,5 +27,7 @@ def camel_parts(name: str) -> str:
 
 def with_parts(text: str) -> str:
     """The text, and then the parts of its camelCase words."""
+    if b"aA" not in text.encode("ascii", "replace").translate(_CASES):
+        return text
     names = dict.fromkeys([text[start:end] for start, end in camel_words(text)])
     return " ".join([text, *map(camel_parts, names)])

@@ -1,6 +1,6 @@
 """How much a term says, judged by how common it is in general language and in talk about code."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cache, lru_cache
 
 from backstory.text.frequencies import ENGLISH, frequencies
@@ -38,13 +38,27 @@ def is_word(term: str) -> bool:
     return bool(frequencies(term)) or term in _workaday()
 
 
-def language(text: Iterable[str]) -> str:
+def language(text: Collection[str]) -> str:
     """The language in which these terms are most at home."""
+    if sum(map(_english_lead, text)) > -0.9:  # English starts one vote ahead
+        return ENGLISH
     votes = {ENGLISH: 1.0}
     for term in text:
-        for name, zipf in frequencies(term).items():
-            votes[name] = votes.get(name, 0) + max(0, zipf - 4)
+        for name, vote in _votes(term):
+            votes[name] = votes.get(name, 0) + vote
     return max(votes, key=votes.__getitem__)
+
+
+@lru_cache(20_000)
+def _votes(term: str) -> list[tuple[str, float]]:
+    return [(name, max(0, zipf - 4)) for name, zipf in frequencies(term).items()]
+
+
+@lru_cache(20_000)
+def _english_lead(term: str) -> float:
+    """The least by which a term puts English ahead of any other language."""
+    votes = dict(_votes(term))
+    return votes.pop(ENGLISH, 0) - max(votes.values(), default=0)
 
 
 @lru_cache(20_000)

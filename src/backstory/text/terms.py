@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import Stemmer
 
@@ -38,17 +39,22 @@ def terms(text: str) -> list[str]:
 
 def latin_terms(words: Iterable[str]) -> list[str]:
     """English stems. An identifier gives its parts and then itself, so both spellings meet."""
-    found = []
+    found: list[str] = []
     for word in words:
-        if len(word) > _MAX_WORD:
-            continue
-        parts = _PART.findall(word) if word.isascii() and not (word.isalpha() and word.islower()) else ()
-        if len(parts) > 1:
-            found += [_stem(part.lower()) for part in parts if len(part) > 1 and not part.isdigit()]
-        word = word.replace("_", "").lower()  # noqa: PLW2901  # the parts needed its case
-        if len(word) > 1 or not word.isascii():
-            found.append(_stem(word))
+        if len(word) <= _MAX_WORD:
+            found += _latin_word_terms(word)
     return found
+
+
+@lru_cache(30_000)
+def _latin_word_terms(word: str) -> tuple[str, ...]:
+    is_simple = word.isalpha() and (word.islower() or word.istitle())
+    parts = _PART.findall(word) if word.isascii() and not is_simple else ()
+    whole = word.replace("_", "").lower()
+    last = (_stem(whole),) if len(whole) > 1 or not whole.isascii() else ()
+    if len(parts) <= 1:
+        return last
+    return (*[_stem(part.lower()) for part in parts if len(part) > 1 and not part.isdigit()], *last)
 
 
 def words(text: str) -> list[tuple[str, list[str]]]:

@@ -54,8 +54,8 @@ def _turns(store: Store, first: int, last: int, order: str, limit: int) -> list[
                   ({near.format("BETWEEN s.number + 1 AND (s.number | 0xffffff)", "")}) AS next
               FROM steps s WHERE number BETWEEN ? AND ? AND role IN ('user', 'assistant') AND NOT rewound
                   AND (role = 'user' OR label IS NOT NULL OR next IS NOT 'action')
-              ORDER BY number {order} LIMIT ?"""
-    return [Turn(*row) for row in store.rows(sql, (first, last, limit))]
+              ORDER BY number {order} LIMIT {limit:d}"""  # a bound limit has SQLite plan it anew each time
+    return [Turn(*row) for row in store.rows(sql, (first, last))]
 
 
 def first_turns(store: Store, session: int, limit: int) -> list[Turn]:

@@ -6,6 +6,7 @@ ids that match a word are all that ranking needs, and no row is looked up until 
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from math import log2
 
 from backstory.store.database import Store
@@ -46,6 +47,7 @@ def title_posting(session: int, chars: int) -> int:
     return session << SESSION_SHIFT | _KIND_TAGS["title"] | _length_tag(chars)
 
 
+@lru_cache(4096)
 def _length_tag(chars: int) -> int:
     return min(round(_STEPS_PER_DOUBLING * log2(chars + 1)), (1 << _LENGTH_BITS) - 1)
 

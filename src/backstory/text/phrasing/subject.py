@@ -33,9 +33,12 @@ def brought_up(turns: Sequence[Turn], opening: tuple[Turn, str], names: str) -> 
     One of them must be new to the talk. So the fixes that follow from a review stay the review's.
     """
     unused = wanted = {term for term in terms(names) if rarity(term) >= 0.3 and not term.isdigit()}
+    if _worth(wanted) <= _LEAST:
+        return None
     best, most = None, max(_LEAST, 2 * _said(opening[0].text, wanted))
     for turn in turns:
-        words = _stated(turn) if turn.position > opening[0].position else None
+        is_candidate = turn.position > opening[0].position and _worth(unused) >= _LEAST_NEW
+        words = _stated(turn) if is_candidate else None
         if words and _said(words, unused) >= _LEAST_NEW and (said := _said(words, wanted)) > most:
             best, most = (turn, words), said
         text = turn.text.lower()
@@ -49,7 +52,11 @@ def _stated(turn: goal.Said) -> str | None:
 
 
 def _said(text: str, wanted: set[str]) -> float:
-    return sum(sorted(map(rarity, wanted.intersection(terms(text[:_READ_CHARS])))))
+    return _worth(wanted.intersection(terms(text[:_READ_CHARS])))
+
+
+def _worth(found: set[str]) -> float:
+    return sum(sorted(map(rarity, found)))
 
 
 def _root(term: str) -> str:
