@@ -8,6 +8,7 @@ _MOST = 20  # for one command
 
 _GIT = r"\bgit(?:\.exe)?(?: +(?:-[Cc] +(?:\"[^\"\n]{0,300}\"|'[^'\n]{0,300}'|\S+)|--?[\w=.-]+)){0,8} +"
 _COMMITS = re.compile(_GIT + r"(commit|cherry-pick|revert|rebase +--continue)(?![\w-])")
+_COMMITTING = ("commit", "cherry-pick", "revert", "--continue")
 _SHOWS_HEAD = re.compile(_GIT + r"(?:log|show)\b[^\n;&|]{0,100}(?:oneline|%[hH] %s)([^\n;&|]{0,100})")
 _OPTIONS_ALONE = re.compile(r"""(?:["']| +(?:-\S+|\d\S*|HEAD))* *""")
 _OPENS = re.compile(r"\b(?:gh pr|glab mr|tea (?:pr|pulls?)) (?:create|new)\b|\bhub pull-request\b")
@@ -28,7 +29,8 @@ def gist(command: str) -> str:
     It consists of fixed words, so a cursor may hold it until the output comes. `made` takes it for the command.
     """
     parts = []
-    if "git" in command and (commit := _COMMITS.search(command)):
+    may_commit = "git" in command and any(map(command.__contains__, _COMMITTING))  # quicker than the pattern
+    if may_commit and (commit := _COMMITS.search(command)):
         parts.append("git commit")
         shown = _SHOWS_HEAD.search(command, commit.end())
         if (

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from backstory.archive.ingest.cleaning import safe
 from backstory.text.clean import one_line
@@ -62,11 +61,6 @@ _GO_FAILED = ("--- FAIL", "[FAIL]")
 _GO_MESSAGE = re.compile(r"\w+\.go:\d+: +\S")
 
 
-class _Line(NamedTuple):
-    text: str
-    is_raised: bool  # it ends a Python traceback, so it names an exception whatever the class is called
-
-
 def failure_line(output: str) -> str:
     """The telling line, redacted and cut to size; empty if the output says nothing."""
     ends = _ends(without_blocks(output))
@@ -97,9 +91,18 @@ def _ends(output: str) -> str:
 
 def _telling(output: str) -> str:
     """A diagnostic, else a complaint, else a verdict, else the first line."""
-    kept = [each for each in _lines(output) if not _NOISE.match(each.text[:_JUDGED_CHARS])]
-    lines = [each.text[:_JUDGED_CHARS] for each in kept]
-    place = next((i for i, each in enumerate(kept) if _is_diagnostic(lines, i, each.is_raised)), None)
+    kept: list[str] = []
+    lines: list[str] = []
+    raised: list[bool] = []
+    for text, is_raised in _lines(output):
+        if not _NOISE.match(judged := text[:_JUDGED_CHARS]):
+            kept.append(text)
+            lines.append(judged)
+            raised.append(is_raised)
+            # A line is judged by the two that follow it too. The rest need not be read.
+            if (known := len(lines) - 3) >= 0 and _is_diagnostic(lines, known, raised[known]):
+                return _heading(kept, known)
+    place = next((i for i in range(len(lines))[-2:] if _is_diagnostic(lines, i, raised[i])), None)
     if place is None:
         complaints = (i for i, line in enumerate(lines) if _COMPLAINT.search(line.lower()))
         place = next((i for i in complaints if not _VERDICT.search(lines[i])), None)
@@ -107,18 +110,21 @@ def _telling(output: str) -> str:
         place = next((i for i, line in enumerate(lines) if _VERDICT.search(line)), 0)
         if place == 0 and [bool(_VERDICT.search(line)) for line in lines[:2]] == [True, False]:
             place = 1  # after a verdict at the very top, the cause follows
-    return _heading([each.text for each in kept], place)
+    return _heading(kept, place)
 
 
-def _lines(output: str) -> Iterator[_Line]:
-    """The lines without the source that a Python traceback quotes, which is indented below each frame."""
+def _lines(output: str) -> Iterator[tuple[str, bool]]:
+    """The lines without the source that a Python traceback quotes, which is indented below each frame.
+
+    With each comes whether it ends a traceback, and so names an exception whatever the class is called.
+    """
     indent = 0  # of the frame that the line follows
     for line in output.splitlines():
         text = line.strip()
-        if frame := _FRAME.match(line):
+        if 'File "' in line and (frame := _FRAME.match(line)):
             indent = len(frame[1])
         elif not indent or (text and not line[:indent].isspace()):
-            yield _Line(text, is_raised=bool(indent and _EXCEPTION.match(text)))
+            yield text, indent > 0 and bool(_EXCEPTION.match(text))
             indent = 0
 
 
@@ -130,7 +136,7 @@ def _heading(lines: list[str], place: int) -> str:
 
 def _is_diagnostic(lines: list[str], place: int, is_raised: bool) -> bool:
     line = lines[place]
-    if _GO_MESSAGE.match(line):  # tests that pass log such lines too
+    if ".go:" in line and _GO_MESSAGE.match(line):  # tests that pass log such lines too
         following = [*lines[place + 1 : place + 3], "", ""]
         is_last_word = following[0].startswith(_GO_FAILED) and not _GO_MESSAGE.match(following[1])
         return is_last_word or (place > 0 and lines[place - 1].startswith(_GO_FAILED))

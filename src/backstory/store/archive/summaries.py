@@ -134,7 +134,7 @@ def _add_counts(store: Store, counts: Counter[str], sign: int) -> None:
     store.run(
         """INSERT INTO prompt_terms SELECT key, value * ? FROM json_each(?) WHERE true
            ON CONFLICT DO UPDATE SET prompts = prompts + excluded.prompts""",
-        (sign, json.dumps(counts, sort_keys=True)),
+        (sign, json.dumps({term: counts[term] for term in sorted(counts)})),
     )
     if sign < 0:
         store.run_many(

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from backstory.text.frequencies import ENGLISH, frequencies
-from backstory.text.terms import is_surely_english, terms
+from backstory.text.terms import is_surely_english, latin_terms, terms
 from backstory.text.writing.folding import lower
 from backstory.text.writing.stemming import LATIN_LANGUAGES
 
@@ -62,7 +62,7 @@ def _greatest_lead(word: str) -> float:
 def _votes(word: str) -> dict[str, float]:
     """A word's votes for each language: by its frequency or else its ending's, and by letters that English lacks."""
     word = lower(word.strip(_PUNCTUATION))
-    if not word.isalpha() or len(found := terms(word)) != 1:
+    if not word.isalpha() or len(found := latin_terms([word]) if word.isascii() else terms(word)) != 1:
         return {}
     votes = {language: max(0.0, zipf - _FLOOR) for language, zipf in frequencies(found[0]).items()}
     if not votes and len(word) >= LONG_WORD:

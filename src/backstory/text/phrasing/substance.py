@@ -6,7 +6,7 @@ Every function returns a piece of the text as it stands, and reads only its two 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 
 from backstory.text.rarity import language, rarity
 from backstory.text.terms import terms, typed_length
@@ -51,14 +51,15 @@ _ASKS = (
 )
 
 
-@lru_cache(16)  # one piece is often weighed twice in a row
 def weight(text: str) -> float:
     """How much the start of a text says, in rare words: "yes, commit it" is below 1, a named bug about 3."""
-    found = dict.fromkeys(
-        terms(text[:_WEIGHED_CHARS])
-    )  # in order, so that a tie falls the same way every time
-    spoken = language(found)
-    return sum(rarity(term, spoken) for term in found)
+    return _weight(text[:_WEIGHED_CHARS].strip())
+
+
+@lru_cache(16)  # one piece is often weighed twice in a row
+def _weight(piece: str) -> float:
+    found = dict.fromkeys(terms(piece))  # in order, so that a tie falls the same way every time
+    return sum(map(rarity, found, repeat(language(found))))
 
 
 def rare_terms(text: str) -> set[str]:

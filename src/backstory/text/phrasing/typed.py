@@ -15,13 +15,14 @@ _QUOTED_CLAUSE = re.compile(
     r"""(?<!\w)["'“„«‘] ?(?:[^\s"“”«»]{1,60} ){3}[^"“”«»]{0,600}["'”“»’](?!\w)"""
     r"""|[“「][^\x00-\x7f”」]{7}[^”」]{0,600}[”」]"""
 )
-_SENTENCE = re.compile(r"[^\n]+?(?:(?<![.!?;])[.!?;]++(?=\s|$)|[。！？；]+|$)", re.MULTILINE)
+_SENTENCE = re.compile(r"(?m)(?:[^\n][^\n.!?;。！？；]*+)+?(?:(?<![.!?;])[.!?;]++(?=\s|$)|[。！？；]+|$)")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs)\.")
 
 
 def without_pastes(text: str) -> str:
     """The text without code blocks, tagged blocks, quoted lines and program output."""
-    return _NOT_PROSE.sub("", _TAGGED.sub("", _CODE_BLOCK.sub("\n", text)))
+    text = _CODE_BLOCK.sub("\n", text) if "```" in text or "~~~" in text else text
+    return _NOT_PROSE.sub("", _TAGGED.sub("", text) if "<" in text else text)
 
 
 def sentences(text: str) -> list[str]:
@@ -29,7 +30,8 @@ def sentences(text: str) -> list[str]:
     prose = without_pastes(text[: MAX_TYPED_CHARS * 10]).strip()
     if len(prose) > MAX_TYPED_CHARS or _DOCUMENT.search(prose):
         return []
-    return split(re.split(r"(?<=[:：])[ \t]*\n", prose, maxsplit=1)[0])
+    colon = re.search(r"[:：][ \t]*\n", prose) if "\n" in prose else None
+    return split(prose[: colon.start() + 1] if colon else prose)
 
 
 def before_documents(text: str) -> str:
