@@ -34,7 +34,12 @@ Save = Callable[[Store, Sequence[Pending]], set[int]]
 
 
 def save(store: Store, batch: Sequence[Pending]) -> set[int]:
-    with store.writing(), search_index.deferred(store), summaries.counting_once(store):
+    with (
+        store.writing(),
+        search_index.deferred(store),
+        summaries.counting_once(store),
+        summaries.opening_once(store),
+    ):
         clock, guard = store.tick(), Guard(store)
         saved = [
             (_save(store, pending, guard, clock), pending)

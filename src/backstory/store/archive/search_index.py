@@ -53,18 +53,24 @@ def _length_tag(chars: int) -> int:
 
 
 def add(store: Store, steps: Iterable[Indexable]) -> None:
-    from backstory.text.languages.index_words import indexed  # hooks import this module, and index nothing
-
     rows = []
     for number, role, paths, text, failure in steps:
         if role in _KIND_TAGS:
             whole = f"{paths or ''}\n{text}\n{failure or ''}" if paths or failure else text
-            words = indexed(whole, is_prose=role != "action")
-            rows.append((number << TAG_BITS | _KIND_TAGS[role] | _length_tag(len(whole)), words))
+            rows.append((number << TAG_BITS | _KIND_TAGS[role] | _length_tag(len(whole)), whole))
     if (waiting := _waiting.get(store)) is None:
-        store.run_many(_INSERT, rows)
+        _insert(store, rows)
     else:
         waiting.update(rows)
+
+
+def _insert(store: Store, rows: list[tuple[int, str]]) -> None:
+    if not rows:
+        return
+    from backstory.text.languages.index_words import indexed  # hooks import this module, and index nothing
+
+    words = [(posting, indexed(text, is_prose=kind_of(posting) != "action")) for posting, text in rows]
+    store.run_many(_INSERT, words)
 
 
 @contextmanager
@@ -73,7 +79,7 @@ def deferred(store: Store) -> Iterator[None]:
     waiting = _waiting[store] = {}
     try:
         yield
-        store.run_many(_INSERT, sorted(waiting.items()))
+        _insert(store, sorted(waiting.items()))
     finally:
         del _waiting[store]
 

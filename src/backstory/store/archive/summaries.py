@@ -18,7 +18,8 @@ _COUNTED_PROMPT_CHARS = 1200
 
 
 _waiting: dict[Store, set[int]] = {}
-_uncounted: dict[Store, Counter[str]] = {}
+_unopened: dict[Store, set[int]] = {}
+_uncounted: dict[Store, list[str]] = {}
 
 
 @contextmanager
@@ -60,14 +61,11 @@ def extend(store: Store, session: int, new: Sequence[NewStep]) -> None:
     is_young = store.value("SELECT steps FROM sessions WHERE number = ?", (session,)) <= outline.FIRST_STEPS
     times = [step.at for step in counted]
     store.run(
-        """UPDATE sessions SET opening = iif(:is_young, :opening, opening), turns = turns + :turns,
-               steps = steps + :steps, chars = chars + :chars,
+        """UPDATE sessions SET turns = turns + :turns, steps = steps + :steps, chars = chars + :chars,
                started_at = iif(steps, min(started_at, :first), :first),
                last_at = iif(steps, max(last_at, :last), :last)
            WHERE number = :session""",
         {
-            "is_young": is_young,
-            "opening": _opening(store, session) if is_young else None,
             "turns": sum(step.role != "action" for step in counted),
             "steps": len(counted),
             "chars": sum(len(step.text) for step in counted),
@@ -76,6 +74,26 @@ def extend(store: Store, session: int, new: Sequence[NewStep]) -> None:
             "session": session,
         },
     )
+    if is_young and store in _unopened:
+        _unopened[store].add(session)
+    elif is_young:
+        _set_openings(store, [session])
+
+
+@contextmanager
+def opening_once(store: Store) -> Iterator[None]:
+    """Chooses the openings of extended sessions at the end, in one go, which is quicker than between writes."""
+    waiting = _unopened[store] = set()
+    try:
+        yield
+        _set_openings(store, sorted(waiting))
+    finally:
+        del _unopened[store]
+
+
+def _set_openings(store: Store, numbers: Sequence[int]) -> None:
+    chosen = [(_opening(store, session), session) for session in numbers]
+    store.run_many("UPDATE sessions SET opening = ? WHERE number = ?", chosen)
 
 
 def _opening(store: Store, session: int) -> str | None:
@@ -87,10 +105,10 @@ def _opening(store: Store, session: int) -> str | None:
 @contextmanager
 def counting_once(store: Store) -> Iterator[None]:
     """Writes the counts of new prompts at the end, since sessions share most of their terms."""
-    counts = _uncounted[store] = Counter()
+    prompts = _uncounted[store] = []
     try:
         yield
-        _add_counts(store, counts, 1)
+        _count(store, prompts, 1)
     finally:
         del _uncounted[store]
 
@@ -117,20 +135,21 @@ def count_prompts(store: Store, session: int, prompts: Iterable[str], sign: int)
     if not (prompts := list(prompts)) or store.value(sql, (session,)):
         return
     waiting = _uncounted.get(store)
-    counts: Counter[str] = Counter() if waiting is None or sign < 0 else waiting
+    if waiting is not None and sign > 0:
+        waiting += prompts
+        return
+    if waiting:  # or a term could be taken off before it was counted
+        _count(store, waiting, 1)
+        waiting.clear()
+    _count(store, prompts, sign)
+
+
+def _count(store: Store, prompts: Iterable[str], sign: int) -> None:
+    counts: Counter[str] = Counter()
     for prompt in prompts:
         words = set(prompt[:_COUNTED_PROMPT_CHARS].split())
         found = [_known_terms(each) if len(each) <= _KNOWN_CHARS else terms(each) for each in words]
         counts.update({""}.union(*found))
-    if counts is waiting:
-        return
-    if waiting:  # or a term could be taken off before it was counted
-        _add_counts(store, waiting, 1)
-        waiting.clear()
-    _add_counts(store, counts, sign)
-
-
-def _add_counts(store: Store, counts: Counter[str], sign: int) -> None:
     store.run(
         """INSERT INTO prompt_terms SELECT key, value * ? FROM json_each(?) WHERE true
            ON CONFLICT DO UPDATE SET prompts = prompts + excluded.prompts""",
