@@ -15,6 +15,7 @@ from benchmarks.history.timeline import Line, timeline
 from benchmarks.kit.runs import table
 
 _READ_CHARS = 8000
+_EARLY_CHARS = 4000
 _LATER_SECONDS = 21 * 24 * 3600
 
 
@@ -25,6 +26,7 @@ class Asked(NamedTuple):
     question: Question
     is_answered: bool
     rank: int | None  # of the first session that answers it, from 1; None if the result names none
+    is_early: bool  # answered within the first `_EARLY_CHARS` characters
 
 
 def ask(history: History) -> list[Asked]:
@@ -50,7 +52,13 @@ def judge(history: History, question: Question, result: str) -> Asked:
     right = {history.sessions[each] for each in question.sessions}
     named = dict.fromkeys(history.sessions_named(read))
     rank = next((rank for rank, each in enumerate(named, 1) if each in right), None)
-    return Asked(history.name, question, any(_plain(mark) in _plain(read) for mark in question.marks), rank)
+    return Asked(
+        history.name, question, _answers(read, question), rank, _answers(read[:_EARLY_CHARS], question)
+    )
+
+
+def _answers(text: str, question: Question) -> bool:
+    return any(_plain(mark) in _plain(text) for mark in question.marks)
 
 
 def _plain(text: str) -> str:
@@ -66,16 +74,21 @@ def figures(asked: Sequence[Asked]) -> None:
         groups.setdefault(f"Kind: {each.question.kind}", []).append(each)
     print("## Questions\n")
     table(
-        ["Questions", "Answered", "A right session first"],
+        ["Questions", "Answered", f"Within {_EARLY_CHARS:,} characters", "A right session first"],
         [
-            [name, str(share(each.is_answered for each in some)), str(share(each.rank == 1 for each in some))]
+            [
+                name,
+                str(share(each.is_answered for each in some)),
+                str(share(each.is_early for each in some)),
+                str(share(each.rank == 1 for each in some)),
+            ]
             for name, some in groups.items()
         ],
     )
 
 
 def misses(asked: Sequence[Asked]) -> None:
-    for history, question, is_answered, rank in asked:
+    for history, question, is_answered, rank, _ in asked:
         if not is_answered:
             reason = (
                 f"its session is number {rank}, but no mark is shown" if rank else "its session is not listed"

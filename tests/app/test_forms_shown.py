@@ -21,8 +21,9 @@ def log(user):
 
 
 def test_an_answer_is_labelled_and_comes_with_its_question(user, log):
-    (excerpt,) = user.json("search", "Clickhouse", "--global")["sessions"][0]["excerpts"]
+    excerpt, reply = user.json("search", "Clickhouse", "--global")["sessions"][0]["excerpts"]
     assert (excerpt["role"], excerpt["form"], excerpt["question"]) == ("user", "answer", "Where to?")
+    assert reply["form"] == "plan"
     for command in (
         ["search", "Clickhouse", "--global"],
         ["show", excerpt["id"]],

@@ -187,6 +187,8 @@ def test_a_session_that_is_only_named_is_a_miss_for_that_reason(history, capsys)
 def test_a_question_is_answered_by_a_mark_in_the_result(history):
     assert [(each.is_answered, each.rank) for each in questions.ask(history)] == [(True, 1), (False, None)]
     assert not questions.judge(history, history.questions[0], " " * 8000 + RETRIES).is_answered
+    early, late = (questions.judge(history, history.questions[0], " " * n + RETRIES) for n in (0, 4000))
+    assert (early.is_early, late.is_early, late.is_answered) == (True, False, True)
 
 
 def test_misses_and_wrong_handovers_are_printed_with_reasons(history, unscored, capsys):

@@ -177,7 +177,7 @@ def _session_json(found: FoundSession, result: SearchResult) -> Json:
         "excerpts": [
             json_forms.step(each.step)
             | {"text": each.text, "highlights": _spans(each.spans)}
-            | {"question": result.questions.get(each.step.id)}
+            | {"question": result.questions.get(each.step.id), "later": each.is_later}
             for each in found.excerpts
         ],
         "resume": resume_command(found.session),

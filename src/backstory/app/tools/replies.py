@@ -62,7 +62,11 @@ def search(
     lines = [Line(f"# {notice}") for notice in searching.notices(searching.result_json(result))]
     lines += fixes.lines(result.fix) if result.fix else []
     lines += [
-        render.entry_line(each.entry, 240, descriptions.scope(ask.store, each.entry.scope))
+        render.entry_line(
+            each.entry._replace(text=each.excerpt.text),
+            PAGE_CHARS,
+            descriptions.scope(ask.store, each.entry.scope),
+        )
         for each in found.entries
     ]
     for each in found.sessions:
@@ -72,7 +76,8 @@ def search(
         for hit in each.excerpts:
             label = labels.of_step(hit.step.role, hit.step.form, hit.step.tool if hit.step.form else None)
             asked = f" (to: {question})" if (question := result.questions.get(hit.step.id)) else ""
-            lines.append(Line(f"> {hit.step.id} {label}: {one_line(hit.text, 240)}{asked}"))
+            later = f", later ({times.day(hit.step.at)})" if hit.is_later else ""
+            lines.append(Line(f"> {hit.step.id} {label}{later}: {one_line(hit.text, PAGE_CHARS)}{asked}"))
     if not (result.fix or found.entries or found.sessions):
         where = f"project {result.project.name}" if result.project else "all projects"
         wider = "fewer or other words, or fewer filters" + (", or all_projects=true" if project else "")

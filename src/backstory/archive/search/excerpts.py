@@ -107,26 +107,67 @@ class Highlighter:
 
 def passage(text: str, marks: Sequence[Highlight], chars: int) -> Passage:
     """At most `chars` characters, around the marks of the most terms. It is longer only to keep one mark whole."""
-    start, end = 0, len(text)
-    if len(text) > chars:
-        low, high = _densest(marks, chars - 2) if marks else (0, 0)
-        room = max(chars - 2, high - low)
-        start = max(0, min(low - (room - (high - low)) // 3, len(text) - room))
-        end = start + room
-        if start and (space := text.find(" ", start, min(low, start + _WORD_REACH))) >= 0:
-            start = space + 1
-        if end < len(text) and (space := text.rfind(" ", max(high, end - _WORD_REACH), end)) >= 0:
-            end = space
-    lead = "…" if start else ""
-    shift = len(lead) - start
+    return quoted(text, marks, [narrowed(text, marks, (0, len(text)), chars)])
+
+
+def narrowed(text: str, marks: Sequence[Highlight], stretch: Span, chars: int) -> Span:
+    """The part of a stretch of text that `passage` would show. `marks` are those within the stretch."""
+    first, last = stretch
+    if last - first <= chars:
+        return stretch
+    low, high = _densest(marks, chars - 2) if marks else (first, first)
+    room = max(chars - 2, high - low)
+    start = max(first, min(low - (room - (high - low)) // 3, last - room))
+    end = start + room
+    if start > first and (space := text.find(" ", start, min(low, start + _WORD_REACH))) >= 0:
+        start = space + 1
+    if end < last and (space := text.rfind(" ", max(high, end - _WORD_REACH), end)) >= 0:
+        end = space
+    return start, end
+
+
+def quoted(text: str, marks: Sequence[Highlight], stretches: Sequence[Span]) -> Passage:
+    """These stretches of a text, which do not overlap, in order and with … for what is left out."""
+    joined: list[Span] = []
+    for start, end in sorted(stretches):
+        if joined and not text[joined[-1][1] : start].strip():
+            joined[-1] = joined[-1][0], end
+        else:
+            joined.append((start, end))
+    shown = ""
     spans: list[Span] = []
-    for mark in marks:
-        if start <= mark.start and mark.end <= end:
-            if spans and mark.start + shift <= spans[-1][1]:
-                spans[-1] = spans[-1][0], max(spans[-1][1], mark.end + shift)
-            else:
-                spans.append((mark.start + shift, mark.end + shift))
-    return Passage(lead + text[start:end] + ("…" if end < len(text) else ""), tuple(spans))
+    for start, end in joined:
+        shown += " … " if shown else "…" if start else ""
+        shift = len(shown) - start
+        shown += text[start:end]
+        for mark in marks:
+            if start <= mark.start and mark.end <= end:
+                if spans and mark.start + shift <= spans[-1][1]:
+                    spans[-1] = spans[-1][0], max(spans[-1][1], mark.end + shift)
+                else:
+                    spans.append((mark.start + shift, mark.end + shift))
+    return Passage(shown + ("…" if joined[-1][1] < len(text) else ""), tuple(spans))
+
+
+def paragraphs(text: str, marks: Sequence[Highlight], chars: int) -> list[Span]:
+    """The text in stretches of up to `chars` characters, parted at blank lines or else at line ends.
+
+    A longer line stays whole, and so does a mark.
+    """
+    found, start = [], 0
+    uncut = [mark for mark in marks if "\n" in text[mark.start : mark.end]]
+    while len(text) - start > chars:
+        end = text.rfind("\n\n", start + chars // 3, start + chars)
+        end = end if end > 0 else text.rfind("\n", start + chars // 3, start + chars)
+        end = end if end > 0 else text.find("\n", start + chars)
+        for mark in uncut:
+            if mark.start < end < mark.end:
+                end = text.find("\n", mark.end)
+        if end < 0:
+            break
+        found.append((start, end))
+        start = end + (2 if text.startswith("\n\n", end) else 1)
+    return [*found, (start, len(text))] if start < len(text) or not found else found
 
 
 def _densest(marks: Sequence[Highlight], chars: int) -> Span:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from backstory.archive.search import ranking, references
+from backstory.archive.search import answers, ranking, references
+from backstory.archive.search.answers import Excerpt
 from backstory.archive.search.excerpts import Highlighter, Passage, passage, searched_text
 from backstory.archive.search.matching import Match, Matcher, Rank
 from backstory.archive.search.spelling import repaired
@@ -16,7 +17,6 @@ from backstory.store.memory import entry_search
 from backstory.text import query as queries
 from backstory.text.query import Term
 
-_EXCERPTS = 3
 _EXCERPT_CHARS = 240
 _SPARE_ENTRIES = 50  # for those that the index finds and their text does not bear out
 _TURNS_PER_SESSION = 2
@@ -36,12 +36,6 @@ class SearchRequest(NamedTuple):
     limit: int = 10
     offset: int = 0
     asker: str | None = None  # the session that is searching: its current prompt is no answer
-
-
-class Excerpt(NamedTuple):
-    step: Step
-    text: str
-    spans: tuple[tuple[int, int], ...]
 
 
 class FoundSession(NamedTuple):
@@ -163,16 +157,15 @@ def _entries(
     highlighter = Highlighter(Tokenizer(store), terms)
     needed = {index for index, term in enumerate(terms) if every or term.required}
     fewest = min(map(len, matcher.postings))
-    found = []
+    found: list[tuple[FoundEntry, bool]] = []
     for entry in candidates:
         marks = highlighter.marks("\n".join([entry.text, *entry.cues]))
         has = {mark.term for mark in marks}
         if needed <= has and (
             2 * len(has) >= len(terms) or any(len(matcher.postings[i]) == fewest for i in has)
         ):
-            shown = passage(
-                entry.text, [mark for mark in marks if mark.end <= len(entry.text)], _EXCERPT_CHARS
-            )
+            in_text = [mark for mark in marks if mark.end <= len(entry.text)]
+            shown = passage(entry.text, in_text, _EXCERPT_CHARS if found else ranking.PASSAGE_CHARS)
             found.append((FoundEntry(entry, shown), len(has) == len(terms)))
             if len(found) == wanted:
                 break
@@ -180,23 +173,17 @@ def _entries(
 
 
 def _described(store: Store, matcher: Matcher, matches: Sequence[Match]) -> list[FoundSession]:
-    shown = [matcher.ranker.telling(match.hits, _EXCERPTS) for match in matches]
-    steps = search.steps_of(store, (posting for each in shown for posting in each))
+    shown = answers.excerpts(store, matcher, matches)
     sessions = search.sessions_of(store, [match.session for match in matches])
-    highlighter = Highlighter(Tokenizer(store), matcher.terms)
     return [
         FoundSession(
             sessions[match.session],
             match.score,
             *ranking.turn_hits(match.hits),
-            tuple(
-                _excerpt(highlighter, steps[each], each in matcher.respelt, _EXCERPT_CHARS)
-                for each in postings
-                if each in steps
-            ),
+            tuple(shown.get(match.session, ())),
             tuple(term.text for term, found in zip(matcher.terms, match.hits, strict=True) if not found),
         )
-        for match, postings in zip(matches, shown, strict=True)
+        for match in matches
         if match.session in sessions  # unless it was purged just now
     ]
 

@@ -51,6 +51,7 @@ class Matcher:
         """`asked_at` is the prompt that led to the search: it and what follows it are no answer."""
         self._store, self._filters, self._file, self._asked_at = store, filters, file, asked_at
         self.terms = [*terms, *([file_term(file)] if file else [])]
+        self.has_words = bool(terms)  # and not only a file
         found = [search.postings_and_respelt(store, term, session) for term in self.terms]
         self.postings = [postings for postings, _ in found]
         # Making a commit, or being on a branch, counts as having it in the title.
@@ -110,15 +111,18 @@ class Matcher:
             self._confirmed(index, found, straddles) if found else found for index, found in enumerate(hits)
         ]
 
+    def allows(self, step: Step) -> bool:
+        """Whether a step lies in the times asked for, and before the prompt that led to the search."""
+        asked, until = self._asked_at, self._filters.until
+        if asked and asked.session == step.session and step.position >= asked.position:
+            return False
+        return (self._filters.since or 0) <= step.at and (until is None or step.at <= until)
+
     def _confirmed(self, index: int, found: Sequence[int], straddles: bool) -> Sequence[int]:
         pattern, is_file = self.terms[index].pattern, self._file and index == len(self.terms) - 1
         if not (pattern or is_file or straddles):
             return found
-        since, until = self._filters.since or 0, self._filters.until
-        steps = search.steps_of(self._store, found)
-        steps = {
-            n: step for n, step in steps.items() if since <= step.at and (until is None or step.at <= until)
-        }
+        steps = {n: step for n, step in search.steps_of(self._store, found).items() if self.allows(step)}
         texts = {posting: searched_text(step) for posting, step in steps.items()}
         if is_file or kind_of(found[0]) == "title":
             session = sessions.numbered(self._store, found[0] >> SESSION_SHIFT)

@@ -24,6 +24,18 @@ _MAX_SEEDS = 10_000
 
 _WEIGHT = [_WEIGHTS[kind_of(tag)] for tag in range(TAG_MASK + 1)]
 
+PASSAGE_CHARS = 700
+_QUOTED_WEIGHTS = {"user": 2.0, "title": 0.0, "assistant": 1.0, "action": 0.2}
+_QUOTED_B = 0.3
+_QUOTED_WEIGHT = [_QUOTED_WEIGHTS[kind_of(tag)] for tag in range(TAG_MASK + 1)]
+
+
+def _quoted_length(chars: float) -> float:
+    return 1 - _QUOTED_B + _QUOTED_B * chars / PASSAGE_CHARS
+
+
+_QUOTED_LENGTH = [_quoted_length(length_of(tag)) for tag in range(TAG_MASK + 1)]
+
 
 class Strength(NamedTuple):
     session: float
@@ -107,13 +119,26 @@ class Ranker:
 
     def steps(self, hits: Hits) -> dict[int, float]:
         """The score of each step that has a term."""
+        return self._scores(hits, _WEIGHT, self._step_lengths)
+
+    def quotable(self, hits: Hits) -> dict[int, float]:
+        """The score of each step as a thing to quote, for which its length counts little against it."""
+        scores = self._scores(hits, _QUOTED_WEIGHT, _QUOTED_LENGTH)
+        return {posting: score for posting, score in scores.items() if score}
+
+    def _scores(self, hits: Hits, weights: Sequence[float], lengths: Sequence[float]) -> dict[int, float]:
         scores: dict[int, float] = {}
         for rarity, found in zip(self._in_steps, hits, strict=True):
             for posting, count in Counter(found).items():
-                weight = count * _WEIGHT[tag := posting & TAG_MASK]
-                score = rarity * weight * (_K1 + 1) / (weight + _K1 * self._step_lengths[tag])
+                weight = count * weights[tag := posting & TAG_MASK]
+                score = rarity * weight * (_K1 + 1) / (weight + _K1 * lengths[tag])
                 scores[posting] = scores.get(posting, 0) + score
         return scores
+
+    def passage(self, counts: Mapping[int, int], chars: int = PASSAGE_CHARS) -> float:
+        """The score of a passage that has each term so often."""
+        length = _quoted_length(chars)
+        return sum(self._in_steps[term] * _saturated(count, length) for term, count in counts.items())
 
     def coverage(self, hits: Hits, posting: int) -> float:
         """The share of the terms that a step has, weighted by their rarity."""
@@ -140,12 +165,14 @@ class Ranker:
         best = nlargest(_WINDOWS_TRIED, scores, key=scores.__getitem__)
         # Actions lie between turns, so a window spans as many steps as its turns do on average here.
         reach = max(1, round(_WINDOW_TURNS // 2 * size.steps / max(1, size.turns)))
+        middles = [each >> TAG_BITS for each in best]
         return Strength(
-            whole, max(self._window(hits, each >> TAG_BITS, reach) for each in best), scores[best[0]]
+            whole, max(self.stretch(hits, n - reach, n + reach + 1) for n in middles), scores[best[0]]
         )
 
-    def _window(self, hits: Hits, middle: int, reach: int) -> float:
-        first, end = middle - reach << TAG_BITS, middle + reach + 1 << TAG_BITS
+    def stretch(self, hits: Hits, start: int, stop: int) -> float:
+        """The score of the steps with these numbers, taken together."""
+        first, end = start << TAG_BITS, stop << TAG_BITS
         score = 0.0
         for rarity, found in zip(self._in_steps, hits, strict=True):
             if near := found[bisect_left(found, first) : bisect_left(found, end)]:

@@ -161,7 +161,8 @@ def _print_session(session: Json) -> None:
     for excerpt in session["excerpts"]:
         if excerpt.get("question"):
             say(f"  question: {excerpt['question']}", dim=True)
-        speaker = click.style(printable(_label(excerpt)) + ":", dim=True)
+        later = f", later ({_day(excerpt['at'])})" if excerpt.get("later") else ""
+        speaker = click.style(f"{printable(_label(excerpt))}{later}:", dim=True)
         click.echo(f"  {speaker} {_highlighted(excerpt['text'], excerpt['highlights'], flat=True)}")
     if session["missing"]:
         say(f"  without: {', '.join(session['missing'])}", dim=True)

@@ -156,6 +156,6 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
             f'{times.day(turn.at)}) "{one_line(text, ask.settings.depth.entry_chars)}"',
             Item(turn.id, round(coverage, 3)),
         )
-        for session, (turn, text, _), coverage in list(quoted.values())[:MOST_TURNS]
+        for session, (turn, text, *_), coverage in list(quoted.values())[:MOST_TURNS]
         if turn.id not in ask.held
     ]

@@ -39,6 +39,14 @@ class Totals(NamedTuple):
     chars: int
 
 
+class Exchange(NamedTuple):
+    """A turn of the user's and all that follows it until the next, as numbers of steps."""
+
+    start: int
+    end: int  # the first that is not in it
+    closing: int | None  # the agent's last reply
+
+
 class Tokenizer:
     """The index's own tokenizer, so that what is highlighted is what matched."""
 
@@ -139,6 +147,25 @@ def steps_of(store: Store, found: Iterable[int]) -> dict[int, Step]:
         store, "WHERE number IN (SELECT value FROM json_each(?))", (json.dumps([*by_number]),)
     )
     return {by_number[steps.span(step.session)[0] + step.position]: step for step in rows}
+
+
+def exchanges_of(store: Store, numbers: Sequence[int], reach: int = 200) -> dict[int, Exchange]:
+    """The exchange that each of these steps is in, as far as `reach` steps on either side."""
+    rows = store.rows(
+        """WITH around AS MATERIALIZED (
+               SELECT value AS step,
+                   coalesce((SELECT number FROM steps WHERE number BETWEEN value - :reach AND value
+                             AND role = 'user' AND NOT rewound ORDER BY number DESC LIMIT 1), value) AS start,
+                   coalesce((SELECT number FROM steps WHERE number BETWEEN value + 1 AND value + :reach
+                             AND role = 'user' AND NOT rewound ORDER BY number LIMIT 1), value + :reach) AS stop
+               FROM json_each(:numbers))
+           SELECT step, start, stop,
+               (SELECT number FROM steps WHERE number BETWEEN start AND stop - 1 AND role = 'assistant'
+                AND form IS NOT 'summary' AND NOT rewound ORDER BY number DESC LIMIT 1)
+           FROM around""",
+        {"numbers": json.dumps(numbers), "reach": reach},
+    )
+    return {step: Exchange(start, end, closing) for step, start, end, closing in rows}
 
 
 def sessions_of(store: Store, numbers: Sequence[int]) -> dict[int, Session]:
