@@ -71,7 +71,7 @@ def build(call: ToolRunner, agent_name: str | None = None) -> MCPServer[Any]:
             str, Field(description="Only sessions that touched this file.", max_length=4096)
         ] = "",
         rank: Literal["relevance", "density"] = "relevance",
-        limit: Annotated[int, Field(ge=1, le=20)] = 5,
+        limit: Annotated[int, Field(ge=1, le=20)] = 10,
         offset: _Offset = 0,
     ) -> str:
         """Use when the user refers to earlier work ("last time", "we discussed"), with any agent. Finds saved entries

@@ -27,9 +27,11 @@ from backstory.store.archive.search import Exchange, Tokenizer
 from backstory.store.archive.search_index import TAG_BITS
 from backstory.store.database import Store
 
-_ROOM_CHARS = 5400  # for the best passages of a page, with their labels
+_PAGE_CHARS = 7600
+_SESSION_CHARS = 220  # about what a session's heading takes, with its share of the glimpses
+_LEAST_ROOM_CHARS = 3000
 _LABEL_CHARS = 40
-_GLIMPSE_CHARS = 120  # for a session that has none of those
+_GLIMPSE_CHARS = 120  # for a session that has none of the best passages
 _ACTION_CHARS = 240
 _MOST_EXCERPTS = 6  # of one session
 _SEEDS = 24  # the matching steps that are read, besides each session's best
@@ -66,8 +68,13 @@ class _Candidate(NamedTuple):
     marks: list[Highlight]  # those within the stretch
 
 
-def excerpts(store: Store, matcher: Matcher, matches: Sequence[Match]) -> dict[int, list[Excerpt]]:
-    """What to show of each session, by its number: the best exchange first, and each in the order it was said."""
+def excerpts(
+    store: Store, matcher: Matcher, matches: Sequence[Match], taken: int
+) -> dict[int, list[Excerpt]]:
+    """What to show of each session, by its number: the best exchange first, and each in the order it was said.
+
+    `taken` is how many of the page's characters its entries take.
+    """
     of_session = {match.session: match for match in matches}
     ranked: list[_Candidate] = []
     for source in _sources(store, matcher, _seeds(matcher.ranker, matches)):
@@ -76,7 +83,8 @@ def excerpts(store: Store, matcher: Matcher, matches: Sequence[Match]) -> dict[i
         ranked += _candidates(matcher.ranker, source, around, match.score)
     ranked = _varied(ranked)
     later = _later(matcher.ranker, ranked)
-    chosen = _chosen(ranked, later)
+    room = max(_PAGE_CHARS - taken - _SESSION_CHARS * len(matches), _LEAST_ROOM_CHARS)
+    chosen = _chosen(ranked, later, room)
     return _grouped([*chosen, *_glimpses(ranked, chosen)], later)
 
 
@@ -160,11 +168,10 @@ def _later(ranker: Ranker, ranked: Sequence[_Candidate]) -> _Candidate | None:
     return max(later, key=lambda each: each.source.step.at, default=None)
 
 
-def _chosen(ranked: Sequence[_Candidate], later: _Candidate | None) -> list[_Candidate]:
+def _chosen(ranked: Sequence[_Candidate], later: _Candidate | None, room: int) -> list[_Candidate]:
     """The best passages that fit the room."""
     chosen: dict[tuple[int, str], _Candidate] = {}  # by session and text, so that nothing is shown twice
     shown: defaultdict[int, set[str]] = defaultdict(set)
-    room = _ROOM_CHARS
     for each in _with_replies([*ranked[:1], *([later] if later else []), *ranked[1:]]):
         step, text = each.source.step, each.source.text[slice(*each.stretch)]
         cost, steps = len(text) + _LABEL_CHARS, shown[step.session] | {step.id}

@@ -18,6 +18,7 @@ from backstory.text import query as queries
 from backstory.text.query import Term
 
 _EXCERPT_CHARS = 240
+_ENTRY_LABEL_CHARS = 60
 _SPARE_ENTRIES = 50  # for those that the index finds and their text does not bear out
 _TURNS_PER_SESSION = 2
 
@@ -95,9 +96,11 @@ def find(
             break
     assert matcher
     whole = any(all(match.hits) for match in matches) or any(has_all for _, has_all in entries)
+    listed = [entry for entry, _ in entries[offset:end]]
+    taken = sum(len(each.excerpt.text) + _ENTRY_LABEL_CHARS for each in listed)
     return Findings(
-        [entry for entry, _ in entries[offset:end]],
-        _described(store, matcher, matches[offset:end]),
+        listed,
+        _described(store, matcher, matches[offset:end], taken),
         more=max(len(matches), len(entries)) > end,
         partial=bool(matches or entries) and not (every or (whole and query.is_sentence)),
         repairs=repairs,
@@ -172,8 +175,8 @@ def _entries(
     return found
 
 
-def _described(store: Store, matcher: Matcher, matches: Sequence[Match]) -> list[FoundSession]:
-    shown = answers.excerpts(store, matcher, matches)
+def _described(store: Store, matcher: Matcher, matches: Sequence[Match], taken: int) -> list[FoundSession]:
+    shown = answers.excerpts(store, matcher, matches, taken)
     sessions = search.sessions_of(store, [match.session for match in matches])
     return [
         FoundSession(
