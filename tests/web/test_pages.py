@@ -319,6 +319,18 @@ def test_an_answer_is_labelled_and_shown_with_its_question(client, archive):
         assert "Where to?" in page
 
 
+def test_a_search_shows_the_reply_to_a_match_and_marks_a_later_turn(client, archive):
+    archive(
+        (Said, "a", "user", "Which broker? Any broker will do", AT),
+        (Said, "b", "assistant", "Redis.", AT + 1),
+        (Said, "c", "user", "Messages get lost", AT + 2),
+        (Said, "d", "assistant", "Then we change the <b>broker</b>.", AT + 3),
+    )
+    page = client.get("/search?q=broker").text
+    assert page.index("Redis.") < page.index('<span class="tag">Later</span>') < page.index("Then we change")
+    assert "&lt;b&gt;<mark>broker</mark>" in page
+
+
 def test_a_search_for_a_full_hash_marks_the_short_one(client, archive):
     archive((Said, "a", "user", "Commit it", AT), (Did, "b", "git", "3fa9c1e Round totals", (), AT, "commit"))
     assert "<mark>3fa9c1e</mark>" in client.get("/search", params={"q": "3fa9c1e".ljust(40, "0")}).text

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.claude_log import START, ClaudeLog
 from support.expected import synced
+from support.mcp_client import mcp_tools
 
 from backstory.app.search import search
 from backstory.archive.search.excerpts import Highlight, paragraphs, quoted
@@ -74,6 +75,20 @@ def test_a_later_decision_is_shown_and_marked(user):
     assert f"assistant, later ({day}): {changed}" in user.run("search", "queue broker", "--global").stdout
     sessions = user.json("search", "queue broker", "--global")["sessions"]
     assert [each["text"] for one in sessions for each in one["excerpts"] if each["later"]] == [changed]
+
+
+def test_the_tool_and_the_command_show_the_same_passages_after_the_entry(user):
+    for number in range(7):
+        ClaudeLog(user, f"s{number}", start=START + timedelta(days=number)).talk(ASKED, f"{FILLER}{CAUSE}")
+    entry = f"The importer hangs without the advisory lock. {FILLER}".strip()
+    user.remember(entry)
+    result = user.json("search", "importer hang", "--global")
+    with mcp_tools(user, user.home) as tools:
+        reply = tools.call("search", query="importer hang", all_projects=True)
+    quotations = [line.partition(": ")[2] for line in reply.splitlines() if line.startswith("> ")]
+    assert quotations == [each["text"] for session in result["sessions"] for each in session["excerpts"]]
+    assert quotations.count(FILLER + CAUSE) == 7
+    assert reply.index(entry) < reply.index(ASKED)
 
 
 @given(st.text("ab \n", max_size=120), st.integers(3, 30), st.integers(0, 120), st.integers(1, 20))

@@ -89,9 +89,12 @@ class Highlighter:
         found = []
         for term, phrase, prefix in self._phrases:
             last, before = phrase[-1], len(phrase) - 1
-            if not prefix and last not in stems:
+            if prefix:
+                ends = [i for i, stem in enumerate(stems) if stem.startswith(last)]
+            elif last in stems:
+                ends = _places(last, stems)
+            else:
                 continue
-            ends = [i for i, stem in enumerate(stems) if stem == last or (prefix and stem.startswith(last))]
             found += [
                 Highlight(tokens[i - before][0], tokens[i][1], term)
                 for i in ends
@@ -103,6 +106,12 @@ class Highlighter:
         for offset in sorted({each for mark in found for each in mark[:2]}):
             chars[offset], byte = chars[byte] + len(data[byte:offset].decode()), offset
         return [Highlight(chars[start], chars[end], term) for start, end, term in found]
+
+
+def _places(stem: str, stems: list[str]) -> list[int]:
+    """Where a stem is in a list. The list's own methods are several times quicker than a loop over it."""
+    place = -1
+    return [place := stems.index(stem, place + 1) for _ in range(stems.count(stem))]
 
 
 def passage(text: str, marks: Sequence[Highlight], chars: int) -> Passage:
