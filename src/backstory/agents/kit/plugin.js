@@ -45,7 +45,6 @@ async function ask(signal, event) {
     });
     child.stdin.on("error", () => {}).end(JSON.stringify(event));
   });
-  const machine_made = Boolean(event.parent); // the call is a sub-agent's
   const { context, refuse } = JSON.parse(reply || "{}");
   const fenced = (text) => (typeof text === "string" && FENCED.test(text) ? text : "");
   return { context: fenced(context), refuse: fenced(refuse) };
@@ -64,6 +63,7 @@ async function beforeTool(signal, tool, input, about) {
   const event = await about();
   const pending = () => waiting.get(event.session) ?? [];
   const holds = [...event.holds, ...recallIds(pending())];
+  const machine_made = Boolean(event.parent); // the call is a sub-agent's
   const { context, refuse } = await ask(signal, { ...event, event: "before_tool", tool, input, holds, machine_made });
   if (context) waiting.set(event.session, [...pending(), context]);
   return refuse;

@@ -46,7 +46,8 @@ async function server({ client, directory }) {
 
   const situation = (session) => async () => {
     const { data: info } = await client.session.get({ path: { id: session } });
-    return { session, cwd: info.directory ?? directory, headless: isHeadless(info), holds: await holdsOf(info) };
+    const cwd = info.directory ?? directory;
+    return { session, parent: info.parentID, cwd, headless: isHeadless(info), holds: await holdsOf(info) };
   };
 
   return {
