@@ -23,6 +23,7 @@ class Ask(NamedTuple):
     has_hooks: bool = True  # false where nothing can be handed over with a prompt
     recapped: frozenset[str] = frozenset()  # the sessions among `held` that were quoted, and not only named
     is_subagent: bool = False
+    origins: frozenset[str] = frozenset()  # that a fork took turns from, known before its log is stored
 
     def holding(self, items: Iterable[Item]) -> "Ask":
         """The same ask from a context that also holds these items."""

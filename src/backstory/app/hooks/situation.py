@@ -80,7 +80,9 @@ def assess(
     context = _own_context(ask, dialect, event, unwritten)
     inherited, assumed = _taken_along(ask, agent, event, context, unwritten)
     muted = _muted(ask.settings, event)
-    return Situation(ask, dialect, event, meaning, context + inherited + assumed, inherited, muted)
+    context = context + inherited + assumed
+    origins = frozenset(each.session for each in context if each.session and each.session != event.session)
+    return Situation(ask._replace(origins=origins), dialect, event, meaning, context, inherited, muted)
 
 
 def _muted(settings: Settings, event: HookEvent) -> str | None:

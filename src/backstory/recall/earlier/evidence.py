@@ -121,10 +121,11 @@ def _earlier(ask: Ask, project: str, own: Head | None, branch: str | None, turn:
         profiles.of(ask.store, further)  # first, in case a hook cannot make all that are missing
         found = sorted({*found, *further}, key=lambda head: (-head.last_at, head.number))
     origins = {head.id: head.forked_from for head in found} | {ask.session: own and own.forked_from}
-    in_context, session = set(), ask.session
-    while session and session not in in_context:
-        in_context.add(session)
-        session = origins.get(session)
+    in_context, waiting = set(), [ask.session, *ask.origins]
+    while waiting:
+        if (session := waiting.pop()) and session not in in_context:
+            in_context.add(session)
+            waiting.append(origins.get(session))
     return [head for head in found if moves.whole_id(head.id) not in in_context]
 
 

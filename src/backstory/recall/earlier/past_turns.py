@@ -140,7 +140,7 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
         skip=own.number if own else None,
     )
     # A fork's context has its origin's turns, and an earlier asking of the question is no answer.
-    in_context = (ask.session, own and own.forked_from)
+    in_context = (ask.session, own and own.forked_from, *ask.origins)
     good = [
         each._replace(coverage=_score(each, words))
         for each in found
