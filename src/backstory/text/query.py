@@ -24,7 +24,7 @@ _COMPOUND = re.compile(rf"#?{_LETTERS}(?:[-_./\\:@'’]+{_LETTERS})*(?:\+\+|#)?"
 _CLITIC = re.compile(r"['’](?:s|re|ve|ll|d|m)$")
 _REFERS_BACK = r"(?i)\blast time\b"
 _ASKING = frozenset("how what when where which who whom whose why did does".split())  # noqa: SIM905
-_FUNCTION_WORDS = _ASKING | frozenset(
+FUNCTION_WORDS = _ASKING | frozenset(
     """a about across after again all also am among an and any are as at be because been before being between both
     but by can could do doing during each for from had has have having he her here him his i if in into is it its
     just many may me might more most much must my of on or other our shall she should since so some such than that
@@ -64,7 +64,7 @@ def parse(text: str) -> Query:
     is_sentence = _is_sentence(bare)
     loose = _terms(bare)
     telling = _terms(re.sub(_REFERS_BACK, " ", bare)) if is_sentence else loose
-    telling = [term for term in telling if term.text.lower() not in _FUNCTION_WORDS]
+    telling = [term for term in telling if term.text.lower() not in FUNCTION_WORDS]
     terms = quoted + (telling if telling or quoted else loose)
     return Query(distinct(terms), is_sentence)
 
@@ -104,7 +104,7 @@ def word(text: str) -> Term:
 
 def parts(hyphenated: str) -> list[Term]:
     found = (each for each in hyphenated.split("-") if each.isalpha() and len(each) > 2)
-    return [word(each) for each in found if each.lower() not in _FUNCTION_WORDS]
+    return [word(each) for each in found if each.lower() not in FUNCTION_WORDS]
 
 
 def file_term(path: str) -> Term:
@@ -122,7 +122,7 @@ def _is_sentence(bare: str) -> bool:
         return True
     if len(words) > 2 and (words[0] in _ASKING or words[-1].endswith(("?", "？", "؟"))):
         return True
-    return len(words) >= _SENTENCE_WORDS and sum(each in _FUNCTION_WORDS for each in words) > 1
+    return len(words) >= _SENTENCE_WORDS and sum(each in FUNCTION_WORDS for each in words) > 1
 
 
 def _terms(bare: str) -> list[Term]:

@@ -123,6 +123,11 @@ def test_a_keyword_with_two_slips_is_repaired_but_another_word_is_not(user, find
     assert find("deadline")["repairs"] == {}
 
 
+def test_a_word_is_not_repaired_into_a_function_word_that_shares_a_stem(user, find):
+    ClaudeLog(user, "s").talk("Look at the deadlock")
+    assert find("eating")["repairs"] == {}
+
+
 def test_a_query_may_look_like_an_option(user):
     ClaudeLog(user, "s").talk("Never push with --no-verify or -Wshadow")
     for query in ("--no-verify", "-Wshadow", "--no-verify push"):

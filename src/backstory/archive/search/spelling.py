@@ -58,7 +58,10 @@ def _near(store: Store, term: Term) -> Term | None:
     tried = _respellings(typed, _LETTERS) if typed.isascii() else _respellings_in_store(store, typed)
     if near := search.frequencies(store, tried):
         guess = queries.word(max(near, key=near.__getitem__))
-        return _as_written(store, guess) or guess
+        meant = _as_written(store, guess) or guess
+        # A respelling can share its stem with one by chance, as "ating" for "eating" does with "at".
+        if meant.text not in queries.FUNCTION_WORDS or meant.text == guess.text:
+            return meant
     longer = term._replace(prefix=True)
     return longer if search.postings(store, longer) else None
 
