@@ -14,8 +14,9 @@ _OPENING = """\
 This page is written from the commands' help by `scripts/command_reference.py`.
 
 Data goes to stdout and everything else to stderr. `--json` prints one object, and a list in it comes with `"more"`,
-which says whether `--limit` cut it. Times are `7d`, `24h` or a date, and an id can be any unique prefix. The exit
-status is 1 after an error, and 2 after a mistake in the arguments.
+which says whether `--limit` cut it. Times are `7d`, `24h`, `today`, `yesterday`, a weekday (the latest one, which
+may be today) or a date. An id can be any unique prefix. The exit status is 1 after an error, and 2 after a mistake in
+the arguments. On a terminal, `show` sends what is longer than the screen to your `$PAGER`.
 """
 
 

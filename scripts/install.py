@@ -1,5 +1,6 @@
-"""Installs or upgrades Backstory for this user, then runs `backstory setup` with the arguments given."""
+"""Installs or upgrades Backstory for this user, then runs `backstory setup` with the options given."""
 
+import argparse
 import os
 import shutil
 import subprocess
@@ -22,6 +23,10 @@ def offer_on_path(installed: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--yes", "-y", action="store_true", help="connect your agents without asking")
+    parser.add_argument("--diff", action="store_true", help="show the changes to their files line by line")
+    parser.parse_args()
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
     environment = data / "backstory"
     print(f"Installing Backstory in {environment}", file=sys.stderr)

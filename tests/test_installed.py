@@ -67,3 +67,11 @@ def test_it_recalls_and_searches(user, run, clone, way):
     }
     assert ENTRY in run("/bin/sh", "-c", command, stdin=json.dumps(payload))
     assert json.loads(run(program, "search", "Alembic", "--global", "--json"))["sessions"]
+
+
+@pytest.mark.parametrize(("option", "status"), [("--help", 0), ("--yse", 2)])
+def test_the_script_installs_nothing_for_help_or_a_mistake(user, option, status):
+    command = [sys.executable, REPOSITORY / "scripts" / "install.py", option]
+    done = subprocess.run(command, env=user.env, capture_output=True, text=True, check=False)
+    assert (done.returncode, "--yes" in done.stdout + done.stderr) == (status, True)
+    assert not (user.home / ".local").exists()

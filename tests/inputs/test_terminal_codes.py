@@ -1,13 +1,9 @@
 """Terminal codes in what Backstory reads do nothing in what it prints."""
 
 import json
-import os
-import pty
-import subprocess
-from contextlib import suppress
 
 from support.claude_log import ClaudeLog
-from support.user import PROGRAM
+from support.terminal import on_a_terminal
 
 from backstory.cli.commands import COMMANDS
 
@@ -16,20 +12,6 @@ CODES = ("\x1b]0;x\x07", "\x1b]52;c;eA==\x1b\\", "\x1b[2J", "\x9b2J", "\x1b[8m",
 EVIL = "zebra " + "".join(CODES)
 # They print nothing that comes from a log, a file or an entry.
 SILENT = {"worker", "mcp", "ui", "hub", "completion"}
-
-
-def on_a_terminal(user, cwd, arguments):
-    """In a pipe, Click would strip some of the codes by itself."""
-    ours, theirs = pty.openpty()
-    streams = {"stdin": subprocess.DEVNULL, "stdout": theirs, "stderr": theirs}
-    with subprocess.Popen([PROGRAM, *arguments], cwd=cwd, env=user.env | {"TERM": "xterm"}, **streams):
-        os.close(theirs)
-        output = b""
-        with suppress(OSError):  # how Linux reports the end
-            while chunk := os.read(ours, 65536):
-                output += chunk
-    os.close(ours)
-    return output.decode()
 
 
 def furnish(user):
@@ -99,7 +81,7 @@ def test_no_command_passes_a_code_on(user):
     assert {each[0] for each in shows_it + may_show_it} == COMMANDS.keys() - SILENT
     faults = {}
     for arguments in shows_it + may_show_it:
-        output = on_a_terminal(user, cwd, arguments)
+        output = on_a_terminal(user, cwd, arguments)  # in a pipe, Click would strip some codes by itself
         leaked = [code for code in (*CODES, "\x1b]", "Traceback", "Usage:") if code in output]
         if leaked or (arguments in shows_it and "zebra" not in output):
             faults[ascii(arguments)] = leaked or output

@@ -1,13 +1,15 @@
 """Printing. Data goes to stdout and all else to stderr; stored text never reaches a terminal as control codes."""
 
+import io
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
 import click
 
-from backstory.text.clean import printable
+from backstory.text.clean import one_line, printable
 
 _BAR_STEPS = 1000
 
@@ -26,13 +28,19 @@ def print_json(data: Mapping[str, object]) -> None:
     click.echo(json.dumps(data, ensure_ascii=sys.stdout.isatty(), indent=2))
 
 
-def table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
-    """Prints rows in aligned columns. The last column is not padded, so it suits free text."""
+def table(rows: Sequence[Sequence[str]], header: Sequence[str] = (), *, cut: int | None = None) -> None:
+    """Prints rows in aligned columns. The last column is not padded, so it suits free text.
+
+    With `cut`, that text is shortened to so many characters, or to the edge of a terminal that has room for more.
+    """
     lines = [header, *rows] if header else rows
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    if cut and sys.stdout.isatty():
+        cut = max(cut, shutil.get_terminal_size().columns - sum(width + 2 for width in widths[:-1]))
     for line in lines:
         cells = [cell.ljust(width) for cell, width in zip(line[:-1], widths, strict=False)]
-        say("  ".join([*cells, line[-1]]).rstrip(), dim=line is header)
+        last = one_line(line[-1], cut) if cut else line[-1]
+        say("  ".join([*cells, last]).rstrip(), dim=line is header)
 
 
 def fields(pairs: Mapping[str, object]) -> None:
@@ -42,6 +50,28 @@ def fields(pairs: Mapping[str, object]) -> None:
 def note_more(more: bool) -> None:
     if more:
         note("There are more; raise --limit to see them.")
+
+
+class _Screen(io.StringIO):
+    """Collects what is meant for a terminal, so that it keeps its colours."""
+
+    def isatty(self) -> bool:
+        return True
+
+
+@contextmanager
+def paged() -> Iterator[None]:
+    """On a terminal, sends what is printed inside to the user's pager if it is longer than the screen."""
+    if not sys.stdout.isatty():
+        yield
+        return
+    with redirect_stdout(_Screen()) as screen:
+        yield
+    text, size = screen.getvalue(), shutil.get_terminal_size()
+    if sum(1 + len(line) // size.columns for line in click.unstyle(text).splitlines()) < size.lines:
+        click.echo(text, nl=False)
+    else:
+        click.echo_via_pager(text.removesuffix("\n"))
 
 
 @contextmanager

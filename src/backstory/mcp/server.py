@@ -32,7 +32,7 @@ _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_wor
 
 _Cwd = Annotated[str, Field(description="Your working directory, as an absolute path.", max_length=4096)]
 _AllProjects = Annotated[bool, Field(description="Cover all projects, not only this one.")]
-_Time = Annotated[str, Field(description="7d, 24h or a date such as 2026-03-01.", max_length=50)]
+_Time = Annotated[str, Field(description="7d, 24h, yesterday or a date such as 2026-03-01.", max_length=50)]
 _Offset = Annotated[int, Field(description="Where to go on from, as the last page said.", ge=0, le=10**9)]
 _Id = Annotated[str, Field(max_length=250)]
 _Words = Annotated[str, Field(max_length=10_000)]

@@ -7,6 +7,7 @@ from backstory.errors import InvalidInputError
 from backstory.model import DAY
 
 _UNITS = {"m": 60_000, "h": 3_600_000, "d": DAY, "w": 7 * DAY}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def now() -> int:
@@ -31,6 +32,24 @@ def ago(at: int) -> str:
         if age >= _UNITS[unit]:
             return f"{age // _UNITS[unit]}{unit} ago"
     return "just now"
+
+
+def parse_limit(text: str, *, end_of_day: bool = False) -> int:
+    """The time of a filter: what `parse` takes, or `today`, `yesterday` or a weekday, which means the latest one."""
+    from datetime import date, timedelta
+
+    name, today = text.strip().lower(), date.fromisoformat(day(now()))
+    days_back = {"today": 0, "yesterday": 1}
+    for number, weekday in enumerate(_WEEKDAYS):
+        days_back[weekday] = days_back[weekday[:3]] = (today.weekday() - number) % 7
+    if name in days_back:
+        text = str(today - timedelta(days_back[name]))
+    try:
+        return parse(text, end_of_day=end_of_day)
+    except InvalidInputError:
+        raise InvalidInputError(
+            f"{text!r} is not a time. Write 7d, 24h, yesterday, a weekday, or a date as year-month-day."
+        ) from None
 
 
 def parse(text: str, *, end_of_day: bool = False) -> int:

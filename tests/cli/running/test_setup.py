@@ -20,6 +20,9 @@ def test_setup_shows_what_it_found_and_changes_agents_only_when_told(user, model
     assert "Move the nightly export to Parquet" in first.stdout
     assert "sug_" in first.stdout
     assert model in first.stderr
+    assert len([line for line in first.stdout.splitlines() if str(settings) in line]) == 1
+    assert "recall --hook" not in first.stdout
+    assert "recall --hook claude-code" in user.run("setup", "--diff", env=env).stdout
     assert not settings.exists()
 
     user.run("setup", "--yes", env=env)

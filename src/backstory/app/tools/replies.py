@@ -149,7 +149,9 @@ def _agent(name: str) -> str | None:
 
 
 def _period(since: str, until: str) -> tuple[int | None, int | None]:
-    return times.parse(since) if since else None, times.parse(until, end_of_day=True) if until else None
+    return times.parse_limit(since) if since else None, times.parse_limit(
+        until, end_of_day=True
+    ) if until else None
 
 
 def _entry(store: Store, entry: Entry, offset: int, cwd: str | None) -> list[Line]:

@@ -49,7 +49,7 @@ class _Search(click.Command):
     cls=_Search, epilog="Example: backstory search deadlock '\"lock timeout\"' --since 30d --global"
 )
 @click.argument("query", nargs=-1)
-@click.option("--since", metavar="TIME", help="Only what was said since 7d, 24h or a date.")
+@click.option("--since", metavar="TIME", help="Only what was said since 7d, yesterday, monday or a date.")
 @click.option("--until", metavar="TIME", help="Only what was said by then.")
 @click.option("--agent", metavar="AGENT", help="Only this agent's sessions and entries.")
 @click.option("--file", metavar="PATH", help="Only sessions that touched this file or folder.")
@@ -80,8 +80,8 @@ def search(
         options.text_or_stdin(" ".join(query)),
         cwd=None if all_projects else cwd,
         agent=agent and named(agent).name,
-        since=times.parse(since) if since else None,
-        until=times.parse(until, end_of_day=True) if until else None,
+        since=times.parse_limit(since) if since else None,
+        until=times.parse_limit(until, end_of_day=True) if until else None,
         file=file,
         rank=rank,
         limit=limit,

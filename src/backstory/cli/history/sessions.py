@@ -16,7 +16,7 @@ from backstory.text import times
 @click.command(epilog="Example: backstory sessions --agent codex --since 7d")
 @click.option("--all", "every_kind", is_flag=True, help="Add sub-agent and headless sessions.")
 @click.option("--agent", metavar="AGENT", help="Only this agent's sessions.")
-@click.option("--since", metavar="TIME", help="Active since 7d, 24h or a date.")
+@click.option("--since", metavar="TIME", help="Active since 7d, yesterday, monday or a date.")
 @click.option("--until", metavar="TIME", help="Begun by then.")
 @options.cwd
 @options.all_projects
@@ -39,8 +39,8 @@ def sessions(
             places.listed_project(store, cwd, all_projects),
             every_kind=every_kind,
             agent=agent and named(agent).name,
-            since=times.parse(since) if since else None,
-            until=times.parse(until, end_of_day=True) if until else None,
+            since=times.parse_limit(since) if since else None,
+            until=times.parse_limit(until, end_of_day=True) if until else None,
             limit=limit + 1,
         )
         if as_json:

@@ -1,6 +1,7 @@
 """`backstory show`."""
 
 import os
+from contextlib import nullcontext
 
 import click
 
@@ -8,7 +9,7 @@ from backstory.app.views import descriptions, json_forms
 from backstory.app.views import recaps as recap_views
 from backstory.archive.recaps import recap
 from backstory.cli import options, places
-from backstory.cli.output import fields, print_json, say, table
+from backstory.cli.output import fields, paged, print_json, say, table
 from backstory.memory import stale
 from backstory.model import Entry, Recall, Session, Step
 from backstory.recall.account import account
@@ -23,7 +24,7 @@ from backstory.store.memory import entries
 @options.as_json
 def show(wanted: str, as_json: bool) -> None:
     """Open an entry, session, turn or recall. Any unique start of its id will do."""
-    with places.reading() as store:
+    with nullcontext() if as_json else paged(), places.reading() as store:
         match ids.anything(store, wanted):
             case Entry() as entry:
                 _entry(store, entry, as_json)

@@ -22,7 +22,7 @@ _LINE_CHARS = 160
 @click.argument("session", required=False)
 @click.option("--failed", is_flag=True, help="Only the actions that failed.")
 @click.option("--agent", metavar="AGENT", help="Only this agent's sessions.")
-@click.option("--since", metavar="TIME", help="Only what was done since 7d, 24h or a date.")
+@click.option("--since", metavar="TIME", help="Only what was done since 7d, yesterday, monday or a date.")
 @options.cwd
 @options.all_projects
 @options.limit(100)
@@ -38,7 +38,7 @@ def worklog(
     as_json: bool,
 ) -> None:
     """List the latest commands run and files touched, in one session or in this project."""
-    start = times.parse(since) if since else None
+    start = times.parse_limit(since) if since else None
     with opened() as store:
         behind = searching.catch_up(store, os.environ)
         if session:

@@ -195,7 +195,9 @@ def entries(
             )
         elif found:
             table(
-                [_row(store, entry) for entry in found[:limit]], ["id", "kind", "saved", "holds in", "text"]
+                [_row(store, entry) for entry in found[:limit]],
+                ["id", "kind", "saved", "holds in", "text"],
+                cut=140,
             )
             note_more(len(found) > limit)
             if any(entry.gone for entry in found[:limit]):
@@ -219,7 +221,7 @@ def _row(store: Store, entry: Entry) -> list[str]:
         entry.gone and f"stale: {entry.staleness}",
     )
     marks = "".join(f"({mark}) " for mark in flags if mark and mark != "active")
-    text = marks + one_line(entry.first_line, 100)
+    text = marks + entry.first_line
     return [entry.id, entry.kind, times.day(entry.at), descriptions.scope(store, entry.scope), text]
 
 

@@ -106,7 +106,7 @@ def learn(context: click.Context, /, **given: Any) -> None:
 
 
 def _wanted(store: Store, cwd: str, all_projects: bool, since: str | None) -> Wanted:
-    start = times.parse(since) if since else 0
+    start = times.parse_limit(since) if since else 0
     with progress_bar("Reading logs") as advance:
         if behind := catch_up(store, os.environ, advance):
             note(behind)

@@ -14,7 +14,6 @@ from backstory.store.database import Store
 from backstory.store.memory import topics
 from backstory.store.memory.topics import Bound, Topic
 from backstory.text import times
-from backstory.text.clean import one_line
 
 # What agents set in the shells that they start.
 _SESSION_VARIABLES = (
@@ -130,8 +129,8 @@ def list_topics(closed_too: bool, cwd: str, all_projects: bool, limit: int, as_j
         if as_json:
             print_json({"topics": [_view(store, each) for each in found[:limit]], "more": len(found) > limit})
         elif found:
-            rows = [[each.id, each.name, _state(each), one_line(each.spec, 70)] for each in found[:limit]]
-            table(rows, ["id", "name", "state", "spec"])
+            rows = [[each.id, each.name, _state(each), each.spec] for each in found[:limit]]
+            table(rows, ["id", "name", "state", "spec"], cut=70)
             note_more(len(found) > limit)
         else:
             note("No topics here. Create one with `backstory topic new NAME --spec TEXT`.")

@@ -91,7 +91,11 @@ def recalls(quiet_too: bool, cwd: str, all_projects: bool, limit: int, as_json: 
     if as_json:
         print_json({"recalls": list(map(json_forms.recall, listed)), "more": len(found) > limit})
     elif found:
-        table(list(map(_row, listed)), ["id", "time", "agent", "kind", "items", "used", "tokens", "prompt"])
+        table(
+            list(map(_row, listed)),
+            ["id", "time", "agent", "kind", "items", "used", "tokens", "prompt"],
+            cut=100,
+        )
         note_more(len(found) > limit)
     else:
         note("No recalls here. Try --global or --all; `backstory status` shows whether hooks run.")
@@ -100,9 +104,7 @@ def recalls(quiet_too: bool, cwd: str, all_projects: bool, limit: int, as_json: 
 def _row(found: Account) -> list[str]:
     value = found.recall
     counts = len(found.items), sum(each.used for each in found.items), value.tokens
-    said = (f"({value.quiet}) " if value.quiet else "") + (
-        one_line(found.prompt.text, 60) if found.prompt else ""
-    )
+    said = (f"({value.quiet}) " if value.quiet else "") + (found.prompt.text if found.prompt else "")
     return [value.id, times.minute(value.at), value.agent, value.kind, *map(str, counts), said]
 
 

@@ -83,18 +83,22 @@ def disconnect_command(names: Sequence[str], yes: bool) -> None:
         sys.exit(1)
 
 
-def connect_agents(names: Sequence[str], yes: bool, ask: bool = False) -> bool:
-    """Shows the changes, and makes them on `yes` or once confirmed. Returns whether all went well."""
-    return _change(names, yes, ask, connects=True)
+def connect_agents(yes: bool, diff: bool) -> bool:
+    """Lists the changes, and makes them on `yes` or once confirmed. Returns whether all went well."""
+    return _change((), yes, ask=True, connects=True, diff=diff)
 
 
-def _change(names: Sequence[str], yes: bool, ask: bool, connects: bool, provider: bool = False) -> bool:
+def _change(
+    names: Sequence[str], yes: bool, *, ask: bool, connects: bool, provider: bool = False, diff: bool = True
+) -> bool:
     verb = "connect" if connects else "disconnect"
     plans = connecting.plan(names, os.environ, connects=connects, provider=provider)
     if not plans:
         note(f"No agent is installed. The agents are: {', '.join(agent.name for agent in AGENTS)}.")
     for plan in plans:
-        _preview(plan, verb)
+        _preview(plan, verb, diff)
+    if not (diff or yes) and any(plan.pending for plan in plans):
+        note("`backstory setup --diff` shows these changes line by line.")
     sound = [plan for plan in plans if not plan.problems]
     stale = connects and bool(sound) and not launcher.is_current(os.environ)
     if stale:
@@ -116,7 +120,7 @@ def _change(names: Sequence[str], yes: bool, ask: bool, connects: bool, provider
     return len(sound) == len(plans) and all(done)
 
 
-def _preview(plan: connecting.ConnectPlan, verb: str) -> None:
+def _preview(plan: connecting.ConnectPlan, verb: str, diff: bool) -> None:
     for problem in plan.problems:
         note(f"Cannot {verb} {plan.agent.title}. {problem}")
     if plan.pending:
@@ -127,6 +131,9 @@ def _preview(plan: connecting.ConnectPlan, verb: str) -> None:
         if change.is_whole_file_of_ours:
             sign, fg, verb = ("+", "green", "writes") if change.connects else ("-", "red", "removes")
             say(f"{sign * 3} {change.file.path} ({verb} Backstory's own file)", fg=fg)
+            continue
+        if not diff:
+            say(f"{'+++' if change.before is None else '~~~'} {change.file.path} (adds Backstory's settings)")
             continue
         for line in change.diff:
             say(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))

@@ -31,7 +31,8 @@ _PROFILES = 100  # of the latest sessions, for the first brief
 
 @click.command(epilog="Example: backstory setup --yes")
 @options.yes
-def setup(yes: bool) -> None:
+@click.option("--diff", is_flag=True, help="Show the changes to the agents' files line by line.")
+def setup(yes: bool, diff: bool) -> None:
     """Read your history, fetch the embedding model, and connect your agents. Safe to run again."""
     settings = configuration.load(os.environ)
     with places.writing() as store:
@@ -49,7 +50,7 @@ def setup(yes: bool) -> None:
         _step(3, "What an agent will start with")
         _show_brief(store, settings)
     _step(4, "Connecting your agents")
-    if not connect_agents((), yes, ask=True):
+    if not connect_agents(yes, diff):
         sys.exit(1)
     note('\nTry `backstory search "some words"`, or `backstory ui` to look around.')
     note(
