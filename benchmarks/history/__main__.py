@@ -30,15 +30,22 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def chosen_folders(parser: argparse.ArgumentParser, data: Path, names: Sequence[str]) -> list[Path]:
+    """The folders of the named histories, or of all. Where there are no histories, it says so."""
+    if not (folders := labels.folders(data)):
+        print(f"Skipped: {data} holds no histories. They are not part of the repository; see --data.")
+        return []
+    if unknown := [name for name in names if name not in folders]:
+        parser.error(f"There is no history {unknown[0]}. There are: {', '.join(folders)}.")
+    return [folders[name] for name in dict.fromkeys(names or folders)]
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _parser()
     given = parser.parse_args(arguments)
-    if not (folders := labels.folders(given.data)):
-        print(f"Skipped: {given.data} holds no histories. They are not part of the repository; see --data.")
+    if not (folders := chosen_folders(parser, given.data, given.names)):
         return
-    if unknown := [name for name in given.names if name not in folders]:
-        parser.error(f"There is no history {unknown[0]}. There are: {', '.join(folders)}.")
-    histories = [History(folders[name]) for name in dict.fromkeys(given.names or folders)]
+    histories = list(map(History, folders))
     measures = [each for each in JUDGES if given.measure in (each, None)]
     model = engine.model_folder(given.model) if measures and not given.no_model else None
     options = Options(model, given.sync_by_turn, explain=given.misses)

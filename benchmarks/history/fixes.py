@@ -15,8 +15,8 @@ import time_machine
 from backstory.app.hooks.answering import HookCall
 from backstory.archive.ingest.failures import failure_line
 from backstory.recall.action import fixes, sources
-from benchmarks.history import labels, payloads
-from benchmarks.history.__main__ import DATA
+from benchmarks.history import payloads
+from benchmarks.history.__main__ import DATA, chosen_folders
 from benchmarks.history.engine import Engine, count_tokens
 from benchmarks.history.labels import LOGGED_PROJECT, History
 from benchmarks.history.replay import save_notes
@@ -99,12 +99,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--entries", action="store_true", help="the later sessions also have the entries")
     parser.add_argument("--texts", action="store_true", help="print each handover, with what the agent did")
     given = parser.parse_args(arguments)
-    if not (folders := labels.folders(given.data)):
-        print(f"Skipped: {given.data} holds no histories. They are not part of the repository; see --data.")
+    if not (folders := chosen_folders(parser, given.data, given.names)):
         return
-    if unknown := [name for name in given.names if name not in folders]:
-        parser.error(f"There is no history {unknown[0]}. There are: {', '.join(folders)}.")
-    for history in (History(folders[name]) for name in given.names or folders):
+    for history in map(History, folders):
         answered = list(replay(history, with_entries=given.entries))
         spoken = [each for each in answered if each.text]
         for each in spoken if given.texts else ():

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.history import labels
-from benchmarks.history.__main__ import DATA
+from benchmarks.history.__main__ import DATA, chosen_folders
 from benchmarks.history.scratch import Scratch
 from benchmarks.history.timeline import Line
 
@@ -113,14 +113,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if not (home / _JOURNAL).exists():
             parser.error(f"{home} was not made by `prepare`.")
         steps[given.step](home)
-    elif not (folders := labels.folders(given.data)):
-        print(f"Skipped: {given.data} holds no histories. They are not part of the repository; see --data.")
-    elif given.history not in folders:
-        parser.error(f"There is no history {given.history}. There are: {', '.join(folders)}.")
-    elif home.exists():
-        parser.error(f"{home} exists already.")
-    else:
-        prepare(folders[given.history], home)
+    elif folders := chosen_folders(parser, given.data, [given.history]):
+        if home.exists():
+            parser.error(f"{home} exists already.")
+        prepare(folders[0], home)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,11 @@ Form = Literal[
 RecallKind = Literal["brief", "prompt", "action", "hold", "search", "get", "timeline"]
 
 ENTRY_KINDS: tuple[EntryKind, ...] = get_args(EntryKind)
+# The kinds that tell an agent how to behave.
+RULE_KINDS: tuple[EntryKind, ...] = ("preference", "boundary")
 DAY = 86_400_000
+# The branches on which all work meets.
+TRUNKS = ("main", "master", "trunk", "develop", "dev", "HEAD")
 
 # The author of what a person wrote. Any other author is an agent's name.
 USER = "user"

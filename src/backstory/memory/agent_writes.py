@@ -13,7 +13,7 @@ from backstory.memory import quotations
 from backstory.memory.entries import Draft
 from backstory.memory.noticing import notice, short_hash
 from backstory.memory.suggestions import decide, propose
-from backstory.model import EVERYWHERE, Entry, Scope, Step
+from backstory.model import EVERYWHERE, RULE_KINDS, Entry, Scope, Step
 from backstory.store import ids
 from backstory.store.archive import steps
 from backstory.store.database import Store, new_id
@@ -119,7 +119,7 @@ def _current(store: Store, prefix: str) -> Entry:
 
 def _is_rule(kind: str, scope: Scope) -> bool:
     """Whether an entry is briefed as standing, whatever its age."""
-    return kind in ("preference", "boundary") or scope == EVERYWHERE
+    return kind in RULE_KINDS or scope == EVERYWHERE
 
 
 def _bare(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory.entries import MAX_SOURCES, Draft, forget, remember
 from backstory.memory.triggers import change as change_triggers
-from backstory.model import NO_TRIGGERS, Entry, EntryKind, Scope, Triggers
+from backstory.model import NO_TRIGGERS, RULE_KINDS, Entry, EntryKind, Scope, Triggers
 from backstory.store import journal
 from backstory.store.database import Store
 from backstory.store.memory import entries, suggestions
@@ -119,7 +119,7 @@ def decide(store: Store, suggestion: Suggestion, verdict: Verdict) -> None:
 def why(suggestion: Suggestion) -> str:
     """A few words on where it comes from."""
     often = f" {len(suggestion.turns)} times" if len(suggestion.turns) > 1 else ""
-    is_rule = suggestion.kind in ("preference", "boundary")
+    is_rule = suggestion.kind in RULE_KINDS
     return {
         "learnt": f"learnt: you said this{often}" if is_rule else "learnt from your history",
         "rule": f"you said this{often}",

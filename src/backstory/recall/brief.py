@@ -1,7 +1,5 @@
 """The brief that a session starts with."""
 
-from collections.abc import Iterable
-
 from backstory.memory import switches, topics
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
@@ -40,14 +38,16 @@ def compose(ask: Ask, notice: str = "") -> Handover:
     if switches.is_paused(ask.store, ask.here.project):
         return Handover(recall, "brief", budget=BUDGET, quiet=switches.PAUSED)
     opening = [Line(_ADVICE), *([] if ask.recalls_per_prompt else [Line(_SEARCH_YOURSELF)]), *_waiting(ask)]
-    opening += [Line(_LEARN)] if _has_yet_to_learn(ask) else []
+    rules, notes = _rules(ask), _notes(ask)
+    opening += [Line(_LEARN)] if not (rules.total or notes.total) and _has_yet_to_learn(ask) else []
     opening += [Line(f"> {notice}")] if notice else []
     if preamble := _preamble(ask):
         opening = [*preamble, Line("# From Backstory"), *opening]
-    room = render.room(_HEADING, BUDGET) - _cost(opening)
+    room = render.room(_HEADING, BUDGET) - render.cost(opening)
     topic = topics.current(ask.store, ask.here.project, ask.session, ask.cwd) if ask.here.project else None
     earlier = at_start.gather(ask, afresh=bool(topic and topic.review))
-    block = render.block(recall, "brief", _HEADING, [*opening, *_memory(ask, topic, earlier, room)], BUDGET)
+    memory = _memory(ask, topic, earlier, rules, notes, room)
+    block = render.block(recall, "brief", _HEADING, [*opening, *memory], BUDGET)
     return block._replace(earlier=(earlier.continued,) if earlier.continued else ())
 
 
@@ -71,37 +71,39 @@ def _waiting(ask: Ask) -> list[Line]:
 
 
 def _has_yet_to_learn(ask: Ask) -> bool:
-    if not ask.here.project or learning.has_begun(ask.store, ask.here.project):
-        return False
-    return not any(find(ask.store, ask.here, ask.agent, 1)[1] for find in (entries.standing, entries.latest))
+    project = ask.here.project
+    return bool(project and not learning.has_begun(ask.store, project))
 
 
-def _memory(ask: Ask, topic: Topic | None, earlier: AtStart, room: int) -> list[Line]:
+def _memory(
+    ask: Ask, topic: Topic | None, earlier: AtStart, rules: Section, notes: Section, room: int
+) -> list[Line]:
     if not topic:
-        return _with_earlier_work(ask, earlier, _notes(ask), room)
+        return _with_earlier_work(earlier, rules, notes, room)
     from backstory.recall import warm_start
 
     start, share = warm_start.gather(ask, topic), int(room * _TOPIC_SHARE)
     warm = warm_start.lines(start, share)
-    notes = _notes(ask)
     others = [line for line in notes.lines if line.item not in {each.item for each in warm}]
     notes = notes._replace(lines=others, total=notes.total - len(notes.lines) + len(others))
-    usual = _with_earlier_work(ask, earlier, notes, room - _cost(warm))
+    usual = _with_earlier_work(earlier, rules, notes, room - render.cost(warm))
     # A rule keeps its place at the top, and is not said twice.
     unsaid = [line for line in start.entries if line.item not in {each.item for each in usual}]
-    return [*usual, *warm_start.lines(start._replace(entries=unsaid), min(share, room - _cost(usual)))]
+    return [*usual, *warm_start.lines(start._replace(entries=unsaid), min(share, room - render.cost(usual)))]
 
 
-def _with_earlier_work(ask: Ask, earlier: AtStart, notes: Section, room: int) -> list[Line]:
+def _with_earlier_work(earlier: AtStart, rules: Section, notes: Section, room: int) -> list[Line]:
     """The continued session's recap, and then the sections. Standing entries keep their share of all the room."""
-    rules = _rules(ask)
     kept = render.fitting(rules.lines, int(room * rules.share))
     own_notes = [line for line in notes.lines[:2] if line.is_the_users]
-    spare = room - _cost([*kept, *own_notes]) - _TITLES_TOKENS
+    spare = room - render.cost([*kept, *own_notes]) - _TITLES_TOKENS
     notices = render.fitting(earlier.notices, spare // 3)
-    recap = render.fitting(earlier.recap, min(spare - _cost(notices), _RECAP_TOKENS))
+    recap = render.fitting(earlier.recap, min(spare - render.cost(notices), _RECAP_TOKENS))
     lead = [*(recap if len(recap) > 1 else []), *notices]
-    return [*lead, *_share_out(rules._replace(least=len(kept)), notes, earlier.others, room - _cost(lead))]
+    return [
+        *lead,
+        *_share_out(rules._replace(least=len(kept)), notes, earlier.others, room - render.cost(lead)),
+    ]
 
 
 def _share_out(rules: Section, notes: Section, latest: Section, room: int) -> list[Line]:
@@ -112,10 +114,6 @@ def _share_out(rules: Section, notes: Section, latest: Section, room: int) -> li
         places = [place for place, line in enumerate(notes.lines, 1) if line.is_the_users and line in kept]
         notes = notes._replace(least=max(places, default=0))
     return render.share_out([rules, notes, latest], room)
-
-
-def _cost(lines: Iterable[Line]) -> int:
-    return sum(line.cost for line in lines)
 
 
 def _rules(ask: Ask) -> Section:

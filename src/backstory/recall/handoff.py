@@ -72,7 +72,7 @@ def compose(store: Store, settings: Settings, session: Session, kind: RecallKind
     said = list(instructions.among([turn for turn in talk if turn != goal]))
     title = Line("# What the user said then, in order")
     room = render.room(_HEADING, BUDGET)
-    told = _fitted(said, room - _cost([*before, title, *after]))
+    told = _fitted(said, room - render.cost([*before, title, *after]))
     lines = [*before, *([title] if told else []), *told, *after]
     return render.block(new_id("rcl"), kind, _HEADING, render.fitting(lines, room), BUDGET)
 
@@ -135,12 +135,12 @@ def _fitted(said: Sequence[Quotation], room: int) -> list[Line]:
     """The user's words in order. Where they do not all fit, the first two and the latest are kept."""
     for most in _INSTRUCTION_TOKENS:
         lines = [line for each in said for line in _quoted(each, "user", most)]
-        if _cost(lines) <= room:
+        if render.cost(lines) <= room:
             return lines
     gap = "- ({} left out here; `get` the session for all)"
     room -= Line(gap.format(len(lines))).cost
     first = render.fitting(lines[:2], room // 3)
-    latest = render.fitting(lines[len(first) :][::-1], room - _cost(first))[::-1]
+    latest = render.fitting(lines[len(first) :][::-1], room - render.cost(first))[::-1]
     return [*first, Line(gap.format(len(lines) - len(first) - len(latest))), *latest]
 
 
@@ -170,7 +170,3 @@ def _within(text: str, most: int) -> str:
     while (cost := tokens.count(neutralise(line))) > most:
         line = one_line(line, min(len(line) - 1, len(line) * most // cost))
     return line
-
-
-def _cost(lines: Sequence[Line]) -> int:
-    return sum(line.cost for line in lines)

@@ -34,10 +34,10 @@ def compose(ask: Ask, prompt: str, meaning: "Meaning | None" = None, *, explain:
     passed = [each for each in candidates if not each.stopped_by]
     earlier = handing.at_prompt(ask, prompt, explain=explain)
 
-    room = render.room(_HEADING, budget) - _cost(advice)
-    kept_for_earlier = _cost(earlier.within(room * 2 // 3))
+    room = render.room(_HEADING, budget) - render.cost(advice)
+    kept_for_earlier = render.cost(earlier.within(room * 2 // 3))
     entries = render.fitting([_line(ask, each) for each in passed], room - kept_for_earlier)
-    lines = [*entries, *earlier.within(room - _cost(entries)), *advice]
+    lines = [*entries, *earlier.within(room - render.cost(entries)), *advice]
     explained = tuple(
         each._replace(stopped_by="over the token budget") if each in passed[len(entries) :] else each
         for each in candidates
@@ -56,10 +56,6 @@ def _skipped(ask: Ask) -> str | None:
     if switches.is_paused(ask.store, ask.here.project):
         return switches.PAUSED
     return None if ask.recalls_per_prompt else "per-prompt recall is off"
-
-
-def _cost(lines: list[Line]) -> int:
-    return sum(line.cost for line in lines)
 
 
 def _line(ask: Ask, candidate: Candidate) -> Line:

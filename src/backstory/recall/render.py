@@ -1,10 +1,10 @@
 """Writing items as lines, and fitting lines into a budget of tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from backstory.memory import stale
-from backstory.model import LEARNT, Entry, Item, RecallKind
+from backstory.model import LEARNT, RULE_KINDS, Entry, Item, RecallKind
 from backstory.recall.ask import Ask, Handover
 from backstory.text import times, tokens
 from backstory.text.clean import one_line
@@ -39,7 +39,7 @@ def entry_lines(ask: Ask, found: Sequence[Entry], chars: int, origin: str = "") 
 
 def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
     """An entry as one line of a recall. It is dated unless it is a rule, which holds whatever its age."""
-    date = "" if entry.kind in ("preference", "boundary") else times.day(entry.at)
+    date = "" if entry.kind in RULE_KINDS else times.day(entry.at)
     learnt = "learnt, not reviewed" if entry.author == LEARNT and not entry.is_the_users else ""
     label = ", ".join(
         filter(None, (entry.kind, date, origin, learnt, entry.staleness and f"stale: {entry.staleness}"))
@@ -51,6 +51,10 @@ def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
 def room(heading: str, budget: int) -> int:
     """The tokens that a block with this heading leaves for its lines."""
     return budget - tokens.count(fence(_COSTLIEST_ID, heading, []))
+
+
+def cost(lines: Iterable[Line]) -> int:
+    return sum(line.cost for line in lines)
 
 
 def fitting(lines: Sequence[Line], room: int) -> list[Line]:

@@ -71,11 +71,17 @@ def lines(start: WarmStart, room: int) -> list[Line]:
     room -= title.cost
     if topic.review or room < 0:
         return [title] if room >= 0 else []
-    for_spec = _cost(_spec(topic, int(room * _SPEC_SHARE)))
-    for_work = _cost(_titled("End of its worklog", start.work, int(room * _WORK_SHARE)))
+    for_spec = render.cost(_spec(topic, int(room * _SPEC_SHARE)))
+    for_work = render.cost(_titled("End of its worklog", start.work, int(room * _WORK_SHARE)))
     entries = _titled("Entries for this topic", start.entries, room - for_spec - for_work)
-    work = _titled("End of its worklog", start.work, room - for_spec - _cost(entries))
-    return [title, *_spec(topic, room - _cost(entries) - _cost(work)), *entries, *work[:1], *work[:0:-1]]
+    work = _titled("End of its worklog", start.work, room - for_spec - render.cost(entries))
+    return [
+        title,
+        *_spec(topic, room - render.cost(entries) - render.cost(work)),
+        *entries,
+        *work[:1],
+        *work[:0:-1],
+    ]
 
 
 def _titled(title: str, lines: Sequence[Line], room: int) -> list[Line]:
@@ -89,7 +95,3 @@ def _spec(topic: Topic, room: int) -> list[Line]:
         chars = min(chars - 1, chars * max(room, 0) // line.cost)
         line = Line(f"> {one_line(topic.spec, max(chars, 1))} (all of it: `backstory topic show {topic.id}`)")
     return [line] if topic.spec and line.cost <= room else []
-
-
-def _cost(lines: Sequence[Line]) -> int:
-    return sum(line.cost for line in lines)

@@ -3,7 +3,7 @@
 import ipaddress
 import ssl
 from typing import Self, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import httpx2
 import msgspec
@@ -35,15 +35,21 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def checked_url(url: str, *, insecure: bool) -> str:
-    """The address in one spelling, if a token may be sent there."""
+def split_address(url: str) -> SplitResult | None:
+    """The parts of an HTTP or HTTPS address; None if it is malformed or names a user."""
     try:
         parts = urlsplit(url.strip())
         is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         httpx2.URL(url.strip())
     except (ValueError, httpx2.InvalidURL):
-        is_address = False
-    if not is_address or parts.username or parts.query or parts.fragment:
+        return None
+    return parts if is_address and not parts.username else None
+
+
+def checked_url(url: str, *, insecure: bool) -> str:
+    """The address in one spelling, if a token may be sent there."""
+    parts = split_address(url)
+    if not parts or parts.query or parts.fragment:
         raise InvalidInputError("Give the hub's address alone, such as https://hub.example.com:8420.")
     if parts.scheme == "http" and not insecure and not is_loopback(parts.hostname or ""):
         raise InvalidInputError(

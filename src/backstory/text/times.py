@@ -34,6 +34,11 @@ def ago(at: int) -> str:
     return "just now"
 
 
+def period(since: str | None, until: str | None) -> tuple[int | None, int | None]:
+    """The two ends of a filter, either of which may be open. A day given as the end counts whole."""
+    return parse_limit(since) if since else None, parse_limit(until, end_of_day=True) if until else None
+
+
 def parse_limit(text: str, *, end_of_day: bool = False) -> int:
     """The time of a filter: what `parse` takes, or `today`, `yesterday` or a weekday, which means the latest one."""
     from datetime import date, timedelta

@@ -2,26 +2,10 @@ import random
 
 import pytest
 from support.claude_log import ClaudeLog
-
-from backstory.app.search import result_json, search
-from backstory.archive.search.finding import SearchRequest
-from backstory.store.database import open_for_reading
+from support.searching import ids
 
 FULL = "3fa9c1e07b5d42aa86c1d09e77f3b2a6c4d5e8f1"
 URL = "https://github.com/acme/shop/pull/240"
-
-
-@pytest.fixture
-def find(user):
-    def find(query, **options):
-        with open_for_reading(str(user.data), create=True) as store:
-            return result_json(search(store, user.env, SearchRequest(query, **options)))
-
-    return find
-
-
-def ids(result):
-    return [session["id"] for session in result["sessions"]]
 
 
 def commit(log, name):

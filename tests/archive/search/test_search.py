@@ -6,25 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.claude_log import START, ClaudeLog
 from support.expected import synced
+from support.searching import ids
 
 from backstory.app.search import result_json, search
 from backstory.archive.search.finding import SearchRequest, best_turns
 from backstory.errors import InvalidInputError
-from backstory.store.database import open_for_reading
 from backstory.system.locks import holding
-
-
-@pytest.fixture
-def find(user):
-    def find(query, **options):
-        with open_for_reading(str(user.data), create=True) as store:
-            return result_json(search(store, user.env, SearchRequest(query, **options)))
-
-    return find
-
-
-def ids(result):
-    return [session["id"] for session in result["sessions"]]
 
 
 def marked(result):

@@ -53,7 +53,7 @@ def _missed(situation: "Situation", *given: "Handover | None") -> "Handover | No
     """What the last turn's tool calls triggered and no hook handed over."""
     from backstory.store.memory import entries
 
-    if not entries.all_triggers(situation.ask.store):
+    if not entries.any_has_triggers(situation.ask.store):
         return None
     from backstory.recall.action import composing, missed
 

@@ -2,7 +2,6 @@
 
 import time
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 import httpx2
 import msgspec
@@ -10,7 +9,7 @@ import msgspec
 from backstory.errors import InvalidInputError
 from backstory.memory.learn.reply import MAX_REPLY_CHARS, ModelError
 from backstory.model import Env
-from backstory.replication.client import is_loopback
+from backstory.replication.client import is_loopback, split_address
 from backstory.text.clean import one_line
 from backstory.text.secrets.redact import redact
 
@@ -43,13 +42,8 @@ class _Completion(msgspec.Struct):
 
 def endpoint(url: str, env: Env) -> Endpoint:
     """Where completions are asked for, given a server's address with or without its path."""
-    try:
-        parts = urlsplit(url.strip())
-        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        httpx2.URL(url.strip())
-    except (ValueError, httpx2.InvalidURL):
-        is_address = False
-    if not is_address or parts.username:
+    parts = split_address(url)
+    if not parts:
         raise InvalidInputError(
             f"--url takes an address such as http://localhost:11434/v1. A key goes in {KEY}."
         )

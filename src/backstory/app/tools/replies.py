@@ -50,7 +50,7 @@ def search(
         project,
         None,
         _agent(agent),
-        *_period(since, until),
+        *times.period(since, until),
         file or None,
         rank,
         limit,
@@ -120,7 +120,7 @@ def get(ask: Ask, *, id: str, grep: str, offset: int) -> list[Line]:
 def timeline(
     ask: Ask, *, session: str, all_projects: bool, agent: str, since: str, until: str, offset: int
 ) -> list[Line]:
-    store, (first, last) = ask.store, _period(since, until)
+    store, (first, last) = ask.store, times.period(since, until)
     if session:
         found = ids.session(store, session)
         actions = steps.of_session(
@@ -146,12 +146,6 @@ def timeline(
 
 def _agent(name: str) -> str | None:
     return named(name).name if name else None
-
-
-def _period(since: str, until: str) -> tuple[int | None, int | None]:
-    return times.parse_limit(since) if since else None, times.parse_limit(
-        until, end_of_day=True
-    ) if until else None
 
 
 def _entry(store: Store, entry: Entry, offset: int, cwd: str | None) -> list[Line]:

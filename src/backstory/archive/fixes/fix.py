@@ -10,6 +10,7 @@ from backstory.archive.fixes.explanation import explanation
 from backstory.archive.recaps import checks
 from backstory.archive.recaps.quotation import Quotation
 from backstory.model import Session, Step
+from backstory.store.archive.steps import EDITING
 from backstory.text import times
 
 STEPS_FOLLOWED = 80
@@ -20,7 +21,6 @@ _MOST_PROMPTS = 2
 # A command that is mended is tried again at once.
 _PROMPTLY = 4
 _RUNNING = 600_000  # for so many milliseconds, a log's last call may still be waiting for its result
-_EDITING = ("edit", "write", "patch", "replace", "create")
 _NOT_SHELLS = ("agent", "task", "todo", "plan", "skill", "search", "grep", "glob", "fetch", "mcp", "stdin")
 _SOURCE = re.compile(
     r".*(?<!config)(?<!conftest)\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|c|cc|cpp|cs|h)"
@@ -90,7 +90,7 @@ def culprit_of(step: Step) -> Command | None:
 
 def is_edit(step: Step) -> bool:
     """Whether a step changed a file other than prose."""
-    is_editing = any(verb in (step.tool or "").lower() for verb in _EDITING)
+    is_editing = any(verb in (step.tool or "").lower() for verb in EDITING)
     return is_editing and step.failure is None and not all(path.endswith(".md") for path in step.paths)
 
 

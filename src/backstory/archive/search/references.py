@@ -2,6 +2,7 @@
 
 import re
 
+from backstory.model import TRUNKS
 from backstory.store import projects
 from backstory.store.archive import made
 from backstory.store.database import Store
@@ -10,7 +11,7 @@ from backstory.text import query as queries
 from backstory.text.query import Query, Term
 
 # Nearly every session is on one of these, and they are ordinary words too.
-_TRUNKS = frozenset({"main", "master", "trunk", "develop", "dev", "head"})
+_TRUNKS = frozenset(map(str.lower, TRUNKS))
 
 
 def parse(store: Store, text: str, project: str | None) -> Query:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from backstory.archive.recaps import work
-from backstory.model import Session, Step
+from backstory.model import DAY, Session, Step
 from backstory.projects import commits
 from backstory.projects.commits import Commit
 from backstory.store.archive import made, outline, sessions
@@ -17,10 +17,10 @@ from backstory.text import git_names, times
 Certainty = Literal["certain", "likely", "possible"]
 
 _ORDER = ("certain", "likely", "possible")
-_MINUTE, _DAY = 60_000, 86_400_000
+_MINUTE = 60_000
 # Between a logged command and the time in its commit lie hooks, and the wait for the user's approval.
 _SAME_TIME = 10 * _MINUTE
-_EDIT_TO_COMMIT, _COMMIT_TO_SQUASH = 7 * _DAY, 90 * _DAY
+_EDIT_TO_COMMIT, _COMMIT_TO_SQUASH = 7 * DAY, 90 * DAY
 _TELLING_WORDS = 4
 _SPLIT_STEPS = 6  # commits this close divide one piece of work between them
 _MOST_FILES, _MOST_SUBJECTS, _MOST_CANDIDATES = 20, 50, 10
@@ -71,7 +71,7 @@ class Linker:
         since, whole = commits.last_changed(top, path, "HEAD"), os.path.realpath(os.path.join(top, path))
         edits = [
             step
-            for step in made.edits(self._store, path, self._project, since, times.now() + _DAY)
+            for step in made.edits(self._store, path, self._project, since, times.now() + DAY)
             if any(os.path.realpath(os.path.join(self._cwd(step), each)) == whole for each in step.paths)
         ]
         if len({step.session for step in edits}) == 1:
@@ -80,7 +80,7 @@ class Linker:
 
     def of_file(self, path: str) -> list[Link]:
         """The sessions that ever edited a file, for where git cannot say more."""
-        return self._editors(self._edits(path, 0, times.now() + _DAY), "possible", "it edited the file")
+        return self._editors(self._edits(path, 0, times.now() + DAY), "possible", "it edited the file")
 
     def _by_hash(self, name: str, commit: Commit, certainty: Certainty, reason: str) -> Iterator[Link]:
         found = made.commits(self._store, name)

@@ -76,12 +76,13 @@ def search(
     as_json: bool,
 ) -> None:
     """Find entries and sessions, by keywords or a whole question. A "quoted phrase" is exact."""
+    first, last = times.period(since, until)
     request = SearchRequest(
         options.text_or_stdin(" ".join(query)),
         cwd=None if all_projects else cwd,
         agent=agent and named(agent).name,
-        since=times.parse_limit(since) if since else None,
-        until=times.parse_limit(until, end_of_day=True) if until else None,
+        since=first,
+        until=last,
         file=file,
         rank=rank,
         limit=limit,

@@ -33,14 +33,15 @@ def sessions(
     as_json: bool,
 ) -> None:
     """List this project's sessions with any agent, latest first."""
+    first, last = times.period(since, until)
     with places.reading() as store:
         found = stored.listed(
             store,
             places.listed_project(store, cwd, all_projects),
             every_kind=every_kind,
             agent=agent and named(agent).name,
-            since=times.parse_limit(since) if since else None,
-            until=times.parse_limit(until, end_of_day=True) if until else None,
+            since=first,
+            until=last,
             limit=limit + 1,
         )
         if as_json:

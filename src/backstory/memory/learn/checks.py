@@ -12,7 +12,7 @@ from backstory.memory import quotations, triggers
 from backstory.memory.entries import MAX_SOURCES, clean_cues, clean_text
 from backstory.memory.learn import excerpts
 from backstory.memory.learn.reply import Proposed, listed
-from backstory.model import ENTRY_KINDS, EntryKind, Step, Triggers
+from backstory.model import ENTRY_KINDS, RULE_KINDS, EntryKind, Step, Triggers
 from backstory.text.clean import one_line, printable
 from backstory.text.invisible import visible
 from backstory.text.phrasing import typed
@@ -22,7 +22,6 @@ from backstory.text.secrets.redact import redact
 from backstory.text.subjects import subject_terms
 from backstory.text.terms import typed_length
 
-RULES = ("preference", "boundary")
 MAX_TEXT_CHARS = 600
 
 _MOST_CUES, _MOST_TRIGGERS, _TRIGGER_CHARS = 8, 5, 100
@@ -74,13 +73,13 @@ def check(item: Any, shown: Mapping[str, Step]) -> Checked:
     cited = [shown[each] for each in dict.fromkeys(listed(proposed.sources)) if each in shown][:MAX_SOURCES]
     if not cited:
         raise InvalidInputError("it cites no turn of the digest")
-    turn, is_the_users = (_users_turn if kind in RULES else _any_turn)(cited, quotation, text)
+    turn, is_the_users = (_users_turn if kind in RULE_KINDS else _any_turn)(cited, quotation, text)
     words = set(subject_terms(text))
     others = [
         each
         for each in cited
         if each != turn
-        and (kind not in RULES or (each.role == "user" and each.form != "plan"))
+        and (kind not in RULE_KINDS or (each.role == "user" and each.form != "plan"))
         and words.intersection(subject_terms(each.text[:_SEARCHED_CHARS]))
     ]
     if any(not any(found in each.text for each in [turn, *others]) for found in _ADDRESS.findall(text)):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.errors import InvalidInputError
-from backstory.memory.learn.checks import RULES, Checked
+from backstory.memory.learn.checks import Checked
 from backstory.memory.learn.known import Known
+from backstory.model import RULE_KINDS
 from backstory.store.memory.suggestions import Suggestion
 from backstory.text.likeness import likeness, say_the_same
 from backstory.text.quoting.locating import letters
@@ -42,7 +43,7 @@ def relation(new: Checked, known: Sequence[Known]) -> Relation:
         return Relation(repeats=twin)
     if old and new.at <= old.at:
         raise InvalidInputError(f"{old.item.id} says otherwise, and is later")
-    if old and old.item.kind in RULES and not new.is_the_users:
+    if old and old.item.kind in RULE_KINDS and not new.is_the_users:
         raise InvalidInputError(f"only the user's own words can replace {old.item.id}")
     return Relation(twin, old)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from math import log, log1p
 from typing import NamedTuple
 
-from backstory.model import Entry
+from backstory.model import RULE_KINDS, Entry
 from backstory.recall.action import naming
 from backstory.recall.action.deeds import Deed
 from backstory.recall.action.naming import Naming
@@ -77,7 +77,7 @@ def _of_opening(entry: Entry, first: str, opens: set[str], subject: Subject) -> 
     ahead_of = terms(" ".join(each[1] or each[2] for each in _AHEAD_OF.finditer(first)))
     cued = sum(not subject.verbs.isdisjoint(terms(cue)) for cue in entry.cues) if subject.verbs else 0
     return {
-        "rule": float(entry.kind in ("preference", "boundary")),
+        "rule": float(entry.kind in RULE_KINDS),
         "gives_an_order": float(bool(_ORDER.search(first))),
         "length": log(min(max(len(entry.text), _SHORT_CHARS), READ_CHARS) / _SHORT_CHARS),
         "ahead_of_verb": float(not subject.verbs.isdisjoint(ahead_of)),

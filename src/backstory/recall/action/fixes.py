@@ -52,7 +52,7 @@ def lines(fix: "Fix") -> list[Line]:
         )
         made = [Line(first, Item(failed.step))]
         made += [Line(f"> {each.step} {each.verb}: {each.quoted}", Item(each.step)) for each in others]
-        if sum(each.cost for each in made) <= _FIX_TOKENS:
+        if render.cost(made) <= _FIX_TOKENS:
             break
     return made
 

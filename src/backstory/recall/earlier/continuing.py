@@ -6,7 +6,7 @@ from functools import partial
 
 from backstory.agents import exclusions
 from backstory.archive.recaps import work
-from backstory.model import DAY, Session
+from backstory.model import DAY, TRUNKS, Session
 from backstory.recall.ask import Ask, EarlierSession
 from backstory.recall.earlier import evidence, scoring, turn_ends
 from backstory.recall.earlier.evidence import Evidence
@@ -73,7 +73,7 @@ def _has_left(ask: Ask, found: Evidence) -> bool:
 
 def _just_before(ask: Ask, found: Sequence[Evidence]) -> Evidence | None:
     """The latest session, if it was a short while ago and on the same trunk or outside git."""
-    if not found or evidence.own_branch(ask) or found[0].head.branch not in (None, *evidence.TRUNKS):
+    if not found or evidence.own_branch(ask) or found[0].head.branch not in (None, *TRUNKS):
         return None
     return found[0] if times.now() - found[0].head.last_at < _SHORT_WHILE else None
 

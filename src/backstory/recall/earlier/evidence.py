@@ -9,6 +9,7 @@ from typing import NamedTuple
 from backstory.archive import profiles
 from backstory.archive.profiles import Profile
 from backstory.memory.topics import branch_at
+from backstory.model import TRUNKS
 from backstory.recall.ask import Ask
 from backstory.recall.earlier.moments import Moment
 from backstory.store.archive import moves
@@ -19,7 +20,6 @@ from backstory.text.terms import terms
 
 # Every one of the latest sessions is compared. An older one needs the branch, a number or an identifier.
 LATEST = 100
-TRUNKS = ("main", "master", "trunk", "develop", "dev", "HEAD")
 
 _QUERY_WORDS = 24
 _LOOKED_UP, _FOUND_BY_EACH = 3, 2

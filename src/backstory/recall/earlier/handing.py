@@ -19,7 +19,7 @@ class Earlier(NamedTuple):
     def within(self, room: int) -> list[Line]:
         """The lines that fit into so many tokens. A title does not come alone."""
         turns = render.fitting(self.turns, room)
-        recap = render.fitting(self.recap, room - sum(line.cost for line in turns))
+        recap = render.fitting(self.recap, room - render.cost(turns))
         return turns + (recap if len(recap) > 1 else [])
 
 

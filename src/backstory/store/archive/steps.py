@@ -10,7 +10,9 @@ from backstory.store.archive.search_index import POSITION_BITS
 from backstory.store.database import Store, Values
 
 TURNS: tuple[Role, ...] = ("user", "assistant", "marker")
-IS_EDIT = " OR ".join(f"label LIKE '%{verb}%'" for verb in ("edit", "write", "patch", "replace", "create"))
+# A tool whose name has one of these changes files.
+EDITING = ("edit", "write", "patch", "replace", "create")
+IS_EDIT = " OR ".join(f"label LIKE '%{verb}%'" for verb in EDITING)
 
 _IS_TURN = f"role IN {TURNS} AND NOT rewound"
 # A later version's role is stored as it came, and shown as a marker.

@@ -171,11 +171,11 @@ def newest(store: Store, limit: int) -> list[Entry]:
     return select(store, "WHERE +active ORDER BY number DESC LIMIT ?", (limit,))
 
 
-def all_triggers(store: Store) -> list[Triggers]:
+def any_has_triggers(store: Store) -> bool:
     sql = (
-        "SELECT triggers FROM entries INDEXED BY entries_with_triggers WHERE triggers IS NOT NULL AND active"
+        "SELECT 1 FROM entries INDEXED BY entries_with_triggers WHERE triggers IS NOT NULL AND active LIMIT 1"
     )
-    return list(map(_triggers, store.column(sql)))
+    return bool(store.value(sql))
 
 
 def digest(text: str) -> int:

@@ -2,7 +2,7 @@
 
 from msgspec import UNSET, UnsetType
 
-from backstory.model import LEARNT
+from backstory.model import LEARNT, RULE_KINDS
 from backstory.store.database import Store
 from backstory.store.memory import suggestions
 from backstory.store.records import history, learning
@@ -60,7 +60,7 @@ def derive(store: Store, changed: Record) -> None:
 
 
 def _row(record: Record, proposal: learning.Proposal) -> dict[str, object]:
-    is_rule = proposal.kind in ("preference", "boundary")
+    is_rule = proposal.kind in RULE_KINDS
     return history.given(proposal) | {
         "id": record.target,
         "at": record.at,

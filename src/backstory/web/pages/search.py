@@ -18,12 +18,13 @@ def _search(visit: Visit) -> Response:
     if not (text or file):
         return visit.render("search.html", found=None, error="")
     try:
+        first, last = times.period(since, until)
         request = SearchRequest(
             text,
             project=visit.query("project") or None,
             agent=visit.query("agent") or None,
-            since=times.parse_limit(since) if since else None,
-            until=times.parse_limit(until, end_of_day=True) if until else None,
+            since=first,
+            until=last,
             file=file or None,
             rank="density" if visit.query("rank") == "density" else "relevance",
             limit=_PAGE_SIZE,
