@@ -20,6 +20,7 @@ MAX_TABLE_CELLS = 5000
 MAX_COLOURED_CHARS = 4000
 
 _WEB = re.compile(r"https?://[^/\\\s]", re.IGNORECASE)
+_CODE = re.compile(r"(```[\s\S]*?```|`[^`\n]+`)")
 _ENTRY_ID = re.compile(r"ent_[0-9a-f]{12}")
 # Some of Pygments' hundreds of lexers can be made to backtrack for minutes, so only these are used.
 _LANGUAGES = {
@@ -50,6 +51,13 @@ def render_line(text: str) -> Markup:
     """Renders one line with only its `code` marked up, so that it can stand inside a link."""
     parts = re.split(r"`([^`]+)`", text)
     return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
+
+
+def as_typed(text: str) -> Markup:
+    """Shows every character of what a person wrote. What stands in backticks is set as code, with them."""
+    parts = _CODE.split(text)
+    code = Markup('<code class="ticked">{}</code>')
+    return Markup().join(code.format(p) if i % 2 else p for i, p in enumerate(parts))
 
 
 def warm_up() -> None:

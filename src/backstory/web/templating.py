@@ -29,6 +29,7 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         auto_reload=False,
     )
     templates.globals |= {
+        "freshness": lambda: None,  # until a server that follows the logs puts its own here
         "AGENT_TITLES": [(agent.name, agent.title) for agent in AGENTS],
         "KIND_TITLES": [(kind, kind.title()) for kind in ENTRY_KINDS],
     }
@@ -51,6 +52,7 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "moment": moment,
         "number": "{:,}".format,
         "one_line": one_line,
+        "typed": markdown.as_typed,
     }
     return templates
 

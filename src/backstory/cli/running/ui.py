@@ -42,8 +42,9 @@ def ui(port: int, no_open: bool, demo: bool) -> None:
             listener,
             backstory_home(env),
             env,
-            _DEMO_BANNER if demo else "",
             lambda link: _offer(link, no_open),
+            banner=_DEMO_BANNER if demo else "",
+            follow_logs=not demo,
         )
 
 

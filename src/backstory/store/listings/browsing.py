@@ -54,6 +54,11 @@ def has_other_devices(store: Store) -> bool:
     return bool(store.value("SELECT 1 FROM sessions WHERE device != ? LIMIT 1", (store.device,)))
 
 
+def revision(store: Store) -> int:
+    """A number that changes whenever a session is added or goes on."""
+    return int(store.value("SELECT coalesce(sum(steps), 0) FROM sessions"))
+
+
 def outline(store: Store, session: int) -> list[Mark]:
     sql = f"""SELECT position, role, at, octet_length(text) AS size, iif(role = 'recall', text, NULL) AS recall
              FROM steps WHERE number BETWEEN ? AND ? AND NOT rewound AND role IN {get_args(Role)} ORDER BY number"""
