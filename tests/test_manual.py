@@ -43,7 +43,7 @@ def test_every_setting_and_agent_is_documented():
     for name in Settings._fields:
         assert f"`{name}`" in MANUAL or f"BACKSTORY_{name.upper()}" in MANUAL, name
     for agent in AGENTS:
-        assert f"(agents/{agent.name}.md)" in (REPOSITORY / "docs" / "agents.md").read_text()
+        assert f"[`{agent.name}`](#" in (REPOSITORY / "docs" / "agents.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

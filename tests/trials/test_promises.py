@@ -1,4 +1,4 @@
-"""What docs/benchmarks/trials.md promises and no other test keeps."""
+"""Failures known from the public trackers of similar tools, where no other test keeps them away."""
 
 import re
 import stat
