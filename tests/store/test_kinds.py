@@ -11,6 +11,7 @@ from backstory.store import journal, kinds, records, versions
 from backstory.store.erasure import purges, redactions
 from backstory.store.records import history
 from backstory.store.records.blanking import Redaction
+from backstory.store.records.corrections import CorrectionChange
 from backstory.store.records.entries import Amendment, NewEntry
 from backstory.store.records.erasures import Purge
 from backstory.store.records.feedback import Feedback
@@ -56,6 +57,7 @@ SAMPLES = {
         ("ent_1", Amendment(add_cues=[SECRET], drop_cues=[SECRET])),
         ("ent_1", TriggerChange(on="command", text=SECRET, active=True, author="user")),
         ("rcl_1/ent_1", Feedback(recall="rcl_1", entry="ent_1", project=PROJECT, relevant=False, marks="")),
+        ("cor_1", CorrectionChange(project=PROJECT, session="codex/1", step=None, wrong=True, text=SECRET)),
         ("top_1", TopicChange(project=PROJECT, name=SECRET, spec=SECRET, review=False, closed=False)),
         ("sug_1", SuggestionChange(gist="1", project=PROJECT, domain=None, **PROPOSAL)),
         (

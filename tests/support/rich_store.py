@@ -3,6 +3,9 @@
 import json
 import re
 
+from backstory.archive import correcting
+from backstory.store import ids
+from backstory.store.database import open_store
 from support.claude_log import ClaudeLog
 from support.mcp_client import mcp_tools
 
@@ -48,6 +51,9 @@ def fill(user):
         tools.call("remember", text="Always squash merges", kind="preference")
     assert current in user.hook("UserPromptSubmit", shop, prompt="how are invoices numbered per tenant?")
     user.run("feedback", user.json("recalls", "--global")["recalls"][0]["id"], current)
+
+    with open_store(str(user.data)) as store:
+        correcting.mark(store, ids.session(store, "earlier"), text="The checkout page was never finished.")
 
     user.run("purge", user.remember("The okapi contract ends in May", *here), "--yes")
     user.run("purge", "contract", "--yes")

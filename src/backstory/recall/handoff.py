@@ -10,6 +10,7 @@ from backstory.memory import switches
 from backstory.model import Item, RecallKind, Session
 from backstory.recall import render
 from backstory.recall.ask import Ask, Handover
+from backstory.recall.earlier import wording
 from backstory.recall.render import Line
 from backstory.settings import Settings
 from backstory.store.archive import outline, sessions
@@ -58,6 +59,7 @@ def compose(store: Store, settings: Settings, session: Session, kind: RecallKind
     plan = next((turn for turn in reversed(talk) if turn.form == "plan"), None)
     before = [
         *_about(found),
+        *wording.corrected(found),
         *_section("The request", _whole(goal, 250)),
         *_section("The latest plan", _whole(plan, 200) if plan != goal else []),
     ]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from backstory.store.database import Store
 from backstory.store.records import (
+    corrections,
     entries,
     erasures,
     feedback,
@@ -71,6 +72,13 @@ _TABLE = (
         feedback.derive,
         Erased.WITH_TARGET,
         "recall entry project marks",
+        KeptOff.BY_TARGET,
+    ),
+    Kind(
+        corrections.CorrectionChange,
+        None,
+        Erased.WITH_PROJECT,  # and with its session or step
+        "project session step",
         KeptOff.BY_TARGET,
     ),
     Kind(topics.TopicChange, topics.derive, Erased.WITH_PROJECT, "project binds topic", KeptOff.BY_TARGET),

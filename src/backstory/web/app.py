@@ -14,7 +14,18 @@ from backstory.model import Env
 from backstory.web import templating
 from backstory.web.access import Access
 from backstory.web.guard import Guard
-from backstory.web.pages import entries, overview, recalls, search, sessions, sign_in, suggestions, trial
+from backstory.web.pages import (
+    corrections,
+    entries,
+    freshness,
+    overview,
+    recalls,
+    search,
+    sessions,
+    sign_in,
+    suggestions,
+    trial,
+)
 from backstory.web.visit import Site, Tab, Visit, get
 
 _TABS = (
@@ -26,7 +37,7 @@ _TABS = (
     Tab("Suggestions", "/suggestions", "suggestion"),
     Tab("Try a prompt", "/try", "try"),
 )
-_PAGES = (sign_in, overview, search, sessions, entries, recalls, suggestions, trial)
+_PAGES = (sign_in, overview, search, sessions, entries, recalls, suggestions, trial, corrections, freshness)
 
 
 class ExtraPage(NamedTuple):
@@ -57,6 +68,7 @@ def create_app(
     ]
     app = Starlette(routes=routes, middleware=[Middleware(Guard, access)])
     templates = templating.environment([page.templates for page in extra_pages])
+    templates.globals |= corrections.GLOBALS
     tabs = [*_TABS, *(page.tab for page in extra_pages)]
     app.state.site = Site(home, env, access, templates, tabs, banner, local_agents, device_name)
     return app

@@ -2,7 +2,7 @@
 
 from backstory.app.views.descriptions import Facts
 from backstory.app.views.json_forms import Json
-from backstory.archive.recaps.recap import Quotation, Recap
+from backstory.archive.recaps.recap import CORRECTED, Quotation, Recap
 from backstory.text.times import iso
 
 _CHARS = 400
@@ -25,6 +25,7 @@ def as_json(recap: Recap) -> Json:
         "files": list(recap.files),
         "commits": list(recap.commits),
         "pull_requests": list(recap.pull_requests),
+        "correction": recap.correction and {"text": recap.correction.text, "at": iso(recap.correction.at)},
     }
 
 
@@ -67,6 +68,8 @@ def work(recap: Recap) -> Facts:
 
 
 def facts(recap: Recap, chars: int = _CHARS) -> Facts:
+    if recap.correction:
+        return {f"recap, {CORRECTED}": recap.correction.text or "(it was wrong, and is left out)"}
     return {name: f"{each.line(chars)} ({each.turn})" for name, each in quotations(recap).items()} | work(
         recap
     )

@@ -7,7 +7,7 @@ from backstory.archive.fixes.commands import Command
 from backstory.archive.fixes.errors import Signature
 from backstory.archive.fixes.fix import Fix
 from backstory.model import Step
-from backstory.store.archive import failures, sessions
+from backstory.store.archive import corrections, failures, sessions
 from backstory.store.archive.failures import Failure
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
@@ -23,7 +23,10 @@ def for_failure(
     if not (command := commands.culprit(command_line, line)):
         return None
     for failure, found in _standing(store, met):
-        if _suits(found, errors.signature(line), command) and not _is_among(
+        if found.correction:
+            if _is_about(found, errors.signature(line), command):
+                return found
+        elif _suits(found, errors.signature(line), command) and not _is_among(
             found, commands.in_line(command_line)
         ):
             return None if is_known(failure) else found
@@ -34,7 +37,31 @@ def latest(store: Store, met: Sequence[Failure]) -> Fix | None:
     return next((found for _, found in _standing(store, met)), None)
 
 
+def of_step(store: Store, step: Step) -> Fix | None:
+    """The fix of one failed step, whether or not it would be handed over, with the user's correction."""
+    return _corrected(store, Failure(step.session, step.position, step.failure)) if step.failure else None
+
+
+def _corrected(store: Store, failure: Failure) -> Fix | None:
+    at = failure.position
+    found = _fix_of(store, failure, failures.stretch(store, failure.session, at, at + fix.STEPS_FOLLOWED))
+    return found and found._replace(correction=corrections.of(store, found.session, found.failed.step.id))
+
+
 def _standing(store: Store, met: Sequence[Failure]) -> Iterator[tuple[Failure, Fix]]:
+    """The user's own fixes of these failures, and then those that were found and that the user did not rule out.
+
+    A wrong fix gets repeated, so a mark also holds for every other session that did the same.
+    """
+    marked = corrections.marked_among(store, met)
+    wrong = [(failure, found) for failure in marked if (found := _corrected(store, failure))]
+    yield from ((failure, found) for failure, found in wrong if found.correction and found.correction.text)
+    for failure, found in _proven(store, met):
+        if not any(found.does_the_same(each) for _, each in wrong):
+            yield failure, found
+
+
+def _proven(store: Store, met: Sequence[Failure]) -> Iterator[tuple[Failure, Fix]]:
     """The fixes of these failures that are safe to repeat and have not failed since, latest first."""
     unmended: list[list[Step]] = []  # what led up to each later failure
     for failure in met[:_MOST_FOLLOWED]:
@@ -112,6 +139,13 @@ def _suits(found: Fix, error: Signature, command: Command) -> bool:
     if found.is_reworded:
         return _has_the_fault(found, error, command)
     return _is_specific(error, command) and (not found.edits or old.names == error.names)
+
+
+def _is_about(found: Fix, error: Signature, command: Command) -> bool:
+    """Whether the user's words about a fix's error apply here, whatever they advise."""
+    old = errors.signature(found.error)
+    is_same = errors.are_same(old, error) or (bool(old.names) and old.names == error.names)
+    return is_same and (_is_specific(error, command) or found.failed.command.head == command.head)
 
 
 def _is_specific(error: Signature, command: Command) -> bool:

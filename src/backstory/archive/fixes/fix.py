@@ -10,6 +10,7 @@ from backstory.archive.fixes.explanation import explanation
 from backstory.archive.recaps import checks
 from backstory.archive.recaps.quotation import Quotation
 from backstory.model import Session, Step
+from backstory.store.archive.corrections import Correction
 from backstory.store.archive.steps import EDITING
 from backstory.text import times
 
@@ -44,6 +45,7 @@ class Fix(NamedTuple):
     passed: Run
     is_reworded: bool  # the command itself was changed
     explanation: Quotation | None = None
+    correction: Correction | None = None  # the user marked it as wrong
 
     @property
     def error(self) -> str:
@@ -73,6 +75,17 @@ class Fix(NamedTuple):
     def cures(self) -> list[Command]:
         """The commands that someone who follows this fix would run."""
         return [run.command for run in (*self.remedies, *[self.passed] * self.is_reworded)]
+
+    def does_the_same(self, other: "Fix") -> bool:
+        """Whether both run the same commands and edit the same files, in whichever checkout."""
+        own, others = (
+            (
+                {cure.shape for cure in each.cures},
+                {path.removeprefix(f"{each.session.cwd}/") for path in each.files},
+            )
+            for each in (self, other)
+        )
+        return own == others
 
 
 def commands_of(step: Step) -> tuple[Command, ...]:

@@ -21,11 +21,19 @@ class Part(NamedTuple):
 
 
 def parts(fix: Fix, chars: int = 400) -> list[Part]:
-    """What failed, what was run and edited in order, what passed, and the agent's explanation."""
+    """What failed, what was run and edited in order, what passed, and the agent's explanation.
+
+    Of a fix that the user corrected, only what failed is told, and then the user's words, whole.
+    """
 
     def of_run(run: Run, verb: str) -> Part:
         return Part(run.step.id, verb, _shown(fix, run, chars))
 
+    if fix.correction:
+        return [
+            of_run(fix.failed, "failed"),
+            Part(fix.failed.step.id, "the user's fix", fix.correction.text, '"'),
+        ]
     done = {
         run.step.position: of_run(run, "the user ran" if run.step.form else "ran")
         for run in fix.remedies

@@ -10,12 +10,15 @@ from backstory.archive.recaps import decisions, ending, failure, work
 from backstory.archive.recaps import outcome as outcomes
 from backstory.archive.recaps.quotation import Quotation, quote
 from backstory.model import Session
-from backstory.store.archive import outline
+from backstory.store.archive import corrections, outline
+from backstory.store.archive.corrections import Correction
 from backstory.store.database import Store
 from backstory.text.phrasing import goal as goals
 from backstory.text.phrasing import request, substance
 
-__all__ = ["Quotation", "Recap", "lineage", "of", "outcome"]
+__all__ = ["CORRECTED", "Quotation", "Recap", "derived", "lineage", "of", "outcome"]
+
+CORRECTED = "corrected by the user"
 
 _LAST_TURNS, _LAST_STEPS = 40, 30
 _LONGEST_LINEAGE = 6
@@ -38,9 +41,20 @@ class Recap(NamedTuple):
     since: Quotation | None = None  # the last reply after the outcome, such as "Pushed as 1c9f791."
     began_with: Quotation | None = None  # the opening request, when the goal came up later
     main_work: Quotation | None = None  # the report of the most edits, when the outcome is about fewer
+    correction: Correction | None = None  # the user marked it as wrong
 
 
 def of(store: Store, session: Session) -> Recap:
+    """The recap to show or hand over. Of one that the user marked as wrong, only the correction is left."""
+    if correction := corrections.of(store, session):
+        return Recap(
+            session, None, None, None, (), None, session.branch, (), (), (), None, correction=correction
+        )
+    return derived(store, session)
+
+
+def derived(store: Store, session: Session) -> Recap:
+    """The recap as the session's steps give it, whatever the user has said of it."""
     goal, began_with = _goal(store, session)
     turns = outline.last_turns(store, session.number, _LAST_TURNS)
     last = outline.last_steps(store, session.number, _LAST_STEPS)
@@ -82,7 +96,9 @@ def of(store: Store, session: Session) -> Recap:
 
 
 def outcome(store: Store, session: Session) -> Quotation | None:
-    """A session's outcome alone, for lists."""
+    """A session's outcome alone, for lists. The user's correction stands in for it, under the session's id."""
+    if correction := corrections.of(store, session):
+        return Quotation(session.id, correction.text, correction.at, CORRECTED) if correction.text else None
     turns = outline.last_turns(store, session.number, _LAST_TURNS)
     edits = [deed.position for deed in outline.edits(outline.deeds(store, session.number))]
     return outcomes.of(turns, outline.last_steps(store, session.number, _LAST_STEPS), edits)
@@ -101,6 +117,8 @@ def lineage(store: Store, session: Session) -> list[Session]:
 def _goal(store: Store, session: Session) -> tuple[Quotation | None, Quotation | None]:
     """The goal, and the opening if that is another. A session that took work over has those of its origin."""
     for each in lineage(store, session):
+        if each != session and corrections.of(store, each):
+            continue
         opened = outline.opening(store, each.number)
         if opened and (chosen := outline.goal(store, each.number, opened)):
             return quote(*chosen, _about(store, each, *chosen)), None if chosen == opened else quote(*opened)

@@ -77,7 +77,7 @@ def _is_in_context(ask: Ask, failure: "Failure") -> bool:
 def _is_advised(fix: "Fix", output: str) -> bool:
     """Whether the output itself says to do what the fix did, and the fix adds nothing to that."""
     said = " ".join(output[-_ADVICE_CHARS:].split())
-    if fix.edits or fix.explanation:
+    if fix.edits or fix.explanation or fix.correction:
         return False
     return all(len(cure.bare) > 2 and " ".join(cure.bare[:3]) in said for cure in fix.cures) and not any(
         cure.bare[:3] == fix.failed.command.bare[:3] for cure in fix.cures

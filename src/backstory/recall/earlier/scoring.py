@@ -14,7 +14,7 @@ from backstory.memory import feedback
 from backstory.model import Item
 from backstory.recall.ask import Ask, EarlierSession
 from backstory.recall.earlier.evidence import Evidence
-from backstory.store.archive import sessions
+from backstory.store.archive import corrections, sessions
 
 WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.json")
 # More would crowd out the session's own work, and the best come first.
@@ -73,5 +73,7 @@ def gate_of(ask: Ask, candidate: EarlierSession) -> str | None:
         return "the context has enough earlier work"
     if exclusions.reason(ask.settings, session.agent, session.cwd):
         return "excluded"
+    if (correction := corrections.of(ask.store, session)) and not correction.text:
+        return "its recap is marked as wrong"
     marked = feedback.against_session(ask.store, session.id, ask.here.project)
     return "marked as not relevant" if marked and feedback.rests_on(marked, candidate.shared) else None

@@ -22,6 +22,8 @@ _FILES, _COMMITS, _DECISIONS = 4, 2, 2
 def for_prompt(ask: Ask, chosen: EarlierSession) -> list[Line]:
     """A title, the recap's core, and the passage that matches best. The most needed lines come first."""
     told = recap.of(ask.store, chosen.session)
+    if told.correction:
+        return [_title(ask, "Earlier session", chosen, told.branch), *corrected(told)]
     quoted = {each.turn for each in (told.goal, told.outcome) if each} | ask.held
     found = passage.best(ask.store, chosen.session.number, chosen.shared, _PASSAGE_CHARS, quoted)
     matching = []
@@ -44,8 +46,15 @@ def for_prompt(ask: Ask, chosen: EarlierSession) -> list[Line]:
 def for_brief(ask: Ask, chosen: EarlierSession) -> list[Line]:
     """A title and the whole recap. The most needed lines come first."""
     told = recap.of(ask.store, chosen.session)
-    body = list(_recap_lines(told, chosen))
+    body = [*corrected(told), *_recap_lines(told, chosen)]
     return [_title(ask, "This probably continues session", chosen, told.branch), *body] if body else []
+
+
+def corrected(told: recap.Recap) -> list[Line]:
+    """The line of the user's words in place of a recap, if there are any."""
+    if not (told.correction and told.correction.text):
+        return []
+    return [Line(f'- Recap, {recap.CORRECTED} ({times.day(told.correction.at)}): "{told.correction.text}"')]
 
 
 def one_liner(ask: Ask, session: Session, state: str = "") -> Line:

@@ -43,6 +43,8 @@ _BELONGINGS = f"""
           AND (body ->> 'entry' IN gone OR body ->> 'text' IN (SELECT text FROM entries WHERE id IN gone))
     UNION SELECT cited.id FROM ({_CITED}) cited LEFT JOIN steps t ON t.id = turn
           LEFT JOIN sessions s ON s.number = t.session WHERE turn IN gone OR {_SESSION} IN gone
+    UNION SELECT target FROM records WHERE kind = 'correction'
+          AND (body ->> 'session' IN gone OR body ->> 'step' IN gone)
     UNION SELECT target FROM records WHERE {kinds.ERASED_WITH_PROJECT} AND body ->> 'project' IN gone"""
 
 
