@@ -63,3 +63,18 @@ def signed_in(browser, link, **options):
         page.goto(link)
         yield page
     assert not complaints
+
+
+@pytest.fixture
+def page(browser, user):
+    """The user's own UI, signed in. Import this fixture where it is used, with `browser`."""
+    with serving(user.env) as link, signed_in(browser, link) as opened:
+        yield opened
+
+
+def press(page, name):
+    """Follows a link or sends a form, and waits for the new page."""
+    with page.expect_navigation():
+        page.get_by_role("button", name=name, exact=True).or_(
+            page.get_by_role("link", name=name, exact=True)
+        ).click()

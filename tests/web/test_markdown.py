@@ -1,12 +1,14 @@
 """Whatever a transcript holds, its HTML has only harmless tags."""
 
+import re
+from html import unescape
 from html.parser import HTMLParser
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backstory.web import markdown
-from backstory.web.templating import highlighted
+from backstory.web.marking import highlighted, marked
 
 TAGS = {
     "a",
@@ -79,3 +81,30 @@ def test_what_would_take_long_is_shown_as_written():
     vast_table = "|a" * 500 + "\n" + "|-" * 500 + "\n" + "<b>\n" * 700
     for text in (vast_table, "<b>*a*" * markdown.MAX_MARKDOWN_CHARS):
         assert markdown.render(text) == f'<pre class="plain">{text.replace("<b>", "&lt;b&gt;")}</pre>'
+
+
+def visible(html):
+    return unescape(re.sub("<[^>]*>", "", str(html)))
+
+
+@given(texts)
+def test_typed_text_keeps_every_character(text):
+    Checker().feed(str(markdown.as_typed(text)))
+    assert visible(markdown.as_typed(text)) == text
+
+
+@given(
+    texts, st.lists(texts.map(lambda text: text[:4]) | st.sampled_from(["a", "amp", "lt", "code", "href"]))
+)
+def test_marking_words_changes_neither_text_nor_tags(text, words):
+    html = markdown.render(text)
+    result = marked(html, words)
+    assert visible(result) == visible(html)
+    assert [tag for tag in re.findall("<[^>]*>", result) if not tag.endswith("mark>")] == re.findall(
+        "<[^>]*>", html
+    )
+
+
+def test_whole_words_are_marked_also_across_tags():
+    html = marked(markdown.render("a **lock** timeout, an unlock timeout, 数据库锁"), ["lock timeout", "库"])
+    assert re.findall("<mark>(.*?)</mark>", html) == ["lock", " timeout", "库"]

@@ -133,7 +133,7 @@ def test_each_step_of_a_long_session_is_on_one_page_to_which_its_link_leads(clie
 def test_a_long_turn_is_cut_and_can_be_read_whole(client, archive):
     page = client.get(address(archive((Said, "1", "user", "word " * 30_000 + "finale")))).text
     assert "finale" not in page
-    assert "finale" in client.get(re.search(r'href="([^"]+whole=1)"', page)[1]).text
+    assert "finale" in client.get(re.search(r'href="([^"]+)">Show all', page)[1]).text
 
 
 def test_a_rewound_turn_is_not_in_the_conversation_but_its_link_works(client, archive):

@@ -32,6 +32,7 @@ class Freshness(NamedTuple):
     done: int = 0  # of the logs that the present reading has to read
     total: int = 0
     is_long: bool = False  # so much is still to read that counts and lists would mislead
+    unreadable: int = 0  # logs that are tried again only when they change
     cause: str = ""  # why it is behind
 
 
@@ -62,7 +63,8 @@ class Follower:
         # Asked first: a sync that ends during this look must not seem to have left its logs unread.
         is_syncing = not jobs.is_idle(self._home) or is_held(self._home, "sync")
         new, before = backlog(store, self._env), self.freshness
-        now = Freshness("current", times.now(), browsing.revision(store))
+        unreadable = sum(each.failed and each.kind == "log" for each in sources.troubled(store))
+        now = Freshness("current", times.now(), browsing.revision(store), unreadable=unreadable)
         is_due = any(new) and (new != self._requested or time.monotonic() >= self._retry_at)
         if is_due:
             self._request(new)

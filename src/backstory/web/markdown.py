@@ -14,6 +14,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
+from backstory.model import Step
+
 # Longer text is shown as it was written: parsing and colouring it would keep the page waiting.
 MAX_MARKDOWN_CHARS = 20_000
 MAX_TABLE_CELLS = 5000
@@ -51,6 +53,11 @@ def render_line(text: str) -> Markup:
     """Renders one line with only its `code` marked up, so that it can stand inside a link."""
     parts = re.split(r"`([^`]+)`", text)
     return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
+
+
+def is_typed(step: Step) -> bool:
+    """Whether a step is to be shown character for character: all but what an agent wrote as Markdown."""
+    return step.role in ("user", "action") and step.form not in ("plan", "summary")
 
 
 def as_typed(text: str) -> Markup:

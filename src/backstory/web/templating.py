@@ -1,9 +1,9 @@
 """The page templates, and the wording and addresses that they share."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
-from itertools import pairwise
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,7 +14,7 @@ from backstory.archive import labels
 from backstory.model import DAY, ENTRY_KINDS, LEARNT, USER, Entry, Recall, Session, Step
 from backstory.text import times
 from backstory.text.clean import counted, one_line
-from backstory.web import markdown
+from backstory.web import markdown, marking
 
 _TITLES = {USER: "You", LEARNT: "Learnt"} | {agent.name: agent.title for agent in AGENTS}
 
@@ -34,7 +34,9 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "KIND_TITLES": [(kind, kind.title()) for kind in ENTRY_KINDS],
     }
     templates.tests |= {
+        "day": lambda text: re.fullmatch(r"(\d{4}-\d\d-\d\d)?", text),
         "entry": lambda thing: isinstance(thing, Entry),
+        "typed": markdown.is_typed,
         "session": lambda thing: isinstance(thing, Session),
     }
     templates.filters |= {
@@ -45,7 +47,9 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "date": date,
         "iso": times.iso,
         "form": labels.of_form,
-        "highlighted": highlighted,
+        "highlighted": marking.highlighted,
+        "marked": marking.marked,
+        "mark_query": marking.as_query,
         "line": markdown.render_line,
         "markdown": markdown.render,
         "minute": times.minute,
@@ -69,12 +73,6 @@ def address(thing: Entry | Session | Step | Recall) -> str:
         return f"/sessions/{quote(thing.agent, safe='')}/{quote(thing.id, safe='')}"
     folder = "entries" if isinstance(thing, Entry) else "recalls" if isinstance(thing, Recall) else "turns"
     return f"/{folder}/{quote(thing.id, safe='')}"
-
-
-def highlighted(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
-    cuts = [0, *(cut for span in spans for cut in span), len(text)]
-    parts = (text[start:end] for start, end in pairwise(cuts))
-    return Markup().join(Markup("<mark>{}</mark>").format(p) if i % 2 else p for i, p in enumerate(parts))
 
 
 def moment(at: int) -> Markup:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
-from backstory.model import Entry, Recall, Role, Session, Step
-from backstory.store import projects, recalls
+from backstory.model import Entry, Role, Session, Step
+from backstory.store import projects
 from backstory.store.archive import steps
 from backstory.store.database import Store
 from backstory.store.families import FAMILY
@@ -74,6 +74,13 @@ def steps_between(store: Store, session: int, first: int, last: int) -> list[Ste
     return steps.select(store, where, (start + first, start + last))
 
 
+def things_made(store: Store, session: int) -> list[tuple[str, str]]:
+    """The text and the step's id of each commit and pull request of a session."""
+    sql = """SELECT text, id FROM steps WHERE number BETWEEN ? AND ? AND NOT rewound
+             AND form IN ('commit', 'pull_request')"""
+    return store.rows(sql, steps.span(session))
+
+
 def handovers(store: Store, session: Session) -> list[tuple[str, str, int]]:
     """The id, kind and time of each recall that gave this session something."""
     # The plus keeps SQLite to the index of sessions.
@@ -81,40 +88,9 @@ def handovers(store: Store, session: Session) -> list[tuple[str, str, int]]:
     return store.rows(sql, (session.id, session.agent))
 
 
-def recalls_of_entry(store: Store, entry: str, *, limit: int, offset: int) -> list[Recall]:
-    """The recalls that included this version of an entry, newest first."""
-    newest = """SELECT recall FROM recall_items JOIN recalls ON number = recall WHERE item = ?
-                ORDER BY at DESC, number DESC LIMIT ? OFFSET ?"""
-    return recalls.select(
-        store, f"WHERE number IN ({newest}) ORDER BY at DESC, number DESC", (entry, limit, offset)
-    )
-
-
-def filtered_recalls(
-    store: Store, project: str, agent: str, kind: str, quiet_too: bool, *, limit: int, offset: int
-) -> list[Recall]:
-    """The recalls that pass the filters, newest first; an empty filter matches every recall."""
-    return recalls.select(
-        store,
-        f"""WHERE (:project = '' OR r.project IN {FAMILY}) AND :agent IN ('', agent) AND :kind IN ('', kind, via)
-              AND (:quiet_too OR quiet IS NULL) ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset""",
-        {
-            "project": project,
-            "agent": agent,
-            "kind": kind,
-            "quiet_too": quiet_too,
-            "limit": limit,
-            "offset": offset,
-        },
-    )
-
-
-def times_recalled(store: Store, items: Sequence[str]) -> dict[str, int]:
-    sql = "SELECT value, (SELECT count(*) FROM recall_items WHERE item = value) FROM json_each(?)"
-    return dict(store.rows(sql, (json.dumps(items),)))
-
-
-NEVER_RECALLED = "NOT EXISTS (SELECT 1 FROM recall_items WHERE item = e.id)"
+NEVER_RECALLED = (
+    "NOT EXISTS (SELECT 1 FROM entries v CROSS JOIN recall_items ON item = v.id WHERE v.lineage = e.lineage)"
+)
 
 
 def filtered_entries(store: Store, wanted: EntryFilter, *, limit: int, offset: int = 0) -> list[Entry]:

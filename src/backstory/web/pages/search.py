@@ -3,11 +3,10 @@
 from starlette.responses import Response
 
 from backstory.app.search import search
-from backstory.archive.fixes import telling
 from backstory.archive.search.finding import SearchRequest
 from backstory.errors import InvalidInputError
-from backstory.system.locks import is_held
 from backstory.text import times
+from backstory.web import bookmarks
 from backstory.web.visit import Paged, Visit, get
 
 _PAGE_SIZE = 10
@@ -18,6 +17,7 @@ def _search(visit: Visit) -> Response:
     if not (text or file):
         return visit.render("search.html", found=None, error="")
     try:
+        shown = bookmarks.read(visit.query("shown"))
         first, last = times.period(since, until)
         request = SearchRequest(
             text,
@@ -34,16 +34,16 @@ def _search(visit: Visit) -> Response:
     except InvalidInputError as error:
         return visit.render("search.html", 400, found=None, error=str(error))
     found = result.found
-    paged = Paged(found.sessions, visit.page, found.more)
+    earlier = shown[: max(visit.page - 2, 0) * _PAGE_SIZE]
     return visit.render(
         "search.html",
         found=found,
         fix=result.fix,
-        fix_parts=telling.parts(result.fix) if result.fix else [],
         questions=result.questions,
         error="",
-        paged=paged,
-        syncing=is_held(visit.site.home, "sync"),
+        paged=Paged(found.sessions, visit.page, found.more),
+        back={"shown": bookmarks.write(earlier)},
+        onward={"shown": bookmarks.write([*shown, *(each.session.number for each in found.sessions)])},
     )
 
 

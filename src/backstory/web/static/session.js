@@ -1,0 +1,36 @@
+// Conveniences of a session's page: copying its commands, finding a match, and folds that outlast Back.
+{
+  const all = (selector) => [...document.querySelectorAll(selector)];
+
+  for (const button of all("[data-copies]")) {
+    button.hidden = !navigator.clipboard; // there is none on plain HTTP; a click on the command selects it
+    button.addEventListener("click", async () => {
+      await navigator.clipboard.writeText(document.getElementById(button.dataset.copies).textContent);
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = "Copy"), 2000);
+    });
+  }
+
+  const receiver = document.getElementById("handoff-to");
+  receiver.hidden = false;
+  receiver.addEventListener("change", () => (document.getElementById("handoff").textContent = receiver.value));
+
+  const folds = all("main details");
+  if (history.state?.open) folds.forEach((fold, index) => (fold.open = history.state.open[index] ?? fold.open));
+  for (const fold of folds) {
+    fold.addEventListener("toggle", () => history.replaceState({ open: folds.map((each) => each.open) }, ""));
+  }
+
+  // In a long turn, the match is where the most different words lie close together.
+  const NEAR = 200;
+  function showMatch() {
+    const marks = all(":target mark").slice(0, 500).map((mark) => ({ mark, y: mark.getBoundingClientRect().top }));
+    const worth = ({ y }) => new Set(marks.filter((m) => m.y >= y && m.y < y + NEAR).map((m) => m.mark.textContent)).size;
+    const worths = marks.map(worth);
+    const best = marks[worths.indexOf(Math.max(...worths))];
+    if (best?.y > innerHeight - NEAR) best.mark.scrollIntoView({ block: "center" });
+  }
+  if (performance.getEntriesByType("navigation")[0].type === "navigate") {
+    addEventListener("load", () => requestAnimationFrame(showMatch));
+  }
+}
