@@ -66,6 +66,8 @@ def derived(store: Store, session: Session) -> Recap:
     left = ending.left(turns, last)
     if left and any(each and (each.turn, each.text) == (left.turn, left.text) for each in (goal, result)):
         left = None
+    if left and result and left.turn == result.turn and result.text.endswith(left.text):
+        result = result._replace(text=result.text.removesuffix(left.text).rstrip("# \n") or result.text)
     quoted = {each.turn for each in (goal, left) if each}
     unquoted = (each for each in decisions.latest_first(turns, edits) if each.turn not in quoted)
     decided = tuple(islice(unquoted, _MOST_DECISIONS))[::-1]
