@@ -16,7 +16,7 @@ from backstory.app.connect import launcher
 
 COLUMNS = ["Hook", "Runs", "Spoke", "Bare start", "Median", "Ratio", "p95 ratio"]
 
-_BARE = [sys.executable, "-I", "-c", "pass"]
+BARE = [sys.executable, "-I", "-c", "pass"]
 _PROMPTS_A_SESSION = 10
 _DEEDS = (
     "git add -A && git commit -m 'Add the export'",
@@ -54,7 +54,7 @@ class Agent:
                 payload |= {"tool_input": {"command": _DEEDS[self._calls % len(_DEEDS)]}}
             if event == "PostToolUseFailure":
                 payload |= {"tool_input": {"command": "make build"}, "error": _FAILURE}
-            bare.append(self._timed(_BARE, {}, settings)[0])
+            bare.append(self._timed(BARE, {}, settings)[0])
             seconds, reply = self._timed(self._command, payload | {"prompt": next(self._prompts)}, settings)
             hook.append(seconds)
             spoke += bool(reply)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from backstory import log
 from backstory import settings as configuration
 from backstory.app import upgrade
-from backstory.app.background import jobs, worker_link
+from backstory.app.background import jobs, turns, worker_link
 from backstory.app.sync import hub, reading
 from backstory.app.sync.backlog import Progress, Report, unseen
 from backstory.memory.noticing import notice
@@ -101,16 +101,24 @@ def _learn(home: str, env: Env) -> None:
 
 
 def _serve(store: Store, env: Env) -> None:
-    # Imported here, so that a sync which finds nothing new starts quickly.
-    from backstory.archive import profiles
-    from backstory.memory import stale
+    """Reads the logs of the turns that have ended. Now and then, or if asked to, it sees to the whole store."""
+    ended = turns.take(store.home)
+    is_full = not ended or turns.is_full_look_due(store.home)
+    if is_full:
+        from backstory.memory import stale
 
-    reading.sync(store, env)
-    stale.look_ahead(store)
+        with turns.full_look(store.home):
+            reading.sync(store, env)
+        stale.look_ahead(store)
+    else:
+        reading.sync(store, env, ended)
     time.sleep(_SECOND_LOOK_SECONDS)
-    reading.sync(store, env)
+    reading.sync(store, env, ended)
     for _ in upgrade.steps(store, env):
         if jobs.is_requested(store.home, "sync"):
             break  # new turns come first, and serving that request carries the upgrade on
     _follow_up(store, env)
-    profiles.update(store)
+    if is_full:
+        from backstory.archive import profiles
+
+        profiles.update(store)

@@ -46,6 +46,11 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{os.urandom(6).hex()}"
 
 
+def new_ids(prefix: str, count: int) -> list[str]:
+    """In order, so that those which are stored together change few pages of an index."""
+    return sorted([f"{prefix}_{each}" for each in os.urandom(6 * count).hex(" ", 6).split()])
+
+
 class Store:
     """One connection, for one thread at a time."""
 
@@ -120,6 +125,24 @@ class Store:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
 
+    @contextmanager
+    def set_to(self, pragmas: Mapping[str, int]) -> Iterator[None]:
+        """Changes SQLite's settings for a while."""
+        before = {name: self.value(f"PRAGMA {name}") for name in pragmas}
+        self.run("".join(f"PRAGMA {name} = {value};" for name, value in pragmas.items()))
+        try:
+            yield
+        finally:
+            self.run("".join(f"PRAGMA {name} = {value};" for name, value in before.items()))
+
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """As `writing`, but what is written is taken back at the end."""
+        with self.writing():
+            self.run("SAVEPOINT trial")
+            yield
+            self.run("ROLLBACK TO trial; RELEASE trial")
+
     def copy_to(self, target: str, *, checked: bool = True) -> None:
         """Writes the store, as it is at one moment, to the file `target`."""
         from backstory.store import copying
@@ -133,10 +156,13 @@ class Store:
         """Closing will not move the write-ahead log into the database, which waits for the disk."""
         self.connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
 
-    def tick(self) -> int:
-        """The next time on this device's logical clock: past all it has seen, and never behind the wall clock."""
-        sql = "UPDATE meta SET value = max(value + 1, ?) WHERE key = 'clock' RETURNING value"
-        return int(self.value(sql, (times.now() * 1000,)))
+    def tick(self, count: int = 1) -> int:
+        """The next time on this device's logical clock: past all it has seen, and never behind the wall clock.
+
+        With a `count`, it is the first of so many in a row.
+        """
+        sql = "UPDATE meta SET value = max(value + 1, ?1) + ?2 WHERE key = 'clock' RETURNING value - ?2"
+        return int(self.value(sql, (times.now() * 1000, count - 1)))
 
 
 def open_store(

@@ -4,11 +4,12 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 
-from backstory.agents.kit.layout import Layout, Source, children, walk
+from backstory.agents.kit.layout import Layout, Source, children, walk, within
 from backstory.model import Env
 from backstory.settings import folder, user_home
 
 LOCAL_SETTINGS = os.path.join(".claude", "settings.local.json")
+_DEPTH, _NO_LOGS = 5, ("memory", "tool-results")
 
 
 def root(env: Env) -> str:
@@ -16,7 +17,17 @@ def root(env: Env) -> str:
 
 
 def _logs(env: Env) -> Iterator[Source]:
-    return walk(os.path.join(root(env), "projects"), ".jsonl", depth=5, skip=("memory", "tool-results"))
+    return walk(os.path.join(root(env), "projects"), ".jsonl", _DEPTH, _NO_LOGS)
+
+
+def _turn_logs(env: Env, path: str) -> list[Source]:
+    """A session's log, after those of its sub-agents, which lie in a folder of the same name."""
+    projects = os.path.join(root(env), "projects")
+    if not (own := within(projects, path, ".jsonl", _DEPTH, _NO_LOGS)):
+        return []
+    beside = walk(path.removesuffix(".jsonl"), ".jsonl", _DEPTH, _NO_LOGS)
+    depth = projects.count(os.sep) + _DEPTH + 1
+    return [*(each for each in beside if each.path.count(os.sep) <= depth), own]
 
 
 def _memory_files(env: Env) -> Iterator[Source]:
@@ -55,4 +66,5 @@ LAYOUT = Layout(
     "claude",
     project_memory_files=_project_memory_files,
     start=lambda prompt: ["claude", "--", prompt],
+    turn_logs=_turn_logs,
 )

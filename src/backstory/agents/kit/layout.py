@@ -1,7 +1,7 @@
 """Where an agent keeps its files. Every search looks here for new lines, so this imports no reader."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -28,6 +28,8 @@ class Layout(NamedTuple):
     project_memory_files: Callable[[Env, Iterable[str]], Iterable[Source]] | None = None
     # The command that starts it in a terminal with a first prompt.
     start: Callable[[str], list[str]] | None = None
+    # Those of `logs` that a turn may have added to, given the one that its hook names; none if that is not among them.
+    turn_logs: Callable[[Env, str], Sequence[Source]] = lambda env, path: ()
 
 
 def source(path: str, *companions: str) -> Source | None:
@@ -56,6 +58,15 @@ def children(folder: str) -> list[os.DirEntry[str]]:
             return sorted(found, key=attrgetter("name"))
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return []
+
+
+def within(folder: str, path: str, suffixes: str, depth: int, skip: tuple[str, ...] = ()) -> Source | None:
+    """The file at `path`, if `walk` would find it under that very name."""
+    between = path.removeprefix(top := os.path.join(folder, "")).split(os.sep)[:-1]
+    is_listed = path.startswith(top) and path.endswith(suffixes) and path == os.path.normpath(path)
+    if is_listed and len(between) <= depth and set(skip).isdisjoint(between) and os.path.isfile(path):
+        return source(path)
+    return None
 
 
 def walk(

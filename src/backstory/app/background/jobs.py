@@ -5,6 +5,7 @@ import sys
 import time
 from typing import Literal
 
+from backstory.app.background import turns
 from backstory.model import Env
 
 Job = Literal["sync", "worker"]
@@ -24,8 +25,15 @@ def start(home: str, env: Env, job: Job) -> None:
     start_detached(command, {**env, "BACKSTORY_HOME": home}, cwd=home)
 
 
-def request(home: str, env: Env, job: Job) -> None:
-    """Leaves a request, and starts a process for it unless one is already on its way."""
+def request(home: str, env: Env, job: Job, turn: turns.Turn | None = None) -> None:
+    """Leaves a request, and starts a process for it unless one is already on its way.
+
+    A sync reads the logs of the `turn` that has ended or, without one, those of all agents.
+    """
+    if turn:
+        turns.note(home, turn)
+    elif job == "sync":
+        turns.want_full_look(home)
     wanted = _wanted(home, job)
     try:
         os.close(os.open(wanted, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))

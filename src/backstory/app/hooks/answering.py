@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Set by `doctor`: the hook does all its work, records nothing, and hands over this variable's value.
 PROBE = "BACKSTORY_PROBE"
+_MOST_PATH_CHARS = 4096
 
 
 class HookCall(NamedTuple):
@@ -132,6 +133,18 @@ def mark_seen(home: str, call: HookCall, env: Env) -> None:
             turn_ends.note(home, call.event.session)
         if call.agent and call.event.transcript and (note_log := call.agent.layout.note_log):
             note_log(home, env, os.path.abspath(os.path.join(call.event.cwd or "", call.event.transcript)))
+
+
+def request_sync(home: str, call: HookCall, env: Env) -> None:
+    """Has new logs read in the background, if the event calls for it: at the end of a turn, that turn's."""
+    if not call.wants_sync or PROBE in env:
+        return
+    from backstory.app.background import jobs
+    from backstory.app.background.turns import Turn
+
+    is_turn = call.event.kind == "stop" and call.agent and not call.is_foreign
+    log = (call.event.transcript or "")[:_MOST_PATH_CHARS]
+    jobs.request(home, env, "sync", Turn(call.name, log) if is_turn else None)
 
 
 def last_seen(home: str, agent: str) -> int | None:

@@ -1,12 +1,13 @@
 """Which logs and memory files have changed since they were read, and what a sync reports."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from backstory import settings as configuration
 from backstory.agents import AGENTS, Agent, exclusions
 from backstory.agents.kit.layout import Source
+from backstory.app.background.turns import Turn
 from backstory.model import Env
 from backstory.store import projects
 from backstory.store.archive import left_out, sources
@@ -34,19 +35,26 @@ def unseen(done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
-def backlog(store: Store, env: Env) -> Backlog:
-    """What changed since it was last read. It opens no log and imports no reader."""
+def backlog(store: Store, env: Env, turns: Sequence[Turn] = ()) -> Backlog:
+    """What changed since it was last read, in these turns' logs or else in all. It opens no log."""
     agents, lifted = _wanted(store, env)
-    stamps = sources.stamps(store, "log") | lifted
-    logs = [
-        (agent, each)
-        for agent in agents
-        for each in agent.layout.logs(env)
-        if stamps.get(sources.name(each.path)) != each.stamp
-    ]
+    listed = [(agent, each) for agent in agents for each in _logs(agent, env, turns)]
+    if turns:
+        stamps = sources.stamps_of(store, [sources.name(each.path) for _, each in listed]) | lifted
+    else:
+        stamps = sources.stamps(store, "log") | lifted
+    logs = [(agent, each) for agent, each in listed if stamps.get(sources.name(each.path)) != each.stamp]
     # A file that is merely not listed may lie under a home override that this environment lacks.
     deleted = [path for path in sources.stamps(store, "memory") if _is_deleted(path)]
     return Backlog(logs, due_memory_files(store, env, unplaced_too=bool(logs)), deleted)
+
+
+def _logs(agent: Agent, env: Env, turns: Sequence[Turn]) -> Iterable[Source]:
+    """The agent's logs of these turns. Without turns, or with one that names none of its logs, all of them."""
+    named = [agent.layout.turn_logs(env, turn.log) for turn in turns if turn.agent == agent.name]
+    if turns and all(named):
+        return {each.path: each for found in named for each in found}.values()
+    return agent.layout.logs(env)
 
 
 def due_memory_files(store: Store, env: Env, *, unplaced_too: bool = False) -> list[tuple[Agent, Source]]:

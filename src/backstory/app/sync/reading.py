@@ -1,6 +1,9 @@
 """Bringing the store up to date with the agents' logs and memory files."""
 
+from collections.abc import Sequence
+
 from backstory import settings as configuration
+from backstory.app.background.turns import Turn
 from backstory.app.sync import kept_exclusions
 from backstory.app.sync.backlog import Backlog, Progress, Report, backlog, due_memory_files, unseen
 from backstory.model import Env
@@ -10,21 +13,26 @@ from backstory.store.database import Store
 from backstory.system.locks import holding
 
 
-def sync(store: Store, env: Env, *, wait: float = -1, progress: Progress = unseen) -> Report:
-    """One sync runs at a time. This one waits `wait` seconds for its turn; -1 is as long as it takes."""
+def sync(
+    store: Store, env: Env, turns: Sequence[Turn] = (), *, wait: float = -1, progress: Progress = unseen
+) -> Report:
+    """Reads what is new in these turns' logs, or else in all, and in the memory files.
+
+    One sync runs at a time. This one waits `wait` seconds for another to end; -1 is as long as it takes.
+    """
     kept_exclusions.keep(store.home, env)
     if membership.is_relay(store.home):
         from backstory.app.sync import relaying
 
-        return relaying.send_logs(store, env, wait=wait, progress=progress)
-    if not any(new := backlog(store, env)):
+        return relaying.send_logs(store, env, turns, wait=wait, progress=progress)
+    if not any(new := backlog(store, env, turns)):
         return Report()
     with holding(store.home, "sync", 0) as held:
         if held:
             return _read(store, env, new, progress)
     # The sync that was under way may read all of this, so the backlog is taken again after it.
     with holding(store.home, "sync", wait) as held:
-        return _read(store, env, backlog(store, env), progress) if held else Report(busy=True)
+        return _read(store, env, backlog(store, env, turns), progress) if held else Report(busy=True)
 
 
 def _read(store: Store, env: Env, new: Backlog, progress: Progress) -> Report:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from backstory import settings
+from backstory.app.background.turns import Turn
 from backstory.app.sync import hub
 from backstory.app.sync.backlog import Progress, Report, backlog, unseen
 from backstory.archive.ingest.batch import Pending
@@ -15,22 +16,24 @@ from backstory.store.database import Store
 from backstory.system.locks import holding
 
 
-def send_logs(store: Store, env: Env, *, wait: float = -1, progress: Progress = unseen) -> Report:
+def send_logs(
+    store: Store, env: Env, turns: Sequence[Turn] = (), *, wait: float = -1, progress: Progress = unseen
+) -> Report:
     """A read position moves on only once the hub has all that came before it. Memory files are not read."""
-    if not backlog(store, env).logs:
+    if not backlog(store, env, turns).logs:
         return Report()
     with holding(store.home, "sync", wait) as held:
         if not held:
             return Report(busy=True)
         with hub.talking(store), Client(membership.load(store.home)) as client:
-            exchange.run(store, client.exchange, relay=True)
-            return _send(store, client, env, progress)
+            restored = exchange.run(store, client.exchange, relay=True).restored
+            return _send(store, client, env, () if restored else turns, progress)
 
 
-def _send(store: Store, client: Client, env: Env, progress: Progress) -> Report:
+def _send(store: Store, client: Client, env: Env, turns: Sequence[Turn], progress: Progress) -> Report:
     from backstory.archive.ingest.logs import ingest
 
-    logs, done = backlog(store, env).logs, 0
+    logs, done = backlog(store, env, turns).logs, 0
     total = sum(source.size for _, source in logs)
     sent: set[tuple[str, str]] = set()
 

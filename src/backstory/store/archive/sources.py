@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from backstory.store import database
@@ -33,15 +33,9 @@ class Reading(NamedTuple):
     unknown_types: str | None = None  # a JSON object: how many records of each type its reader did not know
 
 
-@contextmanager
-def in_bulk(store: Store) -> Iterator[None]:
+def in_bulk(store: Store) -> AbstractContextManager[None]:
     """Settings for storing many logs. A power cut may undo the last commits, whose logs are then read again."""
-    before = {pragma: store.value(f"PRAGMA {pragma}") for pragma in _BULK}
-    store.run("".join(f"PRAGMA {pragma} = {value};" for pragma, value in _BULK.items()))
-    try:
-        yield
-    finally:
-        store.run("".join(f"PRAGMA {pragma} = {value};" for pragma, value in before.items()))
+    return store.set_to(_BULK)
 
 
 @contextmanager
@@ -62,6 +56,11 @@ def name(path: str) -> str:
 
 def stamps(store: Store, kind: Kind) -> dict[str, str]:
     return dict(store.rows("SELECT path, stamp FROM sources WHERE kind = ?", (kind,)))
+
+
+def stamps_of(store: Store, paths: Sequence[str]) -> dict[str, str]:
+    sql = "SELECT path, stamp FROM sources WHERE path IN (SELECT value FROM json_each(?))"
+    return dict(store.rows(sql, (json.dumps(paths),)))
 
 
 def get(store: Store, path: str) -> Reading | None:
