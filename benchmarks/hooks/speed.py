@@ -41,6 +41,11 @@ def _entries(count: int, project: Path) -> Iterator[dict]:
         yield line | (triggers if number < _WITH_TRIGGERS else {})
 
 
+def import_entries(env: dict[str, str], file: Path, count: int, project: Path) -> None:
+    file.write_text("".join(json.dumps(each) + "\n" for each in islice(_entries(count, project), count)))
+    run([BACKSTORY, "import", file], env)
+
+
 def _prompts() -> list[str]:
     return [prompt.text for each in data.sets() for prompt in each.prompts]
 
@@ -58,9 +63,7 @@ def _prepare(env: dict[str, str], kept: Path, count: int, project: Path) -> None
     if kept.exists():
         shutil.copytree(kept, home)
         return
-    lines = kept.with_suffix(".jsonl")
-    lines.write_text("".join(json.dumps(each) + "\n" for each in islice(_entries(count, project), count)))
-    run([BACKSTORY, "import", lines], env)
+    import_entries(env, kept.with_suffix(".jsonl"), count, project)
     try:
         run([BACKSTORY, "worker", "start"], env)
     finally:

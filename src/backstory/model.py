@@ -176,12 +176,21 @@ class ToolCall(NamedTuple):
     key: str = ""  # its key in the agent's log, where the hook can tell
 
 
+# The marks of an item whose line was cut short. Nothing was matched in a brief, so its items have no others.
+CUT = "cut"
+
+
 class Item(NamedTuple):
     """An entry, session or turn that a recall handed over. Only what was matched has a score."""
 
     id: str
     score: float | None = None
     marks: str = ""  # short digests of the entry's words that matched, for feedback
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether it is an entry of which a brief gave only the start."""
+        return self.marks == CUT
 
     @property
     def is_recap(self) -> bool:

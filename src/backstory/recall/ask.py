@@ -24,12 +24,14 @@ class Ask(NamedTuple):
     recapped: frozenset[str] = frozenset()  # the sessions among `held` that were quoted, and not only named
     is_subagent: bool = False
     origins: frozenset[str] = frozenset()  # that a fork took turns from, known before its log is stored
+    cut: frozenset[str] = frozenset()  # the entries of which the context holds only the start
 
     def holding(self, items: Iterable[Item]) -> "Ask":
-        """The same ask from a context that also holds these items."""
+        """The same ask from a context that also holds these items. One that was cut short is not `held`."""
         items = list(items)
         return self._replace(
-            held=self.held.union(item.id for item in items),
+            held=self.held.union(item.id for item in items if not item.is_cut),
+            cut=self.cut.union(item.id for item in items if item.is_cut),
             recapped=self.recapped.union(item.id for item in items if item.is_recap),
         )
 

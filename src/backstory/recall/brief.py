@@ -27,6 +27,7 @@ _PREAMBLE_TITLE = "# Preamble, which the user did write, for every session"
 _SUBAGENT_HEADING = "Saved memory, not your task."
 
 _TOPIC_SHARE = 0.55
+_PINNED_SHARE = 0.7  # that of both sections of entries
 _MOST_RULES = 40
 _MOST_NOTES = 8
 _RECAP_TOKENS = 360
@@ -78,11 +79,18 @@ def _has_yet_to_learn(ask: Ask) -> bool:
 def _memory(
     ask: Ask, topic: Topic | None, earlier: AtStart, rules: Section, notes: Section, room: int
 ) -> list[Line]:
+    pinned = [line for line in rules.lines if line.is_pinned]
+    fixed = render.fitting(pinned, min(int(room * _PINNED_SHARE), room - _TITLES_TOKENS))
+    rules = rules._replace(fixed=len(fixed))
+    if is_crowded := len(fixed) < len(pinned):  # no other entry may then take a pinned one's room
+        rules, notes = rules._replace(lines=pinned), notes._replace(lines=[])
     if not topic:
         return _with_earlier_work(earlier, rules, notes, room)
     from backstory.recall import warm_start
 
     start, share = warm_start.gather(ask, topic), int(room * _TOPIC_SHARE)
+    share = min(share, room - render.cost(fixed) - _TITLES_TOKENS) if fixed else share
+    start = start._replace(entries=[line for line in start.entries if line.is_pinned or not is_crowded])
     warm = warm_start.lines(start, share)
     others = [line for line in notes.lines if line.item not in {each.item for each in warm}]
     notes = notes._replace(lines=others, total=notes.total - len(notes.lines) + len(others))
@@ -94,7 +102,7 @@ def _memory(
 
 def _with_earlier_work(earlier: AtStart, rules: Section, notes: Section, room: int) -> list[Line]:
     """The continued session's recap, and then the sections. Standing entries keep their share of all the room."""
-    kept = render.fitting(rules.lines, int(room * rules.share))
+    kept = max(render.fitting(rules.lines, int(room * rules.share)), rules.lines[: rules.fixed], key=len)
     own_notes = [line for line in notes.lines[:2] if line.is_the_users]
     spare = room - render.cost([*kept, *own_notes]) - _TITLES_TOKENS
     notices = render.fitting(earlier.notices, spare // 3)

@@ -1,10 +1,11 @@
 """Writing items as lines, and fitting lines into a budget of tokens."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from backstory.memory import stale
-from backstory.model import LEARNT, RULE_KINDS, Entry, Item, RecallKind
+from backstory.model import CUT, LEARNT, RULE_KINDS, Entry, Item, RecallKind
 from backstory.recall.ask import Ask, Handover
 from backstory.text import times, tokens
 from backstory.text.clean import one_line
@@ -18,10 +19,17 @@ class Line(NamedTuple):
     text: str  # begins with "- ", "# " or "> "
     item: Item | None = None
     is_the_users: bool = False  # an entry that the user wrote or pinned
+    is_pinned: bool = False
+    is_cut: bool = False  # an entry that does not fit the line
 
     @property
     def cost(self) -> int:
-        return tokens.count(neutralise(self.text) + "\n")
+        return _cost(self.text)
+
+
+@lru_cache(200)  # fitting a brief asks many times for each line
+def _cost(text: str) -> int:
+    return tokens.count(neutralise(text) + "\n")
 
 
 class Section(NamedTuple):
@@ -30,6 +38,7 @@ class Section(NamedTuple):
     total: int  # how many there are, listed or not
     share: float  # of the room, kept for this section however much the others have
     least: int = 0  # how many of its first lines are kept, even beyond its share
+    fixed: int = 0  # how many of its first lines are kept, even if the others lose their shares
 
 
 def entry_lines(ask: Ask, found: Sequence[Entry], chars: int, origin: str = "") -> list[Line]:
@@ -45,7 +54,9 @@ def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:
         filter(None, (entry.kind, date, origin, learnt, entry.staleness and f"stale: {entry.staleness}"))
     )
     text = f"{entry.first_line} — {entry.body}" if entry.body else entry.text
-    return Line(f"- {entry.id} ({label}) {one_line(text, chars)}", Item(entry.id), entry.is_the_users)
+    shown = one_line(text, chars)
+    is_cut = shown != one_line(text, len(text))
+    return Line(f"- {entry.id} ({label}) {shown}", Item(entry.id), entry.is_the_users, entry.pinned, is_cut)
 
 
 def room(heading: str, budget: int) -> int:
@@ -77,7 +88,9 @@ def share_out(sections: Sequence[Section], room: int) -> list[Line]:
     ]
     for index, section in enumerate(sections):
         others = sum(line.cost for each, lines in enumerate(kept) if each != index for line in lines)
-        kept[index] = fitting(section.lines, room - others)
+        kept[index] = max(
+            fitting(section.lines, room - others), list(section.lines[: section.fixed]), key=len
+        )
     return [
         line
         for section, lines in zip(sections, kept, strict=True)
@@ -92,5 +105,9 @@ def _title(section: Section, listed: int) -> Line:
 
 def block(recall: str, kind: RecallKind, heading: str, lines: Sequence[Line], budget: int) -> Handover:
     text = fence(recall, heading, [line.text for line in lines])
-    items = tuple(dict.fromkeys(line.item for line in lines if line.item))
-    return Handover(recall, kind, text, items, tokens.count(text), budget)
+    items = (
+        line.item._replace(marks=CUT) if line.is_cut and kind == "brief" else line.item
+        for line in lines
+        if line.item
+    )
+    return Handover(recall, kind, text, tuple(dict.fromkeys(items)), tokens.count(text), budget)

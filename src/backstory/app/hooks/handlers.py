@@ -58,8 +58,8 @@ def _missed(situation: "Situation", *given: "Handover | None") -> "Handover | No
     from backstory.recall.action import composing, missed
 
     ask = situation.ask_after(None)
-    held = ask.held | {item.id for each in given if each for item in each.items}
-    return missed.compose(ask._replace(held=held), composing.unspent(situation.context))
+    ask = ask.holding(item for each in given if each for item in each.items)
+    return missed.compose(ask, composing.unspent(situation.context))
 
 
 def _at_subagent(situation: "Situation") -> "HookResult":

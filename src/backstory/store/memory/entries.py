@@ -2,8 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from backstory.model import LEARNT, NO_TRIGGERS, USER, Entry, EntryKind, Scope, Triggers
 from backstory.store import rows
@@ -11,9 +10,6 @@ from backstory.store.database import Store, Values
 from backstory.store.families import FAMILY, decode_scope, scope_in
 
 _COLUMNS = rows.columns(Entry, "e", scope=scope_in("e"), gone="NULL")
-_EVERYWHERE = "(e.project IS NULL AND e.domain IS NULL)"
-_HERE = f"(e.project IN {FAMILY} OR (e.project IS NULL AND e.domain = :domain))"
-_NOT_ITS_OWN = "(:agent IS NULL OR e.imported_from IS NOT :agent)"
 _NEWEST = "e.at DESC, e.clock DESC"
 # Whether the entry `e` is forgotten only because the run that learnt it was taken back.
 TAKEN_BACK = f"""(e.forgotten AND e.author = '{LEARNT}' AND '{LEARNT}' IS (
@@ -43,6 +39,10 @@ def _triggers(column: str | None) -> Triggers:
 
 def get(store: Store, entry: str) -> Entry | None:
     return next(iter(select(store, "WHERE id = ? AND NOT purged", (entry,))), None)
+
+
+def text_of(store: Store, entry: str) -> str | None:
+    return next(iter(store.column("SELECT text FROM entries WHERE id = ? AND NOT purged", (entry,))), None)
 
 
 def numbered(store: Store, numbers: Iterable[int]) -> dict[int, Entry]:
@@ -128,27 +128,34 @@ def count(store: Store) -> int:
 
 
 def standing(store: Store, here: Scope, agent: str | None, limit: int) -> tuple[list[Entry], int]:
-    """Preferences and boundaries of this scope and all that holds everywhere, and how many there are."""
-    where = f"({_EVERYWHERE} OR ({_HERE} AND kind IN ('preference', 'boundary')))"
-    order = (
-        f"pinned DESC, author = '{USER}' DESC, kind = 'boundary' DESC, imported_from IS NULL DESC, {_NEWEST}"
-    )
-    return _section(store, where, order, {**here._asdict(), "agent": agent, "limit": limit})
+    """This scope's pinned entries, preferences and boundaries, and all that holds everywhere, with their number.
+
+    Pinned ones come first, then the user's, boundaries, and those that are from no memory file.
+    """
+    return _shelved(store, [f"standing {each}" for each in ("", *_scopes(store, here))], agent, limit)
 
 
 def latest(store: Store, here: Scope, agent: str | None, limit: int) -> tuple[list[Entry], int]:
-    """This scope's decisions, facts and lessons, and how many there are."""
-    where = f"{_HERE} AND kind IN ('decision', 'fact', 'lesson')"
-    return _section(
-        store, where, f"pinned DESC, {_NEWEST}", {**here._asdict(), "agent": agent, "limit": limit}
+    """This scope's decisions, facts and lessons that are not pinned, and how many there are."""
+    return _shelved(store, [f"latest {each}" for each in _scopes(store, here)], agent, limit)
+
+
+def _scopes(store: Store, here: Scope) -> list[str]:
+    """The scope as shelves name it: each project of its family, and its domain."""
+    family = store.column(f"SELECT id FROM {FAMILY}", {"project": here.project})
+    return [*family, f"@{here.domain}"] if here.domain else family
+
+
+def _shelved(store: Store, shelves: list[str], agent: str | None, limit: int) -> tuple[list[Entry], int]:
+    """The first entries of these shelves and the number of all, less those of the agent's own memory files."""
+    values = {"shelves": json.dumps(shelves), "agent": agent, "limit": limit}
+    where = (
+        "shelf IN (SELECT value FROM json_each(:shelves)) AND (:agent IS NULL OR imported_from IS NOT :agent)"
     )
-
-
-def _section(store: Store, where: str, order: str, values: Mapping[str, Any]) -> tuple[list[Entry], int]:
-    where = f"WHERE active AND {where} AND {_NOT_ITS_OWN}"
-    first = f"SELECT number FROM entries e {where} ORDER BY {order} LIMIT :limit"
-    total = store.value(f"SELECT count(*) FROM entries e {where}", values)
-    return select(store, f"WHERE number IN ({first}) ORDER BY {order}", values), total
+    order = f"ORDER BY precedence DESC, {_NEWEST}"
+    first = f"SELECT number FROM entries e INDEXED BY entries_by_shelf WHERE active AND {where} {order} LIMIT :limit"
+    total = store.value(f"SELECT coalesce(sum(entries), 0) FROM shelves WHERE {where}", values)
+    return select(store, f"WHERE number IN ({first}) {order}", values), total
 
 
 def with_triggers(store: Store, here: Scope) -> list[Entry]:
@@ -180,6 +187,11 @@ def any_has_triggers(store: Store) -> bool:
 
 def digest(text: str) -> int:
     return zlib.crc32(" ".join(text.split()).encode())
+
+
+def digests(store: Store) -> set[int]:
+    """Those of all entries' texts. Reading them is quicker than looking for each of many texts."""
+    return set(store.column("SELECT digest FROM entries"))
 
 
 def every_entry(store: Store, project: str | None) -> list[Entry]:

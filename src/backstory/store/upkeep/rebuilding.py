@@ -18,6 +18,7 @@ _DERIVED = (
     *("projects", "checkouts", "entries", "entry_words", "entry_vocabulary", "entry_vectors", "feedback"),
     *("topics", "bindings", "suggestions", "verdicts", "noticed", "purged", "prompt_terms", "profiles"),
     "learnt",
+    "shelves",
 )
 # How far logs and the hub were read. Without them both are read again, which brings back what they still have.
 _POSITIONS = ("sources", "outbox", "hub_link")
