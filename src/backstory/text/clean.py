@@ -11,6 +11,8 @@ _PLAIN_BYTES = bytes([9, 10, *range(32, 127)])
 
 def printable(text: str) -> str:
     """The text with plain newlines, and without terminal codes, control characters or lone surrogates."""
+    if text.isprintable():
+        return text
     data = text.encode("utf-8", "replace")
     others = data.translate(None, _PLAIN_BYTES)  # ten times quicker than searching the whole text
     if not (others and re.search(_CONTROL, others.decode())):

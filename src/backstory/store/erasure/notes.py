@@ -22,6 +22,7 @@ class Notes:
         found = [each for each in marks.select(store, "session = ''", ()) if each[1] not in ignored]
         self._purged = Sought(mark.fingerprint for _, _, mark, _ in found)
         self._shared = Sought(mark.fingerprint for _, _, mark, purged_at in found if purged_at)
+        self._former = set(store.rows("SELECT digest, chars FROM purged_texts"))  # the purges of format 1
         sql = """SELECT DISTINCT r.id, n.device, n.text, n.id IN (SELECT entry FROM imports)
                  FROM records e CROSS JOIN records r ON r.id = e.target
                  CROSS JOIN entries n ON n.id = r.target WHERE e.kind = 'redaction' AND +r.kind = 'entry'"""
@@ -37,9 +38,9 @@ class Notes:
 
     def was_purged(self, *wordings: str) -> bool:
         """Whether a text, in any of these wordings, is that of a purged entry."""
-        sql = "SELECT 1 FROM purged_texts WHERE digest = ? & 255 AND chars = ?"  # the purges of format 1
         return any(
-            self._purged.has_redacted(text) or self._store.value(sql, (digest(text), len(text)))
+            self._purged.has_redacted(text)
+            or (self._former and (digest(text) & 255, len(text)) in self._former)
             for text in wordings
         )
 

@@ -34,6 +34,12 @@ def follow(store: Store, number: int, *, reworded: bool) -> None:
     )
 
 
+def add(store: Store, numbers: Iterable[int]) -> None:
+    """Notes new entries that are active, and so wait for their vectors."""
+    sql = "REPLACE INTO entry_vectors (number, model) SELECT value, '' FROM json_each(?)"
+    store.run(sql, (json.dumps(list(numbers)),))
+
+
 def waiting(store: Store, model: str, limit: int) -> list[Waiting]:
     """Some of the active entries that lack this model's vectors."""
     sql = f"SELECT revision, text, cues FROM entry_vectors JOIN entries USING (number) WHERE {_OF_ANOTHER} LIMIT :limit"

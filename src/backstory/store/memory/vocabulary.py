@@ -5,7 +5,9 @@ Beside terms, the vocabulary counts links from other spellings of words to their
 """
 
 import json
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from backstory.model import Entry
@@ -26,6 +28,15 @@ class Spread(NamedTuple):
 
     in_reach: int
     in_store: int
+
+
+class Indexed(NamedTuple):
+    """An entry's terms: the three columns of the full-text index, and the lines of `entry_words`."""
+
+    first_line: str
+    body: str
+    cues: str
+    words: str
 
 
 # What a link and a language begin with in the vocabulary. No term has these private-use characters.
@@ -102,23 +113,51 @@ def follow(store: Store, number: int, entry: Entry | None) -> None:
         "DELETE FROM entry_words WHERE number = ? RETURNING place, words", (number,)
     ):
         store.run("DELETE FROM entry_terms WHERE rowid = ?", (number,))
-        _count(store, place, old, -1)
-    if not entry:
-        return
-    first, body, *cues = lines = [
-        " ".join(terms(text)) for text in (entry.first_line, entry.body, *entry.cues)
+        _uncount(store, place, old)
+    if entry:
+        add(store, {number: indexed(entry.text, entry.cues)})
+
+
+def indexed(text: str, cues: Sequence[str]) -> Indexed:
+    """What the index is to hold for an entry. This is the slow part, and it needs no store."""
+    first_line, _, rest = text.partition("\n")
+    first, body, *of_cues = lines = [
+        " ".join(filter(None, map(_terms_of, each.split()))) for each in (first_line, rest, *cues)
     ]
-    extra, links = _beside_terms("\n".join([entry.text, *entry.cues]), " ".join(lines))
+    extra, links = _beside_terms("\n".join([text, *cues]), " ".join(lines))
     lines += [" ".join(links)] if links else []
-    store.run(
+    return Indexed(first, body, " ".join(of_cues + extra), "\n".join(lines))
+
+
+@lru_cache(50_000)
+def _terms_of(word: str) -> str:
+    return " ".join(terms(word))
+
+
+def add(store: Store, by_number: Mapping[int, Indexed]) -> None:
+    """Indexes active entries that the index does not hold."""
+    sql = "SELECT number, place FROM json_each(?) j CROSS JOIN entries ON number = j.value"
+    places: dict[int, str] = dict(store.rows(sql, (json.dumps(list(by_number)),)))
+    store.run_many(
+        "INSERT INTO entry_words VALUES (?, ?, ?)",
+        [(number, places[number], each.words) for number, each in by_number.items()],
+    )
+    held: dict[str, list[str]] = {place: [] for place in places.values()}
+    for number, each in by_number.items():
+        held[places[number]] += {"", *each.words.split()}
+    store.run_many(
+        """INSERT INTO entry_vocabulary SELECT key, ?, value FROM json_each(?) WHERE true
+           ON CONFLICT DO UPDATE SET entries = entries + excluded.entries""",
+        [
+            (place, json.dumps(Counter(its), ensure_ascii=False, sort_keys=True))
+            for place, its in held.items()
+        ],
+    )
+    # Last, since FTS5 writes out a segment whenever another statement that can be undone alone begins.
+    store.run_many(
         "INSERT INTO entry_terms (rowid, first_line, body, cues) VALUES (?, ?, ?, ?)",
-        (number, first, body, " ".join(cues + extra)),
+        [(number, each.first_line, each.body, each.cues) for number, each in by_number.items()],
     )
-    place = store.value(
-        "INSERT INTO entry_words SELECT number, place, ? FROM entries WHERE number = ? RETURNING place",
-        ("\n".join(lines), number),
-    )
-    _count(store, place, " ".join(lines), 1)
 
 
 def _beside_terms(text: str, its_terms: str) -> tuple[list[str], list[str]]:
@@ -127,22 +166,18 @@ def _beside_terms(text: str, its_terms: str) -> tuple[list[str], list[str]]:
         return [], []
     from backstory.text.languages import entry_words, index_words
 
-    links, known = entry_words.links(text), set(its_terms.split())
-    return [each for each in entry_words.extra(text) if each not in known], sorted(
+    extra, links = entry_words.beside_terms(text)
+    if not (extra or links):
+        return [], []
+    known = set(its_terms.split())
+    return [each for each in extra if each not in known], sorted(
         {f"{_LINK}{spelling}:{term}" for spelling, term in links}
         | {_LANGUAGE + index_words.language_of(spelling) for spelling, _ in links}
     )
 
 
-def _count(store: Store, place: str, text: str, change: int) -> None:
-    each = json.dumps(["", *set(text.split())])
-    store.run(
-        """INSERT INTO entry_vocabulary SELECT value, ?2, ?3 FROM json_each(?1) WHERE true
-           ON CONFLICT DO UPDATE SET entries = entries + ?3""",
-        (each, place, change),
-    )
-    if change < 0:
-        store.run(
-            "DELETE FROM entry_vocabulary WHERE term IN (SELECT value FROM json_each(?)) AND place = ? AND NOT entries",
-            (each, place),
-        )
+def _uncount(store: Store, place: str, words: str) -> None:
+    where = "WHERE term IN (SELECT value FROM json_each(?)) AND place = ?"
+    values = json.dumps(["", *set(words.split())]), place
+    store.run(f"UPDATE entry_vocabulary SET entries = entries - 1 {where}", values)
+    store.run(f"DELETE FROM entry_vocabulary {where} AND NOT entries", values)

@@ -5,17 +5,17 @@ from backstory.text.terms import terms
 from backstory.text.writing import scripts, segmenting
 
 
-def extra(text: str) -> list[str]:
-    """The text's other spellings, and the pairs of characters of its runs without spaces."""
-    found = [word for _, _, each in index_words.other_spellings(text) for word in of_spelling(each)]
-    found += [pair for run in index_words.unspaced_runs(text) for pair in segmenting.pairs(run)]
-    return list(dict.fromkeys(found + index_words.last_characters(text)))
+def beside_terms(text: str) -> tuple[list[str], set[tuple[str, str]]]:
+    """The text's other spellings and the pairs of characters of its runs without spaces; and its links.
 
-
-def links(text: str) -> set[tuple[str, str]]:
-    """Each other spelling of the text's words, with the term of the word."""
-    spellings = index_words.other_spellings(text)
-    return {(each, term) for start, end, each in spellings for term in terms(text[start:end])[-1:]}
+    A link is another spelling of a word, with the term of that word.
+    """
+    spellings, runs = list(index_words.other_spellings(text)), index_words.unspaced_runs(text)
+    found = [word for _, _, each in spellings for word in of_spelling(each)]
+    found += [pair for run in runs for pair in segmenting.pairs(run)]
+    found += [last for run in runs for last in segmenting.units(run)[-1:]]
+    links = {(each, term) for start, end, each in spellings for term in terms(text[start:end])[-1:]}
+    return list(dict.fromkeys(found)), links
 
 
 def of_spelling(spelling: str) -> list[str]:
