@@ -24,6 +24,7 @@ from benchmarks.kit.corpus_text import Writer
 from benchmarks.kit.runs import BACKSTORY, Appender, describe, environment, logs_in, run, table
 
 _PROJECTS, _CODEX_EVERY, _YEAR = 100, 6, 365 * 86_400
+_PROMPTS_BEFORE = 10  # in the session that goes on
 _SET_CHILD_SUBREAPER = 36
 
 
@@ -40,15 +41,20 @@ def _write_logs(home: Path, count: int) -> None:
         path.write_text("".join(lines), encoding="utf-8")
 
 
-def _cpu(command: list[str], payload: dict, env: dict[str, str]) -> float:
-    """The processor time of a command and of all that it starts, detached processes too."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def _cpu(command: list[str], payload: dict, env: dict[str, str]) -> tuple[float, float]:
+    """The processor time of a command, and that of the detached processes that it starts."""
+    before = _of_children()
     subprocess.run(command, input=json.dumps(payload).encode(), env=env, capture_output=True, check=True)
+    between = _of_children()
     with suppress(ChildProcessError):
         while os.wait():
             pass
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return between - before, _of_children() - between
+
+
+def _of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _steps(env: dict[str, str]) -> int:
@@ -56,9 +62,13 @@ def _steps(env: dict[str, str]) -> int:
         return store.value("SELECT sum(steps) FROM sessions")
 
 
+def _project_of(log: Path) -> Path:
+    return Path(json.loads(log.read_bytes().splitlines()[1])["cwd"])
+
+
 def _row(name: str, env: dict[str, str], log: Path, rounds: int, *, is_full: bool = False) -> list[str]:
     """Each round is a turn of one prompt, five replies and twelve tool calls."""
-    project = Path(json.loads(log.read_bytes().splitlines()[1])["cwd"])
+    project = _project_of(log)
     payload = {
         "hook_event_name": "Stop",
         "session_id": log.stem,
@@ -72,11 +82,12 @@ def _row(name: str, env: dict[str, str], log: Path, rounds: int, *, is_full: boo
             turns.want_full_look(env["BACKSTORY_HOME"])
         steps = _steps(env)
         appender.append(1)
-        bare += [_cpu(timing.BARE, {}, env) for _ in range(5)]
+        bare += [_cpu(timing.BARE, {}, env)[0] for _ in range(5)]
         spent.append(_cpu(hook, payload, env))
         assert _steps(env) > steps, "the turn was not read"
-    start, median = statistics.median(bare), statistics.median(spent)
-    return [name, str(rounds), f"{start * 1e3:.1f} ms", f"{median * 1e3:.0f} ms", f"{median / start:.1f}×"]
+    start, own, sync = (statistics.median(each) for each in (bare, *zip(*spent, strict=True)))
+    cells = (f"{each * 1e3:.0f} ms, {each / start:.1f}×" for each in (sync, own))
+    return [name, str(rounds), f"{start * 1e3:.1f} ms", *cells]
 
 
 def measure(folder: Path, count: int, rounds: int) -> None:
@@ -88,13 +99,14 @@ def measure(folder: Path, count: int, rounds: int) -> None:
     run([BACKSTORY, "sync"], env)
     launcher.install(env)
     log = max((each for each in logs if ".claude" in each.parts), key=lambda each: each.stat().st_mtime_ns)
+    Appender(log, _project_of(log)).append(_PROMPTS_BEFORE)
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)  # Linux then makes detached processes our children
     _row("", env, log, 1, is_full=True)  # makes the profiles that `sync` left to the background
     rows = [
         _row("End of a turn", env, log, rounds),
         _row("End of a turn, when all logs are due to be listed", env, log, 3, is_full=True),
     ]
-    table(["Hook and sync, no worker", "Runs", "Bare start", "CPU", "Ratio"], rows)
+    table(["Processor time", "Runs", "Bare start", "Sync", "Its hook, no worker"], rows)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """A full sync: the logs, then what an upgrade left to redo, then suggestions, then the hub."""
 
+import os
 import time
 from typing import NamedTuple
 
@@ -72,6 +73,11 @@ def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.Excha
         profiles.make(store, due)
     worker_link.announce_entries(store.home)
     return exchanged
+
+
+def run_in_background() -> None:
+    """The whole job of `backstory sync --background`."""
+    serve_requests(configuration.backstory_home(os.environ), os.environ)
 
 
 def serve_requests(home: str, env: Env) -> None:

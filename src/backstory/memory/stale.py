@@ -14,6 +14,7 @@ from backstory.projects.removals import Checkout
 from backstory.store import projects
 from backstory.store.database import Store
 from backstory.store.memory import entries
+from backstory.text import lazy
 from backstory.text.clean import one_line
 
 # How long git may take. What it cannot tell in a hook, the next sync finds out for it.
@@ -21,11 +22,11 @@ IN_A_HOOK, AT_LEISURE = 0.25, 10.0
 
 _MOST_PATHS = 20
 _MOVES_SECONDS = 60
-_WORD = re.compile(r"`([^`\s]{1,200})`|([\w@.+/:~$*-]+)", re.ASCII)
-_LINE_NUMBER = re.compile(r"(?::[\d-]+)*[.:]*$")
-_PATH = re.compile(r"(?!.*\.\.)(?!-)[\w@.+-]+(?:/[\w@.+\[\]-]+)*")
-_FILE_NAME = re.compile(r"\w\w\.[A-Za-z]\w*$|^\.\w|[a-z]file$")
-_WILDCARD_ON = re.compile(r"[^/]*[*?].*")
+_WORD = lazy.pattern(r"`([^`\s]{1,200})`|([\w@.+/:~$*-]+)", re.ASCII)
+_LINE_NUMBER = lazy.pattern(r"(?::[\d-]+)*[.:]*$")
+_PATH = lazy.pattern(r"(?!.*\.\.)(?!-)[\w@.+-]+(?:/[\w@.+\[\]-]+)*")
+_FILE_NAME = lazy.pattern(r"\w\w\.[A-Za-z]\w*$|^\.\w|[a-z]file$")
+_WILDCARD_ON = lazy.pattern(r"[^/]*[*?].*")
 
 
 def marked(

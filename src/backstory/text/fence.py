@@ -2,18 +2,19 @@
 
 import re
 
+from backstory.text import lazy
 from backstory.text.invisible import visible
 
 _NAME = "Backstory recall "
 _OPEN, _CLOSE = "<backstory>", "</backstory>"
 
-_RECALL_ID = re.compile(_NAME + r"(rcl_[0-9a-f]{12})")
-_OPENING = re.compile(r"(?:(?:<|&lt;)backstory(?:>|&gt;)\s?)?" + _NAME + r"rcl_[0-9a-f]{12}")
-_CLOSING = re.compile(r"(?:<|&lt;)/backstory(?:>|&gt;)")
+_RECALL_ID = lazy.pattern(_NAME + r"(rcl_[0-9a-f]{12})")
+_OPENING = lazy.pattern(r"(?:(?:<|&lt;)backstory(?:>|&gt;)\s?)?" + _NAME + r"rcl_[0-9a-f]{12}")
+_CLOSING = lazy.pattern(r"(?:<|&lt;)/backstory(?:>|&gt;)")
 # Every line inside a block begins with one of these, which shows where a cut-off block ends.
-_REST_OF_BLOCK = re.compile(r"[^\n]*(?:\n(?:[-#>] |&gt; )[^\n]*)*")
+_REST_OF_BLOCK = lazy.pattern(r"[^\n]*(?:\n(?:[-#>] |&gt; )[^\n]*)*")
 # Tags that agents treat as structure. Others, such as `<div>` in a note, stay as they are.
-_DELIMITER = re.compile(
+_DELIMITER = lazy.pattern(
     r"(?:<|&lt;)(?=\s{0,9}/?\s{0,9}(?:backstory|system|hook[_-]|memory[_-]|user[_-]|session[_-]|\|))",
     re.IGNORECASE,
 )

@@ -1,8 +1,9 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backstory.recall.earlier.past_turns import subject
+from backstory.text.phrasing import rules
 from backstory.text.phrasing.correction import corrects
 from backstory.text.phrasing.rules import essence, statements
 from benchmarks.recall.phrasing import DATA, TESTS, rows
@@ -68,3 +69,10 @@ def test_any_text_is_read_and_a_quotation_is_never_made_up(prompt):
     assert corrects(prompt) in (True, False)
     assert all(word in prompt for word in subject(prompt))
     assert all(each.quotation in prompt for each in statements(prompt))
+
+
+@settings(max_examples=10)
+@given(st.tuples(*(st.from_regex(source, fullmatch=True) for _, _, source in rules._RULES)))
+def test_the_words_that_spare_a_pattern_its_compiling_hide_no_match(sentences):
+    for (_, words, _), sentence in zip(rules._RULES, sentences, strict=True):
+        assert any(word in sentence for word in words.split())

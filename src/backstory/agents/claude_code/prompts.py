@@ -7,19 +7,20 @@ from backstory.agents.claude_code.hooks import MACHINE_PREFIXES, NOTE_PREFIXES
 from backstory.agents.claude_code.records import Record, Session, kind_of
 from backstory.agents.kit import turns
 from backstory.agents.kit.events import Said
+from backstory.text import lazy
 
-_WRAPPERS = re.compile(
+_WRAPPERS = lazy.pattern(
     r"<(system-reminder|system_instruction|ide_opened_file|ide_selection|ide_diagnostics)>.*?(?:</\1>|\Z)",
     re.DOTALL,
 )
-_COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
+_COMMAND_PART = lazy.pattern(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
 _OTHER_AGENTS = ("peer", "coordinator", "teammate")
 
 _PLAN = "Implement the following plan:"
 _AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 _SUMMARY = "This session is being continued from a previous conversation"
-_AROUND_SUMMARY = re.compile(
+_AROUND_SUMMARY = lazy.pattern(
     rf"\A{_SUMMARY}.*\s*(?:Summary:)?|\n(?:If you need specific details from before compaction"
     r"|(?:Please c|C)ontinue the conversation from where (?:it|we) left)(?s:.*)"
 )

@@ -11,23 +11,24 @@ from backstory.agents.kit.actions import did, is_own_tool
 from backstory.agents.kit.events import REFUSED, Did, Event, Failed, Injected, Said
 from backstory.agents.kit.jsonl import loose, text_of
 from backstory.agents.kit.thread import note_open
+from backstory.text import lazy
 
 _POLLS = ("BashOutput", "TaskOutput")
 # Other vendors' models number their calls, as in `call_1` or `functions.Bash:3`.
-_NUMBERED = re.compile(r".{0,11}|[A-Za-z_.-]+(?:[_:-]\d{1,5}){1,3}")
-_REFUSAL = re.compile(
+_NUMBERED = lazy.pattern(r".{0,11}|[A-Za-z_.-]+(?:[_:-]\d{1,5}){1,3}")
+_REFUSAL = lazy.pattern(
     r"(?:The user doesn't want to (?:proceed|take)|Permission for this tool use was denied)"
     r"(?:[^\n]*?[Tt]he user said:\s((?s:.*)))?"
 )
 _AFTER_REASON = "\n\nNote: The user's next message may contain"
-_ANSWER = re.compile(
+_ANSWER = lazy.pattern(
     r'(?:: |, )"(.+?)"="(.*?)"(?=, "|\. You can now| user notes:| selected |\.?\Z)', re.DOTALL
 )
-_PARTLY_ANSWERED = re.compile(r'^- "(.+)"\n +(?:Answer: (.*))?', re.MULTILINE)
-_TASK = re.compile(r"background[^\n]{0,40}? with ID: ([\w-]+)")
-_TASK_FAILED = re.compile(r"<exit_code>-?[1-9]|<status>failed</status>")
-_TASK_NAME = re.compile(r"<(task-id|shell-id|tool-use-id)>([^<]*)<")
-_TAG = re.compile(r"<(\w+)>[^<\n]*</\1>|</?(?:output|stdout|stderr)>")
+_PARTLY_ANSWERED = lazy.pattern(r'^- "(.+)"\n +(?:Answer: (.*))?', re.MULTILINE)
+_TASK = lazy.pattern(r"background[^\n]{0,40}? with ID: ([\w-]+)")
+_TASK_FAILED = lazy.pattern(r"<exit_code>-?[1-9]|<status>failed</status>")
+_TASK_NAME = lazy.pattern(r"<(task-id|shell-id|tool-use-id)>([^<]*)<")
+_TAG = lazy.pattern(r"<(\w+)>[^<\n]*</\1>|</?(?:output|stdout|stderr)>")
 
 
 def call(record: Record, block: Block, thread: Session, at: int | None) -> Did | Said:

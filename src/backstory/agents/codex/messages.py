@@ -11,13 +11,14 @@ from backstory.agents.kit import turns
 from backstory.agents.kit.events import COMPACTED, Disowned, Event, Imported, SessionInfo
 from backstory.agents.kit.jsonl import loose, text_of
 from backstory.agents.kit.thread import HUMAN_PAUSE
+from backstory.text import lazy
 
-_PLAN = re.compile(
+_PLAN = lazy.pattern(
     r"A previous agent produced the plan below.*?\n\s*\n|PLEASE IMPLEMENT THIS PLAN:", re.DOTALL
 )
-_REPLIES = re.compile(r"<(send_user_message_question_reply)>\s*(\[.*\])\s*</\1>", re.DOTALL)
-_SHELL = re.compile(r"<user_shell_command>\s*<command>(.*?)</command>", re.DOTALL)
-_BEFORE_SUMMARY = re.compile(r"\AAnother language model started to solve this problem.*")
+_REPLIES = lazy.pattern(r"<(send_user_message_question_reply)>\s*(\[.*\])\s*</\1>", re.DOTALL)
+_SHELL = lazy.pattern(r"<user_shell_command>\s*<command>(.*?)</command>", re.DOTALL)
+_BEFORE_SUMMARY = lazy.pattern(r"\AAnother language model started to solve this problem.*")
 
 
 def _next_key(state: State) -> str:

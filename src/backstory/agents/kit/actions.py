@@ -1,19 +1,19 @@
 """Cutting a tool call down to an action: the command run or the files touched."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from backstory.agents.kit.arguments import COMMAND_KEYS, command_line, named_paths, patched_paths
 from backstory.agents.kit.events import Did
+from backstory.text import lazy
 
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "skill")
-_OWN_TOOL = re.compile(r"backstory[_.:/-]+(?:brief|search|get|timeline|remember|forget)$")
-_OWN_COMMAND = re.compile(
+_OWN_TOOL = lazy.pattern(r"backstory[_.:/-]+(?:brief|search|get|timeline|remember|forget)$")
+_OWN_COMMAND = lazy.pattern(
     r"""(?:^|[;&|(\n]|cmd"?: ?["'`]) ?(?:uvx |uv run |[\w.~/-]{0,200}/)?backstory (?:remember|search)\b"""
 )
 # Led by one fixed character, which is found many times quicker than a choice of words.
-_ID_END = re.compile(r"_(?<=(ent|trn)_)([0-9a-f]{4,16})")
+_ID_END = lazy.pattern(r"_(?<=(ent|trn)_)([0-9a-f]{4,16})")
 
 
 def is_own_tool(tool: str) -> bool:

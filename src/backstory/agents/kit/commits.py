@@ -3,24 +3,27 @@
 import re
 
 from backstory.agents.kit.events import Did
+from backstory.text import lazy
 
 _MOST = 20  # for one command
 
 _GIT = r"\bgit(?:\.exe)?(?: +(?:-[Cc] +(?:\"[^\"\n]{0,300}\"|'[^'\n]{0,300}'|\S+)|--?[\w=.-]+)){0,8} +"
-_COMMITS = re.compile(_GIT + r"(commit|cherry-pick|revert|rebase +--continue)(?![\w-])")
+_COMMITS = lazy.pattern(_GIT + r"(commit|cherry-pick|revert|rebase +--continue)(?![\w-])")
 _COMMITTING = ("commit", "cherry-pick", "revert", "--continue")
-_SHOWS_HEAD = re.compile(_GIT + r"(?:log|show)\b[^\n;&|]{0,100}(?:oneline|%[hH] %s)([^\n;&|]{0,100})")
-_OPTIONS_ALONE = re.compile(r"""(?:["']| +(?:-\S+|\d\S*|HEAD))* *""")
-_OPENS = re.compile(r"\b(?:gh pr|glab mr|tea (?:pr|pulls?)) (?:create|new)\b|\bhub pull-request\b")
+_SHOWS_HEAD = lazy.pattern(_GIT + r"(?:log|show)\b[^\n;&|]{0,100}(?:oneline|%[hH] %s)([^\n;&|]{0,100})")
+_OPTIONS_ALONE = lazy.pattern(r"""(?:["']| +(?:-\S+|\d\S*|HEAD))* *""")
+_OPENS = lazy.pattern(r"\b(?:gh pr|glab mr|tea (?:pr|pulls?)) (?:create|new)\b|\bhub pull-request\b")
 # Git translates the words between the branch and the hash, such as "(root-commit)".
-_BANNER = re.compile(r"^\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (\S.*)", re.MULTILINE)
-_LOG_LINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD\b[^)\n]*\) )?(\S.*)", re.MULTILINE)
-_NOT_COMMITTED = re.compile(r"^(?:nothing (?:added )?to commit|no changes added|fatal:|error:)", re.MULTILINE)
-_URL = re.compile(r"^[ \t]*(https?://\S+/(?:pulls?|merge_requests)/\d+)[ \t\r]*$", re.MULTILINE)
-_QUOTED_URL = re.compile(r"https?://[\w.:/-]{1,300}/(?:pull|merge_requests)/\d+")
+_BANNER = lazy.pattern(r"^\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (\S.*)", re.MULTILINE)
+_LOG_LINE = lazy.pattern(r"^([0-9a-f]{7,64}) (?:\(HEAD\b[^)\n]*\) )?(\S.*)", re.MULTILINE)
+_NOT_COMMITTED = lazy.pattern(
+    r"^(?:nothing (?:added )?to commit|no changes added|fatal:|error:)", re.MULTILINE
+)
+_URL = lazy.pattern(r"^[ \t]*(https?://\S+/(?:pulls?|merge_requests)/\d+)[ \t\r]*$", re.MULTILINE)
+_QUOTED_URL = lazy.pattern(r"https?://[\w.:/-]{1,300}/(?:pull|merge_requests)/\d+")
 _OPENING_TOOLS = ("create_pull_request", "create_merge_request")
 _BY_TOOL = "a tool that opens a pull request"
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_COLOUR = lazy.pattern(r"\x1b\[[\d;]*m")
 
 
 def gist(command: str) -> str:

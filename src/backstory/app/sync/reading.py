@@ -16,7 +16,7 @@ from backstory.system.locks import holding
 def sync(
     store: Store, env: Env, turns: Sequence[Turn] = (), *, wait: float = -1, progress: Progress = unseen
 ) -> Report:
-    """Reads what is new in these turns' logs, or else in all, and in the memory files.
+    """Reads what is new in all logs and memory files, or only in these turns' logs and their agents' memory.
 
     One sync runs at a time. This one waits `wait` seconds for another to end; -1 is as long as it takes.
     """
@@ -29,13 +29,13 @@ def sync(
         return Report()
     with holding(store.home, "sync", 0) as held:
         if held:
-            return _read(store, env, new, progress)
+            return _read(store, env, turns, new, progress)
     # The sync that was under way may read all of this, so the backlog is taken again after it.
     with holding(store.home, "sync", wait) as held:
-        return _read(store, env, backlog(store, env, turns), progress) if held else Report(busy=True)
+        return _read(store, env, turns, backlog(store, env, turns), progress) if held else Report(busy=True)
 
 
-def _read(store: Store, env: Env, new: Backlog, progress: Progress) -> Report:
+def _read(store: Store, env: Env, turns: Sequence[Turn], new: Backlog, progress: Progress) -> Report:
     from backstory.archive.ingest.logs import ingest
 
     done, total = 0, sum(source.size for _, source in new.logs)
@@ -47,7 +47,7 @@ def _read(store: Store, env: Env, new: Backlog, progress: Progress) -> Report:
 
     settings = configuration.of_home(store.home, env)
     sessions = ingest(store, settings, new.logs, advance)
-    if sessions:  # they may have shown a project whose settings point to memory files
+    if sessions and not turns:  # they may have shown a project whose settings point to memory files
         new = new._replace(memory_files=list(dict.fromkeys(new.memory_files + due_memory_files(store, env))))
     if new.memory_files or new.deleted_memory_files:
         from backstory.memory.imports import follow

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from backstory.archive.ingest.cleaning import safe
+from backstory.text import lazy
 from backstory.text.clean import one_line
 from backstory.text.fence import without_blocks
 
@@ -16,14 +17,14 @@ _MARGIN = 1000
 # Errors wrap each other, so a line that is too long keeps so much of its last clauses.
 _CAUSE_CHARS = 70
 
-_TAGS = re.compile(r"</?tool_use_error>")
-_LONG_ID = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{20,}\b")
-_LONG_FOLDER = re.compile(r"""(?<![^\s'"(])(?!\w+://)[\w@~./+-]{40,}/(?=[\w.])""")
-_LAST_CLAUSES = re.compile(rf": (?=.{{1,{_CAUSE_CHARS}}}$)([A-Za-z][^{{}}]* [A-Za-z]+\.?)$")
-_FRAME = re.compile(r'(\s+)File ".*", line \d')
-_EXCEPTION = re.compile(r"(?:[\w<>]+\.)*_?[A-Z]\w*(?::|$)")
+_TAGS = lazy.pattern(r"</?tool_use_error>")
+_LONG_ID = lazy.pattern(r"\b([0-9a-f]{12})[0-9a-f]{20,}\b")
+_LONG_FOLDER = lazy.pattern(r"""(?<![^\s'"(])(?!\w+://)[\w@~./+-]{40,}/(?=[\w.])""")
+_LAST_CLAUSES = lazy.pattern(rf": (?=.{{1,{_CAUSE_CHARS}}}$)([A-Za-z][^{{}}]* [A-Za-z]+\.?)$")
+_FRAME = lazy.pattern(r'(\s+)File ".*", line \d')
+_EXCEPTION = lazy.pattern(r"(?:[\w<>]+\.)*_?[A-Z]\w*(?::|$)")
 # Lines that say nothing of a cause, whatever words they hold.
-_NOISE = re.compile(
+_NOISE = lazy.pattern(
     r"""\W*$ | (?:Exit\ code:?|Total\ output\ lines:|Wall\ time:?)\ -?\d | (?:hint|[Ww]arning|note|info):
       | <[^<>]*exit\ code[^<>]*>$
       | ok\s | PASS\b | ---\ (?:PASS|SKIP) | ===\ [A-Z] | \(pass\) | [✓✔?$>]\s     # passed tests, echoed commands
@@ -33,7 +34,7 @@ _NOISE = re.compile(
     re.VERBOSE,
 )
 # Lines that say only that something failed. They are kept when no other line says more.
-_VERDICT = re.compile(
+_VERDICT = lazy.pattern(
     r"""^\W*(?:---\ )?FAIL(?:ED:)?(?:\s|$) | exit(?:ed\ with|\ status|\ code) | \*\*\*\ \[ | task\ failed
       | (?<![\w:.])(?<!port\ )[1-9]\d*\ (?!failed:\ \S)(?:\w+\ )?(?:errors?|fail\w*|issues?|problems?)\b  # a count
       | failed\ to\ push\ some | could\ not\ compile
@@ -42,7 +43,7 @@ _VERDICT = re.compile(
     re.VERBOSE,
 )
 # A runner's name for the task, as in `[lint]` or `web:build:`, may come first.
-_DIAGNOSTIC = re.compile(
+_DIAGNOSTIC = lazy.pattern(
     r"""(?:\[[\w:. -]+\]\ *|[\w@/-]+[:\ ]\w+:\ )?
     (?: (?:[\w./-]+(?::\S+:\d+)?:\ )?(?:error|fatal|panic|ERROR|FATAL|fatal\ error)(?:\[\w+\])?: | npm\ (?:error|ERR!)
       | (?:Uncaught\ )?[\w.]*(?:Error|Exception)(?:\ \[\w+\])?(?::|$) | E\ {3}\S | CONFLICT\ \( | !\ \[
@@ -53,12 +54,12 @@ _DIAGNOSTIC = re.compile(
     )""",
     re.VERBOSE,
 )
-_COMPLAINT = re.compile(
+_COMPLAINT = lazy.pattern(
     r"no such|not found|not exist|denied|not permitted|refused|can(?:not|'t) |could(?: not|n't) |unable to "
     r"|timed out|timeout |unknown |unrecognized|invalid |unexpected|missing |failed|\berror\b(?! \{)|must |please "
 )
 _GO_FAILED = ("--- FAIL", "[FAIL]")
-_GO_MESSAGE = re.compile(r"\w+\.go:\d+: +\S")
+_GO_MESSAGE = lazy.pattern(r"\w+\.go:\d+: +\S")
 
 
 def failure_line(output: str) -> str:

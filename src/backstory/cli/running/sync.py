@@ -11,7 +11,7 @@ from backstory.cli import options, places
 from backstory.cli.output import note, print_json, progress_bar
 from backstory.errors import BackstoryError
 from backstory.replication.membership import is_joined, is_relay
-from backstory.settings import backstory_home, kept_exclusions_path
+from backstory.settings import kept_exclusions_path
 from backstory.store.archive.sources import Reading
 from backstory.text.clean import counted
 
@@ -25,7 +25,7 @@ _PROBLEMS_SHOWN = 10
 def sync(background: bool, reread: bool, as_json: bool) -> None:
     """Read what is new in the agents' logs and memory files, and exchange with the hub, if any."""
     if background:
-        refresh.serve_requests(backstory_home(os.environ), os.environ)
+        refresh.run_in_background()
         return
     with places.writing() as store, progress_bar("Reading logs") as advance:
         if reread:

@@ -74,8 +74,10 @@ def save(store: Store, reading: Reading) -> None:
 
 def outdated(store: Store, readers: Mapping[str, int]) -> list[str]:
     """The logs that another version than their agent's in `readers` read to the end, latest first."""
-    sql = """SELECT s.path FROM json_each(?) j CROSS JOIN sources s INDEXED BY sources_by_reader ON agent = j.key
-             WHERE kind = 'log' AND stamp != '' AND (reader < j.value OR reader > j.value) ORDER BY s.rowid DESC"""
+    logs = """SELECT s.path, s.rowid FROM json_each(?1) j CROSS JOIN sources s INDEXED BY sources_by_reader
+              ON agent = j.key WHERE kind = 'log' AND stamp != ''"""
+    # Two ranges, because an index cannot serve `<>`.
+    sql = f"{logs} AND reader < j.value UNION ALL {logs} AND reader > j.value ORDER BY 2 DESC"
     return store.column(sql, (json.dumps(readers),))
 
 

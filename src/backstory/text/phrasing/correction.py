@@ -2,6 +2,8 @@
 
 import re
 
+from backstory.text import lazy
+
 ADVICE = (
     "> This prompt reads as a correction. If it holds a lasting lesson, verify it, "
     "then save it with Backstory's `remember`."
@@ -9,7 +11,7 @@ ADVICE = (
 
 _READ_CHARS = 300
 # Compiling a pattern costs more than all else here, so a prompt's first words decide whether it is needed.
-_OPENING = re.compile(
+_OPENING = lazy.pattern(
     r"(?i)(?:no+|nope|wrong|stop|wait|ugh|again|hey|actually|but|thats?|this is|you|youre|how many|why do you"
     r"|for the|i(?:'?ve| have| already| just| told| asked| said))\b"
 )

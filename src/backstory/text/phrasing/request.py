@@ -2,6 +2,7 @@
 
 import re
 
+from backstory.text import lazy
 from backstory.text.phrasing import substance
 from backstory.text.terms import typed_length
 
@@ -19,10 +20,10 @@ _LEVEL = (
     r"|\d{4}[-/]\d\d[-/]\d\d|\W*(?-i:[A-Z]+_[A-Z_]+):"
 )
 _ERROR_LINE = r"(?im)^[^\w\n]{0,8}(?:\[[^][\n]{1,40}\] *)?(\w*(?:error|exception|fatal|panic|fail)\w*\b.{12})"
-_NAMES = re.compile(r"`[^`]*`|\w+://\S*")
-_MACHINE_WORD = re.compile(r"^(?:--?\w|\$\w)|[={}|\\]|\w:\d")
+_NAMES = lazy.pattern(r"`[^`]*`|\w+://\S*")
+_MACHINE_WORD = lazy.pattern(r"^(?:--?\w|\$\w)|[={}|\\]|\w:\d")
 # A shell's prompt with icons, a coding agent's screen, or JSON.
-_SCREEN = re.compile(r'[\ue000-\uf8ff❯⎿⏺]|\{"|```')
+_SCREEN = lazy.pattern(r'[\ue000-\uf8ff❯⎿⏺]|\{"|```')
 _ENCLOSED = r"(?s)```.*?(?:```|\Z)|<([A-Za-z][\w-]{0,40})[^<>\n]{0,200}>.*?</\1>"
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from backstory.text import lazy
 from backstory.text.phrasing.typed import sentences
 from backstory.text.subjects import subject_terms
 from backstory.text.terms import terms, typed_length
@@ -24,7 +25,7 @@ class Statement(NamedTuple):
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source.replace("'", "['’]?"), re.IGNORECASE)
+    return lazy.pattern(source.replace("'", "['’]?"), re.IGNORECASE)
 
 
 # What one tells a colleague to do. "Always return", "never show" and the like specify a feature.
@@ -53,33 +54,57 @@ _LEAD_IN = _pattern(
     r"|i(?:'ve| have)? (?:already )?(?:told you|said)(?: before| already)?(?: to)?)\b[,:]?"
     r"|(?:不对|不是|不行|好的?|对了|另外|还有|注意|我说过了?)[，,：:]|请?记住[，,：:]?|请)\s*)*"
 )
+# A weight, words of which every match holds one, and a pattern. The words spare most prompts its slow compiling.
 _RULES = (
-    (3, rf"(?:{_HENCEFORTH}),? {_ORDER}|{_ORDER}.* {_HENCEFORTH}\W*$"),
-    (3, rf"(?:(?:{_HERE}|{_ALL}),? )?(?:please )?(?:never(?:,? ever)?|always|{_DONT} ever) {_VERB}"),
-    (2, rf"(?:{_HERE},? )?(?:(?:you|we) (?:should|must)|we|i want you to) (?:always|never) {_VERB}"),
-    (2, rf"(?:{_HERE}|{_ALL}),? (?:we (?:only |{_DONT} )?|{_DONT} |only ){_VERB}"),
-    (2, rf"(?:for|in|across) all (?:of )?my (?:repo|repositorie|project)s,? {_ORDER}"),
-    (2, rf"(?:{_DONT} {_VERB}|we (?:only |{_DONT} )?use\b|(?:only )?use\b).* (?:{_HERE}|{_ALL})"),
-    (2, rf"(?:whenever|every time|any ?time) you [^,]{{3,80}}, {_ORDER}"),
-    (2, rf"(?:when|before|after) (?:you |\w+ing\b)[^,]{{0,80}},? (?:always|never) {_VERB}"),
+    (3, "from going future rule", rf"(?:{_HENCEFORTH}),? {_ORDER}|{_ORDER}.* {_HENCEFORTH}\W*$"),
+    (
+        3,
+        "ever always",
+        rf"(?:(?:{_HERE}|{_ALL}),? )?(?:please )?(?:never(?:,? ever)?|always|{_DONT} ever) {_VERB}",
+    ),
+    (
+        2,
+        "always never",
+        rf"(?:{_HERE},? )?(?:(?:you|we) (?:should|must)|we|i want you to) (?:always|never) {_VERB}",
+    ),
+    (
+        2,
+        "repo project codebase team",
+        rf"(?:{_HERE}|{_ALL}),? (?:we (?:only |{_DONT} )?|{_DONT} |only ){_VERB}",
+    ),
+    (2, "repo project", rf"(?:for|in|across) all (?:of )?my (?:repo|repositorie|project)s,? {_ORDER}"),
+    (
+        2,
+        "repo project codebase team",
+        rf"(?:{_DONT} {_VERB}|we (?:only |{_DONT} )?use\b|(?:only )?use\b).* (?:{_HERE}|{_ALL})",
+    ),
+    (2, "ever time", rf"(?:whenever|every time|any ?time) you [^,]{{3,80}}, {_ORDER}"),
+    (2, "always never", rf"(?:when|before|after) (?:you |\w+ing\b)[^,]{{0,80}},? (?:always|never) {_VERB}"),
     (
         1,
+        "prefer want",
         rf"i (?:always|generally|usually) prefer |i (?:never|always) want you to |i {_DONT} ever want you to ",
     ),
     (
         3,
+        "以后 今后 往后 从现在",
         rf"{_ZH_HERE}?[，,]?(?:以后|今后|往后|从现在(?:开始|起)|从今以后)(?!再|可能|会|有|要是|如果|的)"
         rf"(?:.{{0,20}}(?:都|一律|不要|别|必须|统一|记得|请|先|只).{{0,16}})?[，,]?{_ZH_WORK}",
     ),
     (
         3,
+        "永远 绝对 任何",
         rf"{_ZH_HERE}?[，,]?(?:永远|绝对|任何时候|任何情况下)都?(?:不要|别|不能|不许|不准).{{0,16}}{_ZH_WORK}",
     ),
-    (2, rf"{_ZH_HERE}?[，,]?(?:禁止|严禁|始终|一律)(?!用户).{{0,12}}{_ZH_WORK}(?!户)"),
-    (2, rf"{_ZH_HERE}[，,]?.{{0,10}}(?:不要|不准|不|只|必须|统一|一律|都).{{0,8}}{_ZH_WORK}(?!户|不)"),
-    (2, rf"每次.{{1,20}}(?:都要|都必须|必须|都得|记得).{{0,12}}{_ZH_WORK}"),
+    (2, "禁止 严禁 始终 一律", rf"{_ZH_HERE}?[，,]?(?:禁止|严禁|始终|一律)(?!用户).{{0,12}}{_ZH_WORK}(?!户)"),
+    (
+        2,
+        "项目 仓库 代码库 团队",
+        rf"{_ZH_HERE}[，,]?.{{0,10}}(?:不要|不准|不|只|必须|统一|一律|都).{{0,8}}{_ZH_WORK}(?!户|不)",
+    ),
+    (2, "每次", rf"每次.{{1,20}}(?:都要|都必须|必须|都得|记得).{{0,12}}{_ZH_WORK}"),
 )
-_RULE_PATTERNS = [(weight, _pattern(source)) for weight, source in _RULES]
+_RULE_PATTERNS = [(weight, words.split(), _pattern(source)) for weight, words, source in _RULES]
 _CORRECTION = _pattern(
     rf"(?:{_DONT}|not to) {_VERB}|stop \w+ing\b|(?:we )?use .{{1,60}}\b(?:not|instead of|rather than) "
     rf"|we {_DONT} use |(?:不要|别)再?.{{0,8}}{_ZH_WORK}|要?用.{{1,30}}(?:不要用|别用|而不是|不是)"
@@ -109,7 +134,7 @@ def _statement(sentence: str) -> Statement | None:
         return None
     lead_in = _LEAD_IN.match(sentence)
     text = sentence[lead_in.end() if lead_in else 0 :]
-    weight = next((weight for weight, pattern in _RULE_PATTERNS if pattern.match(text)), 0)
+    weight = _weight(text)
     if not (weight or _CORRECTION.match(text)) or _PASSING.search(text):
         return None
     if not subject_terms(_FRAME.sub(" ", text)):
@@ -123,6 +148,15 @@ def _statement(sentence: str) -> Statement | None:
         forbids=bool(_FORBIDS.search(text)),
         everywhere=bool(_EVERYWHERE.search(text)),
     )
+
+
+def _weight(text: str) -> int:
+    """That of the first rule's pattern to match, or 0."""
+    low = text.lower()
+    for weight, words, pattern in _RULE_PATTERNS:
+        if any(word in low for word in words) and pattern.match(text):
+            return weight
+    return 0
 
 
 def essence(text: str, split: Callable[[str], list[str]] = terms) -> str:

@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
+from backstory.text import lazy
 from backstory.text.terms import typed_length
 
 MIN_CHARS = 20
 
-_COMMAND = re.compile(r"/([\w:-]+)(?:\s|$)")  # not a path, which has a second slash or a dot
+_COMMAND = lazy.pattern(r"/([\w:-]+)(?:\s|$)")  # not a path, which has a second slash or a dot
 # A route such as /login is the subject of a sentence: a verb or a noun for it follows, or soon an HTTP status.
-_SAID_OF_A_ROUTE = re.compile(
+_SAID_OF_A_ROUTE = lazy.pattern(
     r"""(?:(?:is|are|was|were|has|does|did|can|could|should|must|will|wo|ca)(?:n['’]?t|not)?
          | \w{2,}(?:[^\Wsiu]s|ed) | still | now | always | never | page | route | endpoint)[ ]
       | .{0,60}?(?<![\w#])(?<!^)[345]\d\d(?!\d)""",

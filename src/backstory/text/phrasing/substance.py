@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, repeat
 
+from backstory.text import lazy
 from backstory.text.rarity import language, rarity
 from backstory.text.terms import terms, typed_length
 
@@ -16,13 +17,13 @@ QUOTED_CHARS = 600
 _WEIGHED_CHARS = 240
 _READ_CHARS = 1500
 _LEAD_IN_CHARS = 50
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy.pattern(
     r"(?m)[.!?](?<!^\d.)(?<!^\d\d.)(?<!  \d.)(?<!\*\d.)(?<!\.[a-z].)[*\")]*(?= )|[。！？؟।\n]"
 )
 # An item that only names a thing, such as "- Branch: `fix/poller`".
-_FIELD = re.compile(r"[-*] [\w /]{1,20}: (?:`[^`]*`|\w+://\S+)")
-_COMMAND = re.compile(r"^[/$][\w:.-]+(?:\s+|$)")
-_MARKUP = re.compile(
+_FIELD = lazy.pattern(r"[-*] [\w /]{1,20}: (?:`[^`]*`|\w+://\S+)")
+_COMMAND = lazy.pattern(r"^[/$][\w:.-]+(?:\s+|$)")
+_MARKUP = lazy.pattern(
     r"(?m)^ *(?:#{1,6} |```.*|[-*_=|: ]{3,}$)|\*\*(?![/.])(?<!/\*\*)|\[([^][\n]*)\]\([^()\s]*[/.#][^()\s]*\)"
 )
 # How a shell's prompt, a log, a tag, a table or a block of code begins.

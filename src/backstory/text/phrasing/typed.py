@@ -2,21 +2,23 @@
 
 import re
 
+from backstory.text import lazy
+
 MAX_TYPED_CHARS = 2000
 
-_CODE_BLOCK = re.compile(r"(?s)(```|~~~).*?(?:\1|\Z)")
-_TAGGED = re.compile(r"(?sm)^[ \t]*<([A-Za-z][\w-]{0,40})[^<>\n]{0,200}>.*?(?:</\1>|\Z)")
+_CODE_BLOCK = lazy.pattern(r"(?s)(```|~~~).*?(?:\1|\Z)")
+_TAGGED = lazy.pattern(r"(?sm)^[ \t]*<([A-Za-z][\w-]{0,40})[^<>\n]{0,200}>.*?(?:</\1>|\Z)")
 # A quotation, an indented line, a comment, a shell's prompt, a table, a diff or a log.
-_NOT_PROSE = re.compile(r"(?m)^(?:[ \t]{0,3}(?:[>|$+\[{⎿⏺❯]|//|/\*|-- |\d+:|\d{4}-\d\d)|\t| {4}).*")
-_DOCUMENT = re.compile(r"(?m)^(?:#{1,6} |---|\*\*[^*\n]{1,60}\*\*:?$|You are (?:an?|the) |你是一)")
-_LIST_MARK = re.compile(r"(?m)^ {0,3}(?:[-*•]|\d{1,2}[.)]) +")
-_QUOTED = re.compile(r'"[^"]{0,600}"|“[^”]{0,600}”|「[^」]{0,600}」|`[^`\n]{0,300}`')
-_QUOTED_CLAUSE = re.compile(
+_NOT_PROSE = lazy.pattern(r"(?m)^(?:[ \t]{0,3}(?:[>|$+\[{⎿⏺❯]|//|/\*|-- |\d+:|\d{4}-\d\d)|\t| {4}).*")
+_DOCUMENT = lazy.pattern(r"(?m)^(?:#{1,6} |---|\*\*[^*\n]{1,60}\*\*:?$|You are (?:an?|the) |你是一)")
+_LIST_MARK = lazy.pattern(r"(?m)^ {0,3}(?:[-*•]|\d{1,2}[.)]) +")
+_QUOTED = lazy.pattern(r'"[^"]{0,600}"|“[^”]{0,600}”|「[^」]{0,600}」|`[^`\n]{0,300}`')
+_QUOTED_CLAUSE = lazy.pattern(
     r"""(?<!\w)["'“„«‘] ?(?:[^\s"“”«»]{1,60} ){3}[^"“”«»]{0,600}["'”“»’](?!\w)"""
     r"""|[“「][^\x00-\x7f”」]{7}[^”」]{0,600}[”」]"""
 )
-_SENTENCE = re.compile(r"(?m)(?:[^\n][^\n.!?;。！？；]*+)+?(?:(?<![.!?;])[.!?;]++(?=\s|$)|[。！？；]+|$)")
-_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs)\.")
+_SENTENCE = lazy.pattern(r"(?m)(?:[^\n][^\n.!?;。！？；]*+)+?(?:(?<![.!?;])[.!?;]++(?=\s|$)|[。！？；]+|$)")
+_ABBREVIATION = lazy.pattern(r"\b(?:e\.g|i\.e|etc|vs)\.")
 
 
 def without_pastes(text: str) -> str:
