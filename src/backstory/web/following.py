@@ -1,5 +1,6 @@
 """Following the agents' logs while the UI is open, since an agent that is not connected asks for no sync."""
 
+import math
 import threading
 import time
 from typing import Literal, NamedTuple
@@ -18,7 +19,8 @@ from backstory.text import times
 _PAUSE_SECONDS = 1.0
 # Listing a very large history takes a while, so the pause grows to this many times that.
 _PAUSE_FACTOR = 30
-_RETRY_SECONDS = 60
+# A working agent writes all the time, and every sync is a process. One that read nothing is tried later still.
+_GAP_SECONDS, _RETRY_SECONDS = 5, 60
 # With fewer logs waiting than this, the counts are about right and the reading is soon over.
 _MANY_LOGS = 20
 
@@ -42,7 +44,7 @@ class Follower:
     def __init__(self, home: str, env: Env) -> None:
         self._home, self._env = home, env
         self._requested: Backlog | None = None
-        self._retry_at = 0.0
+        self._requested_at = -math.inf
         self.freshness = Freshness("current", times.now())
 
     def run(self, stopped: threading.Event) -> None:
@@ -56,7 +58,7 @@ class Follower:
         try:
             with open_for_reading(self._home) as store:
                 self.freshness = self._compared(store)
-        except (BackstoryError, OSError) as error:
+        except Exception as error:  # were the thread to end, the pages would claim for ever to be up to date
             self.freshness = Freshness("behind", times.now(), self.freshness.revision, cause=log.cause(error))
 
     def _compared(self, store: Store) -> Freshness:
@@ -65,15 +67,20 @@ class Follower:
         new, before = backlog(store, self._env), self.freshness
         unreadable = sum(each.failed and each.kind == "log" for each in sources.troubled(store))
         now = Freshness("current", times.now(), browsing.revision(store), unreadable=unreadable)
-        is_due = any(new) and (new != self._requested or time.monotonic() >= self._retry_at)
-        if is_due:
+        has_changed = new != self._requested
+        gap = _GAP_SECONDS if has_changed else _RETRY_SECONDS
+        if is_due := any(new) and time.monotonic() >= self._requested_at + gap:
             self._request(new)
         if not (waiting := len(new.logs)):
             return now
-        if not (is_due or is_syncing):
+        if not (has_changed or is_due or is_syncing):
             return now._replace(state="behind", cause="`backstory sync` says why.")
         total = max(waiting, before.total)
-        is_long = before.is_long or waiting >= _MANY_LOGS or not sources.count(store, "log")
+        # Once all logs were met, the reading is over for the pages, though a busy agent's log is always ahead.
+        is_long = waiting >= _MANY_LOGS or (
+            (before.is_long or not sources.count(store, "log"))
+            and not all(sources.get(store, sources.name(source.path)) for _, source in new.logs)
+        )
         return now._replace(state="reading", done=total - waiting, total=total, is_long=is_long)
 
     def _request(self, new: Backlog) -> None:
@@ -83,4 +90,4 @@ class Follower:
         # A sync under way takes the request when it has finished.
         if not (jobs.is_requested(self._home, "sync") and is_held(self._home, "background")):
             jobs.request(self._home, self._env, "sync")
-        self._requested, self._retry_at = new, time.monotonic() + _RETRY_SECONDS
+        self._requested, self._requested_at = new, time.monotonic()
