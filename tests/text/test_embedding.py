@@ -1,9 +1,13 @@
 """An `EmbeddingModel` value decides how texts become vectors. The second model here reuses the first's files."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
-from support.model import model  # noqa: F401
+from support.model import model, multilingual_model  # noqa: F401
 
+from backstory.errors import InvalidInputError
 from backstory.memory.entries import Draft, remember
 from backstory.model import EVERYWHERE
 from backstory.recall.match import calibration
@@ -11,7 +15,7 @@ from backstory.recall.match.meaning import Meaning
 from backstory.recall.match.scoring import match
 from backstory.settings import Settings
 from backstory.store.database import open_store
-from backstory.text.embedding import MODEL, Embedder, model_folder
+from backstory.text.embedding import MODEL, MODELS, Embedder, model_folder
 
 TEXT = "Releases go out on Tuesdays, after the database backup"
 
@@ -24,6 +28,32 @@ def usual(model):  # noqa: F811
 @pytest.fixture
 def changed(model):  # noqa: F811
     return lambda **fields: Embedder(model, MODEL._replace(**fields))
+
+
+# The first components of TEXT's vector by ONNX Runtime, which made the vectors that release 0.1.0 stored.
+REFERENCE = {
+    "english": [0.021, -0.074, 0.044, 0.011, 0.005, -0.032, -0.048, -0.078, 0.0, 0.035, 0.016, 0.124],
+    "multilingual": [0.085, 0.058, 0.005, 0.025, 0.025, 0.019, 0.053, 0.039, 0.041, 0.016, -0.059, 0.02],
+}
+FIXTURES = {"english": "model", "multilingual": "multilingual_model"}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_vectors_agree_with_another_runtime(request, name):
+    embedder = Embedder(request.getfixturevalue(FIXTURES[name]), MODELS[name])
+    assert embedder.embed_entry([TEXT])[0, :12] == pytest.approx(REFERENCE[name], abs=0.018)
+
+
+@pytest.mark.parametrize("kept", [0, 5, 3_000_000])
+@pytest.mark.parametrize("name", MODELS)
+def test_weights_that_are_cut_short_are_refused(request, model, tmp_path, name, kept):  # noqa: F811
+    network = MODELS[name].network.path
+    shutil.copy(Path(model, MODEL.tokenizer.path), tmp_path)
+    (tmp_path / network).parent.mkdir(exist_ok=True)
+    with Path(request.getfixturevalue(FIXTURES[name]), network).open("rb") as whole:
+        (tmp_path / network).write_bytes(whole.read(kept))
+    with pytest.raises(InvalidInputError, match="is damaged"):
+        Embedder(str(tmp_path), MODELS[name])
 
 
 def test_stored_vectors_keep_their_tag_until_the_recipe_changes(usual, changed):
@@ -47,10 +77,10 @@ def test_token_limits_cut_entries_and_prompts(usual, changed):
 
 @pytest.mark.parametrize(("pooling", "expected"), [("first", [1, 0]), ("mean", [0.6, 0.8])])
 def test_pooling(changed, monkeypatch, pooling, expected):
-    by_token = np.zeros((1, 2, MODEL.dimensions), np.float32)
-    by_token[0, 0, 0], by_token[0, 1, 1] = 3, 4
+    by_token = np.zeros((2, MODEL.dimensions), np.float32)
+    by_token[0, 0], by_token[1, 1] = 3, 4
     embedder = changed(pooling=pooling)
-    monkeypatch.setattr(embedder._session, "run", lambda *_: [by_token])
+    monkeypatch.setattr(embedder._encoder, "encode", lambda *_: [by_token])
     assert embedder.embed_entry([TEXT])[0, :2] == pytest.approx(expected)
 
 

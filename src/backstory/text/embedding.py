@@ -28,13 +28,13 @@ class EmbeddingModel(NamedTuple):
     repository: str  # on Hugging Face
     revision: str
     tokenizer: ModelFile
-    network: ModelFile  # in ONNX format; its first output has a vector for each token
+    network: ModelFile  # the weights of a BERT encoder, as `encoder/weights.py` reads them
     folder: str  # below Backstory's home
     dimensions: int  # a multiple of 64
     calibration: str  # the key of the score's weights for this model in recall/match/calibration.json
     usual_cosines: tuple[float, float]  # between a prompt and the runners-up among entries: low and high
     is_multilingual: bool = False
-    weights: ModelFile | None = None  # downloaded in place of the network, which is then made from them
+    first_position: int = 0  # the row of a text's first token in the table of positions
     pooling: Literal["mean", "first"] = "mean"  # how the tokens' vectors become the text's
     entry_prefix: str = ""
     prompt_prefix: str = ""
@@ -47,13 +47,9 @@ class EmbeddingModel(NamedTuple):
         return self.tokenizer, self.network
 
     @property
-    def downloads(self) -> tuple[ModelFile, ...]:
-        return self.tokenizer, self.weights or self.network
-
-    @property
     def size(self) -> int:
         """The bytes to download."""
-        return sum(file.size for file in self.downloads)
+        return sum(file.size for file in self.files)
 
 
 # The default.
@@ -71,14 +67,18 @@ MULTILINGUAL = EmbeddingModel(
     repository="ibm-granite/granite-embedding-107m-multilingual",
     revision="d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     tokenizer=ModelFile("tokenizer.json", 9_081_382),
-    weights=ModelFile("model.safetensors", 214_000_232),
-    network=ModelFile("backstory.onnx", 108_600_000),
+    network=ModelFile("model.safetensors", 214_000_232),
     folder="model-multilingual",
     dimensions=384,
     calibration="multilingual",
     usual_cosines=(0.6, 0.75),
     is_multilingual=True,
+    first_position=2,
     pooling="first",
+)
+CANNOT_RUN = (
+    "Prompts are matched on words alone, because the embedding model's libraries are not made for this Python. "
+    "Install Backstory with Python 3.12 or later to match on meaning too."
 )
 # By the value of the `embedding` setting.
 MODELS = {"english": MODEL, "multilingual": MULTILINGUAL}
@@ -86,19 +86,23 @@ MODELS = {"english": MODEL, "multilingual": MULTILINGUAL}
 _RECIPE = ("pooling", "entry_prefix", "entry_tokens", "byte_scale")
 
 
+def can_run() -> bool:
+    """Whether the models' libraries are installed. pyproject.toml leaves them out where they have no wheels."""
+    from importlib.util import find_spec
+
+    return find_spec("tokenizers") is not None
+
+
 def chosen(settings: Settings) -> EmbeddingModel:
     return MODELS[settings.embedding]
 
 
 def model_folder(settings: Settings, model: EmbeddingModel | None = None) -> str | None:
-    """The folder that holds the model, by default the chosen one, or None if a file is missing."""
+    """The folder that holds the model, by default the chosen one, or None if it is missing or cannot run."""
     model = model or chosen(settings)
     folder = _place(settings, model)
-    return folder if _holds(folder, model.files) else None
-
-
-def _holds(folder: str, files: Sequence[ModelFile]) -> bool:
-    return all(os.path.isfile(os.path.join(folder, file.path)) for file in files)
+    is_whole = all(os.path.isfile(os.path.join(folder, file.path)) for file in model.files)
+    return folder if is_whole and can_run() else None
 
 
 def _place(settings: Settings, model: EmbeddingModel) -> str:
@@ -109,30 +113,16 @@ def fetch(settings: Settings, progress: Progress | None = None) -> str:
     """The chosen model's folder, downloaded first if need be. `progress` hears the bytes done and the total."""
     if folder := model_folder(settings):
         return folder
+    if not can_run():
+        raise BackstoryError(CANNOT_RUN)
     model = chosen(settings)
-    folder = _place(settings, model)
-    if not settings.model:
-        _download(settings, model, progress)
-    elif not _holds(folder, model.downloads):
-        paths = " and ".join(file.path for file in model.downloads)
-        raise InvalidInputError(f"The model folder {folder} must hold {paths} from {model.repository}.")
-    if model.weights:
-        weights = os.path.join(folder, model.weights.path)
-        _convert(weights, os.path.join(folder, model.network.path))
-        if not settings.model:
-            os.remove(weights)
-    return folder
-
-
-def _convert(weights: str, network: str) -> None:
-    from safetensors import SafetensorError
-
-    from backstory.text import onnx_export
-
-    try:
-        onnx_export.export(weights, network)
-    except (OSError, SafetensorError) as error:
-        raise BackstoryError(f"Cannot make {network} from {weights}: {error}.") from error
+    if settings.model:
+        paths = " and ".join(file.path for file in model.files)
+        raise InvalidInputError(
+            f"The model folder {settings.model} must hold {paths} from {model.repository}."
+        )
+    _download(settings, model, progress)
+    return _place(settings, model)
 
 
 def _download(settings: Settings, model: EmbeddingModel, progress: Progress | None) -> None:
@@ -141,7 +131,7 @@ def _download(settings: Settings, model: EmbeddingModel, progress: Progress | No
 
     os.makedirs(settings.home, mode=0o700, exist_ok=True)
     done = 0
-    for path, size in model.downloads:
+    for path, size in model.files:
         try:
             hf_hub_download(
                 model.repository,
@@ -179,28 +169,21 @@ class Embedder:
     """Turns texts into unit vectors. Several threads may use it at once."""
 
     def __init__(self, folder: str, model: EmbeddingModel = MODEL) -> None:
-        self.model = model
-        # Unless told before it loads, ONNX Runtime reports its use to its maker.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        # Texts are short: more threads only spin, and an arena keeps the memory of the largest batch.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        options.log_severity_level = 4
+        from backstory.text.encoder import bert, weights
+
+        self.model = model
         network = os.path.join(folder, model.network.path)
         try:
             self._tokenizer = Tokenizer.from_file(os.path.join(folder, model.tokenizer.path)).compile()
-            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no base class
+            self._encoder = bert.Encoder(weights.read(network), model.first_position)
+        except Exception as error:  # the tokenizer raises the base class
             raise InvalidInputError(
                 f"The model in {folder} is damaged ({error}). Delete the folder and fetch it again."
             ) from error
-        if self._session.get_outputs()[0].shape[-1] != model.dimensions:
+        if self._encoder.dimensions != model.dimensions:
             raise InvalidInputError(f"The model in {folder} is not {model.repository}.")
-        self._input_names = [each.name for each in self._session.get_inputs()]
         self.fingerprint = _fingerprint(network, model)
 
     def embed_entry(self, texts: Sequence[str]) -> "NDArray[np.float32]":
@@ -213,21 +196,16 @@ class Embedder:
         return self.embed(prefixed, self.model.prompt_tokens // len(passages))
 
     def embed(self, texts: Sequence[str], tokens: int) -> "NDArray[np.float32]":
-        """A row for each text, of which the first `tokens` tokens are read.
-
-        Texts run one by one. The network quantises a batch as a whole, so in a batch a text's vector
-        would depend on its neighbours.
-        """
+        """A row for each text, of which the first `tokens` tokens are read."""
         import numpy as np
 
-        vectors = np.empty((len(texts), self.model.dimensions), np.float32)
-        for row, text in enumerate(texts):
+        ids = []
+        for text in texts:
             readable = text[: tokens * 12].encode("utf-8", "replace").decode()
             *words, end = self._tokenizer.encode(readable, padding=None, truncation=None).ids
-            ids = np.array([[*words[: tokens - 1], end]], np.int64)
-            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
-            by_token = self._session.run(None, {name: inputs[name] for name in self._input_names})[0][0]
-            vectors[row] = by_token.mean(axis=0) if self.model.pooling == "mean" else by_token[0]
+            ids.append([*words[: tokens - 1], end])
+        is_mean = self.model.pooling == "mean"
+        vectors = np.array([rows.mean(axis=0) if is_mean else rows[0] for rows in self._encoder.encode(ids)])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 

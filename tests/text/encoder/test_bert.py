@@ -1,16 +1,11 @@
-"""The exported network computes what the published weights say, checked on a small encoder with random ones."""
+"""The encoder computes what its weights say, checked on a small one with random weights."""
 
 import math
 
 import numpy as np
-import onnxruntime
 import pytest
-from safetensors.numpy import save_file
 
-from backstory.errors import BackstoryError
-from backstory.settings import Settings
-from backstory.text.embedding import fetch
-from backstory.text.onnx_export import export
+from backstory.text.encoder.bert import Encoder
 
 WIDTH, HEAD, LAYERS = 64, 32, 2
 
@@ -59,20 +54,8 @@ def encoded(weights, ids):
     return state
 
 
-def test_the_network_agrees_with_the_weights_within_rounding(weights, tmp_path):
-    save_file(weights, tmp_path / "weights")
-    export(str(tmp_path / "weights"), str(tmp_path / "network"))
-    ids = np.array([0, 7, 31, 7, 49, 2])
-    inputs = {"input_ids": ids[None], "attention_mask": np.ones_like(ids)[None]}
-    ((found,),) = onnxruntime.InferenceSession(tmp_path / "network").run(None, inputs)
-    assert np.abs(found - encoded(weights, ids)).mean() < 0.04
-
-
-@pytest.mark.parametrize("is_cut_short", [True, False])
-def test_damaged_or_foreign_weights_are_refused_by_name(tmp_path, is_cut_short):
-    (tmp_path / "tokenizer.json").touch()
-    save_file({"other": np.zeros(3)}, tmp_path / "model.safetensors")
-    if is_cut_short:
-        (tmp_path / "model.safetensors").write_bytes(b"\x01")
-    with pytest.raises(BackstoryError, match=r"Cannot make .* from .*model\.safetensors"):
-        fetch(Settings("", embedding="multilingual", model=str(tmp_path)))
+def test_texts_that_run_together_each_agree_with_the_plain_formulas(weights):
+    texts = [[0, 7, 31, 7, 49, 2], [0, 2], [0, 11, 5, 2]]
+    encoder = Encoder({name: values.copy().__getitem__ for name, values in weights.items()}, first_position=2)
+    for ids, found in zip(texts, encoder.encode(texts), strict=True):
+        assert found == pytest.approx(encoded(weights, ids), abs=0.003)

@@ -1,0 +1,1 @@
+"""Running an embedding model with NumPy alone, which has wheels for every system."""
