@@ -148,11 +148,11 @@ def test_a_key_is_found_in_any_surroundings(before, after):
     assert BODY not in redact(f"{before} ghp_{BODY} {after}")
 
 
-def test_cues_are_found_alike_with_and_without_re2(monkeypatch):
+def test_cues_are_found_alike_with_and_without_the_index(monkeypatch):
     texts = [text + " " * 101 for piece in PIECES for text in (piece, piece.upper())]  # too long to be cached
-    monkeypatch.setattr(cues, "CHARS_BEFORE_RE2", float("inf"))
+    monkeypatch.setattr(cues, "CHARS_BEFORE_INDEX", float("inf"))
     without = list(map(built_in_spans, texts))
-    monkeypatch.setattr(cues, "CHARS_BEFORE_RE2", -1)
+    monkeypatch.setattr(cues, "CHARS_BEFORE_INDEX", -1)
     assert list(map(built_in_spans, texts)) == without
 
 
@@ -162,7 +162,7 @@ import re, sys
 from backstory.text.secrets.redact import built_in_spans
 print("secrets.cues" in str(sys.modules))
 re.compile = None
-print(built_in_spans("tests pass but the token cache key is stale"), "re2" in sys.modules)
+print(built_in_spans("tests pass but the token cache key is stale"), "pydantic_core" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
         "False",

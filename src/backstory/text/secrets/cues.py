@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, cached_property
+from itertools import filterfalse
 
 from backstory.text.secrets.patterns import (
     LONG_WORD,
@@ -18,18 +19,17 @@ from backstory.text.secrets.patterns import (
 
 PATTERNS = [each for group in (keys, names, web, commands, prose, languages) for each in group.PATTERNS]
 
-# RE2 finds all cues in one pass, but loading it takes longer than a hook spends here in all. So a process
-# looks for them one by one until it has seen this many characters.
-CHARS_BEFORE_RE2 = 20_000
+# An index finds all cues by a text's words, but building it takes longer than a hook spends here in all. So a
+# process looks for them one by one until it has seen this many characters.
+CHARS_BEFORE_INDEX = 20_000
 _LEAST_CHARS = 2_000  # what a shorter text counts as, since each takes a walk through the patterns
 
-# So many texts hold these cues and hints that it is quicker to assume them than to have RE2 report them.
+# So many texts hold these cues and hints that it is quicker to assume them than to look them up.
 _COMMON = frozenset(("=", ":", "/", " -", " /", "a", "b", "p", "u", "com", "code", "has", "session", "user"))
-# No pattern goes on from these cues as passed, passing, tokenize and authenticate do.
-_NOT_BEFORE = {"pass": b"[^ei]", "token": b"[^i]", "auth": b"[^e]"}
 # The shape of word that these readings need, though their expressions do not end in it.
 _SHAPES = {"key": LONG_WORD, "near password": ODD_WORD}
 _LETTERS = b" " * 97 + bytes(range(97, 123)) + b" " * 133
+_KNOWN_WORDS = 100_000
 _ODD_SIGNS = frozenset(b"0123456789!@#$%^&*+")
 
 
@@ -63,7 +63,7 @@ class Chooser:
     def choose(self, text: str) -> list[Rule]:
         self._seen += max(len(text), _LEAST_CHARS)
         lowered = text.encode("utf-8", "replace").lower()
-        return self._index.rules(lowered) if self._seen > CHARS_BEFORE_RE2 else _one_by_one(lowered)
+        return self._index.rules(lowered) if self._seen > CHARS_BEFORE_INDEX else _one_by_one(lowered)
 
     @cached_property
     def _index(self) -> "_Index":
@@ -90,39 +90,65 @@ def _one_by_one(lowered: bytes) -> list[Rule]:
     return [each for each in cued if not each.is_whole_word or each.cue in words]
 
 
+# A rule, with the hints of which the text must hold one too, if there are any.
+_Hinted = tuple[Rule, tuple[str, ...]]
+
+
 class _Index:
-    """All cues and hints as one RE2 set, and the rules that each of them calls for."""
+    """The rules that each cue or hint calls for. Words recur, so each is searched for cues and hints once."""
 
     def __init__(self) -> None:
-        import re2
-
-        options = re2.Options()
-        options.encoding = re2.Options.Encoding.LATIN1  # a smaller automaton than for UTF-8
-        self._set = re2.Set.SearchSet(options)
-
-        @cache
-        def number(sought: str, whole_word: bool) -> int:
-            literal = re2.escape(sought.encode().lower()) + _NOT_BEFORE.get(sought, b"")
-            return int(self._set.Add(b"[^a-z]%b[^a-z]" % literal if whole_word else literal))
-
-        # Beside each rule are the hints of which the text must hold one too, if there are any.
-        self._rules: dict[int, list[tuple[Rule, frozenset[int]]]] = {}
+        self._rules: dict[str, list[_Hinted]] = {}  # a whole word stands between two NULs
         for pattern in PATTERNS:
-            hints = frozenset(
-                number(hint, False) for hint in pattern.hints if _COMMON.isdisjoint(pattern.hints)
-            )
+            hints = tuple(map(_lower, pattern.hints)) if _COMMON.isdisjoint(pattern.hints) else ()
             for cue in pattern.cues.split():
                 each = rule(cue, pattern)
-                for trigger in hints if hints and cue in _COMMON else [number(cue, each.is_whole_word)]:
-                    self._rules.setdefault(trigger, []).append((each, hints))
-        self._set.Compile()
+                if hints and cue in _COMMON:
+                    for hint in hints:
+                        self._rules.setdefault(hint, []).append((each, ()))
+                else:
+                    sought = f"\0{cue}\0" if each.is_whole_word else cue
+                    self._rules.setdefault(_lower(sought), []).append((each, hints))
+        # Each is noticed by its longest run of letters, with a space where that must begin or end a word.
+        self._by_opening: dict[str, list[tuple[str, str]]] = {}
+        self._signs: list[str] = []
+        self._foreign: list[str] = []
+        for sought in self._rules:
+            if runs := re.findall("(?=( ?[a-z]+ ?))", sought.encode().translate(_LETTERS).decode()):
+                run = max(runs, key=len)
+                self._by_opening.setdefault(run[:2], []).append((run, sought))
+            else:
+                (self._signs if sought.isascii() else self._foreign).append(sought)
+        self._plain: set[bytes] = set()
+        self._telling: dict[bytes, list[str]] = {}
 
     def rules(self, lowered: bytes) -> list[Rule]:
-        if not (found := self._set.Match(b" %b " % lowered)):
-            return []
+        low = lowered.decode()
+        noticed = {*self._signs} if low.isascii() else {*self._signs, *self._foreign}
+        for word in filterfalse(self._plain.__contains__, lowered.translate(_LETTERS).split()):
+            noticed.update(self._telling.get(word) or self._look_up(word))
         return [
             each
-            for trigger in found
-            for each, hints in self._rules.get(trigger, ())
-            if not (hints and hints.isdisjoint(found))
+            for sought in noticed
+            if sought[0] == "\0" or sought in low
+            for each, hints in self._rules[sought]
+            if not hints or any(map(low.__contains__, hints))
         ]
+
+    def _look_up(self, word: bytes) -> list[str]:
+        """The cues and hints that a word may be part of."""
+        if len(self._plain) + len(self._telling) > _KNOWN_WORDS:
+            self._plain, self._telling = set(), {}
+        spaced = f" {word.decode()} "
+        openings = self._by_opening.keys() & map(str.__add__, spaced, spaced[1:])
+        found = [sought for opening in openings for run, sought in self._by_opening[opening] if run in spaced]
+        if found:
+            self._telling[word] = found
+        else:
+            self._plain.add(word)
+        return found
+
+
+def _lower(text: str) -> str:
+    """The text with its ASCII letters in lower case, as the texts that are searched have them."""
+    return text.encode().lower().decode()
