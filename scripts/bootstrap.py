@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-_UV = "uv>=0.13,<0.14"
+UV = "uv>=0.13,<0.14"
 
 
 def program(environment: Path, name: str) -> Path:
@@ -26,7 +26,7 @@ def install(environment: Path, *options: str) -> None:
     tools = REPOSITORY / ".tools" / "uv"
     if not program(tools, "uv").exists():
         run(sys.executable, "-m", "venv", "--clear", tools)
-        run(program(tools, "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", _UV)
+        run(program(tools, "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", UV)
     python = getattr(sys, "_base_executable", sys.executable)
     run(
         *(

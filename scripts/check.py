@@ -1,4 +1,4 @@
-"""Runs every check: ruff, mypy, import-linter and pytest, which gets the arguments given.
+"""Runs every check: ruff, mypy, import-linter, the wheels for each system, and pytest, which gets the arguments given.
 
 Tests that need Node.js, Chromium or PostgreSQL are skipped where it is missing, and fail if CI=true.
 """
@@ -16,6 +16,7 @@ if __name__ == "__main__":
     run(program(environment, "ruff"), "format", "--check")
     run(program(environment, "mypy"))
     run(program(environment, "lint-imports"))
+    run(program(environment, "python"), REPOSITORY / "scripts" / "check_wheels.py")
     run(program(environment, "python"), REPOSITORY / "scripts" / "install_release.py")
     if shutil.which("npm") and sys.platform == "linux":  # the agents run in a network namespace
         run(program(environment, "python"), REPOSITORY / "scripts" / "install_agents.py")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-import Stemmer
+from backstory.text.snowball import stemmer
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 
@@ -16,8 +16,7 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _MAX_WORD = 64
 _OPENING_CHARS = 120
 
-_STEMMER = Stemmer.Stemmer("english", 0)
-_stem = _STEMMER.stemWord
+_stem = stemmer("english")
 
 
 def typed_length(text: str) -> int:
@@ -85,4 +84,4 @@ def _in(script: str, run: str) -> list[tuple[str, list[str]]]:
 
 def stems(words: list[str]) -> list[str]:
     """The term of each of many plain, lower-case words."""
-    return list(_STEMMER.stemWords(words))
+    return list(map(_stem, words))
