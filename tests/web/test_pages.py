@@ -221,7 +221,7 @@ def test_a_tried_prompt_that_refers_back_shows_the_past_turn(client, archive):
     page = client.send_form(
         "/try", place=session.project, prompt="How did we fix the zeppelin ballast last time?"
     )
-    assert "draining tank four. Past turn" in words(page)
+    assert re.search("Past turn We fixed .* tank four. The prompt refers back to it", words(page))
 
 
 def test_the_overview_counts(client, store, archive):

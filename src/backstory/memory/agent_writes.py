@@ -8,8 +8,8 @@ import re
 from typing import NamedTuple
 
 from backstory.errors import InvalidInputError
+from backstory.memory import duplicates, quotations
 from backstory.memory import entries as writing
-from backstory.memory import quotations
 from backstory.memory.entries import Draft
 from backstory.memory.noticing import notice, short_hash
 from backstory.memory.suggestions import decide, propose
@@ -84,10 +84,18 @@ def remember(
     if said:
         draft = draft._replace(sources=list(dict.fromkeys([said.id, *draft.sources])))
     with store.writing():
-        entry = writing.remember(store, draft, here, force=force).entry
+        saved = writing.remember(store, draft, here, force=force)
         if said:
             _settle(store, said, quotation)
-    return WriteResult(f"Saved {entry.id}" + (f", which supersedes {old.id}." if old else "."), entry)
+    return WriteResult(_told(saved, old), saved.entry)
+
+
+def _told(saved: writing.Saved, old: Entry | None) -> str:
+    if not old:
+        return f"Saved {saved.entry.id}."
+    if not saved.is_new:
+        return f"Already saved as {saved.entry.id}, which takes the place of {old.id}. That one is forgotten."
+    return f"Saved {saved.entry.id}, which supersedes {old.id}. {duplicates.cues_left(old, saved.entry)}".rstrip()
 
 
 def forget(store: Store, prefix: str, author: str, here: Scope, quotation: str = "") -> WriteResult:

@@ -57,8 +57,9 @@ def remember(
         old = _correctable(store, draft.supersedes) if draft.supersedes else None
         scope = draft.scope or (old.scope if old else here)
         same = next(iter(entries.with_text(store, text, scope)), None)
-        # The same words may supersede themselves, to change the kind.
-        if same and not (same == old and draft.kind not in (None, same.kind)):
+        # The same words may supersede themselves, to change the kind or, for the user, the spacing.
+        is_respaced = same and same.text != text and draft.author == USER
+        if same and not (same == old and (is_respaced or draft.kind not in (None, same.kind))):
             return Saved(_repeated(store, same, old, draft, force), is_new=False)
         may_repeat = force or keep_similar or old or draft.imported_from
         if not may_repeat and (similar := duplicates.nearest(store, text, scope)):
@@ -68,7 +69,7 @@ def remember(
             text=text,
             kind=draft.kind or (old.kind if old else "fact"),
             **scope._asdict(),
-            cues=cues or list(old.cues if old else ()),
+            cues=duplicates.cues_after(old, text, cues)[:MAX_CUES],
             sources=[ids.turn(store, source).id for source in draft.sources],
             pinned=bool(old and old.pinned) if draft.pinned is None else draft.pinned,
             author=draft.author,
@@ -118,7 +119,7 @@ def _repeated(store: Store, same: Entry, old: Entry | None, draft: Draft, force:
                 f"Word it differently, or forget {old.id}."
             )
         forget(store, old.id, draft.author)  # what replaces it is already there
-        draft = draft._replace(pinned=draft.pinned or old.pinned or None, cues=draft.cues or old.cues)
+        draft = draft._replace(pinned=draft.pinned or old.pinned or None, cues=[*draft.cues, *old.cues])
         amend(store, same.id, add_triggers=old.triggers, author=draft.author)
     if same.forgotten:
         restore(store, same.id, draft.author)

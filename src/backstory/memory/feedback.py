@@ -4,6 +4,7 @@ Nothing of the prompt is kept. The record names, by short digests, the entry's o
 match rested, and the entry stays away from later prompts that match it on little else.
 """
 
+import re
 import zlib
 from collections.abc import Iterable, Mapping
 
@@ -12,12 +13,18 @@ from backstory.model import Entry, Item, Recall
 from backstory.store import ids
 from backstory.store.database import Store
 from backstory.store.memory import feedback
+from backstory.text.terms import terms
 
 Marked = dict[str, set[str]]  # the marks on each version of an entry
 
 _MOST_MARKS = 12
 # A later match is a new one when this share of its weight lies in other words.
 _NEW_SHARE = 0.4
+_READ_CHARS = 4000
+# A word that a correction brings is another spelling of one that it took away, when they are this alike.
+_RESPELT = 0.75
+_MOST_RESPELT = 20
+_OPEN = "?"  # before the mark of a word that counts neither as marked nor as new
 
 
 def mark(store: Store, recall_prefix: str, item_prefix: str, *, undo: bool = False) -> tuple[Recall, Item]:
@@ -43,7 +50,8 @@ def mark(store: Store, recall_prefix: str, item_prefix: str, *, undo: bool = Fal
 
 
 def can_mark(recall: Recall, item: Item) -> bool:
-    return item.is_recap or (item.id.startswith("ent_") and (recall.kind == "prompt" or bool(item.marks)))
+    was_matched = recall.kind == "prompt" or (bool(item.marks) and not item.is_cut)
+    return item.is_recap or (item.id.startswith("ent_") and was_matched)
 
 
 def _item(recall: Recall, prefix: str) -> Item:
@@ -68,14 +76,24 @@ def marks(entry: str, shared: Mapping[str, float]) -> str:
     return " ".join(sorted(_digest(entry, term) for term in _heaviest(shared)))
 
 
+def marked_words(entry: Entry, marked: str, text: str) -> list[str]:
+    """The words of a prompt or call, as typed, that the marks of its match with an entry stand for."""
+    its, wanted = set(terms(" ".join([entry.text, *entry.cues]))), set(marked.split())
+    spelling: dict[str, str] = {}
+    for word in re.findall(r"\w+", text[:_READ_CHARS]):
+        for term in its.intersection(terms(word)):
+            spelling.setdefault(term, word if word.isascii() or term not in word else term)
+    return list(dict.fromkeys(word for term, word in spelling.items() if _digest(entry.id, term) in wanted))
+
+
 def against(store: Store, entries: Iterable[Entry], project: str | None) -> dict[str, Marked]:
     """For those of the entries of which a version was marked in this project, the marks of all those matches."""
     by_id = {entry.id: entry for entry in entries}
     found: dict[str, Marked] = {}
-    for entry, version, marked in feedback.of_entries(store, by_id, project):
+    for entry, version, text, marked in feedback.of_entries(store, by_id, project):
         own = set(marked.split())
         found.setdefault(entry, {}).setdefault(version, set()).update(
-            own, _carried_over(by_id[entry], version, own)
+            own, _carried_over(by_id[entry], version, own), _respelt(by_id[entry], version, text, own)
         )
     return found
 
@@ -95,11 +113,33 @@ def _carried_over(entry: Entry, version: str, marked: set[str]) -> set[str]:
     return {_digest(version, term) for term in successors(text, lambda old: _digest(version, old) in marked)}
 
 
+def _respelt(entry: Entry, version: str, text: str, marked: set[str]) -> set[str]:
+    """The marks of the words that the entry spells otherwise than the `text` of its marked version did.
+
+    A misspelt word that was not marked may have been in the prompt all the same, so its mark says that it is open.
+    """
+    if version == entry.id:
+        return set()
+    from difflib import get_close_matches
+
+    before, now = set(terms(text[:_READ_CHARS])), set(terms(entry.text[:_READ_CHARS]))
+    gone, come = (sorted(each)[:_MOST_RESPELT] for each in (before - now, now - before))
+    return {
+        ("" if _digest(version, old) in marked else _OPEN) + _digest(version, new)
+        for old in gone
+        for new in get_close_matches(old, come, 1, _RESPELT)
+    }
+
+
 def rests_on(marked: Marked, shared: Mapping[str, float]) -> bool:
     """Whether a match has little else than words that were marked."""
+
+    def has_mark(term: str, sign: str = "") -> bool:
+        return any(sign + _digest(version, term) in marked[version] for version in marked)
+
     heaviest = _heaviest(shared)
-    old = {term for term in heaviest for version in marked if _digest(version, term) in marked[version]}
-    new = sum(shared[term] for term in heaviest if term not in old)
+    heaviest = [term for term in heaviest if not has_mark(term, _OPEN)] or heaviest
+    new = sum(shared[term] for term in heaviest if not has_mark(term))
     return new <= _NEW_SHARE * sum(shared[term] for term in heaviest)
 
 

@@ -1,5 +1,6 @@
 """Looking through the user's new turns for things worth suggesting."""
 
+import re
 from collections.abc import Iterator
 from hashlib import blake2b
 
@@ -9,11 +10,13 @@ from backstory.store.memory import suggestions
 from backstory.store.memory.suggestions import Prompt, Suggestion, Unread
 
 _SESSIONS_AT_ONCE = 200
+# A digit or letter on its own, as in "2 spaces" or "-f". It is no subject term, yet it can be all that a rule says.
+_SINGLE = re.compile(r"(?<![a-z\d'’])(?![ai] )[a-z\d](?![a-z\d'’])")
 
 
-def notice(store: Store) -> None:
-    """Stores the suggestions in the user's new turns. With no new turns it is one query."""
-    unread = suggestions.unread(store)
+def notice(store: Store, latest: int = -1) -> None:
+    """Stores the suggestions in the user's new turns, of all sessions or of so many of the `latest`."""
+    unread = suggestions.unread(store, latest)
     for start in range(0, len(unread), _SESSIONS_AT_ONCE):
         batch = unread[start : start + _SESSIONS_AT_ONCE]
         suggestions.note(store, batch, [found for session in batch for found in _noticed(store, session)])
@@ -29,13 +32,15 @@ def _noticed(store: Store, session: Unread) -> Iterator[tuple[Prompt, Suggestion
 
     # A prompt may be mostly a pasted block, with a typed sentence or two beside it.
     for prompt in suggestions.new_prompts(store, session, MAX_TYPED_CHARS * 10):
+        gist_of: dict[str, str] = {}  # by former gist, the first that this prompt gave
         for said in statements(prompt.text):
-            gist = short_hash(essence(said.text))
+            gist = short_hash(" ".join([essence(said.text), *_SINGLE.findall(said.text.lower())]))
             scope = EVERYWHERE if said.everywhere else Scope(session.project)
             # Purges and verdicts name a suggestion by its id and gist as release 0.1.0 made them.
             former = short_hash(essence(said.text, former_terms))
+            name = former if gist_of.setdefault(former, gist) == gist else gist
             suggestion = Suggestion(
-                f"sug_{short_hash(prompt.id + former)}",
+                f"sug_{short_hash(prompt.id + name)}",
                 former if former != gist and suggestions.is_decided(store, former, scope) else gist,
                 scope,
                 said.strength,

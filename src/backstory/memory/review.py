@@ -26,8 +26,8 @@ class Reviewed(NamedTuple):
 
 
 def only_adds(suggestion: Suggestion) -> bool:
-    """Whether accept-all takes it: it replaces or forgets no entry, and holds in one project."""
-    return not suggestion.entry and bool(suggestion.scope.project)
+    """Whether accept-all takes it: it replaces, forgets and goes against nothing, and holds in one project."""
+    return not (suggestion.entry or suggestion.conflicts) and bool(suggestion.scope.project)
 
 
 def settle(store: Store, verdicts: Mapping[str, Verdict]) -> Reviewed:

@@ -3,14 +3,16 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from backstory.archive.ingest.cleaning import step_id
 from backstory.errors import BackstoryError
 from backstory.model import Entry, Item, Recall, Session, Step
+from backstory.recall import reasons
 from backstory.recall.ledger import prompt_hash
+from backstory.recall.reasons import Occasion
 from backstory.store import ids
 from backstory.store.archive import dialogue, sessions, steps
 from backstory.store.database import Store
@@ -20,12 +22,15 @@ from backstory.text.clean import one_line
 _NAMING_CHARS = len("ent_") + 6
 _SESSION_NAMING_CHARS = 13
 _PROMPTS_COMPARED = 25  # on each side of a recall's time
+_SAME_MOMENT = 5000
 
 
 class Handed(NamedTuple):
     item: Item
     subject: Entry | Session | Step | None  # None once it is purged
     used: bool  # a later reply or tool call named its id; false does not mean that it was of no use
+    role: str  # as in `reasons.Reason`
+    why: str
 
     @property
     def status(self) -> str:
@@ -46,6 +51,12 @@ class Account(NamedTuple):
     session: Session | None  # once it is archived
     prompt: Step | None
     items: list[Handed]
+    call: Step | None = None  # the tool call that brought it
+
+    @property
+    def is_read(self) -> bool:
+        """Whether its session's log has been read past its time, so that what is missing will not come."""
+        return bool(self.session and self.session.last_at > self.recall.at)
 
 
 def account(store: Store, recall: Recall) -> Account:
@@ -66,9 +77,31 @@ def accounts(store: Store, recalls: Sequence[Recall]) -> list[Account]:
     for session, its in by_session.items():
         told = _told(store, session, its) if session else ((None, set()) for _ in its)
         for recall, (prompt, used) in zip(its, told, strict=True):
-            items = [Handed(item, subjects[item.id], item.id in used) for item in recall.items]
-            found[recall.id] = Account(recall, session, prompt, items)
+            call = next(iter(steps.starting_with(store, recall.action, 1)), None) if recall.action else None
+            items = _handed(recall, subjects, _occasion(prompt or call, session), used)
+            found[recall.id] = Account(recall, session, prompt, items, call)
     return [found[recall.id] for recall in recalls]
+
+
+def of_preview(store: Store, recall: Recall, occasion: Occasion) -> Account:
+    """The account of a recall that is only tried, and so is in no session."""
+    subjects = {item.id: subject_of(store, item.id) for item in recall.items}
+    return Account(recall, None, None, _handed(recall, subjects, occasion, ()))
+
+
+def _handed(
+    recall: Recall, subjects: Mapping[str, reasons.Subject], occasion: Occasion, used: Collection[str]
+) -> list[Handed]:
+    found = [subjects[item.id] for item in recall.items]
+    told = zip(recall.items, found, reasons.of_items(recall, found, occasion), strict=True)
+    return [Handed(item, subject, item.id in used, *reason) for item, subject, reason in told]
+
+
+def _occasion(step: Step | None, session: Session | None) -> Occasion:
+    if not step:
+        return Occasion()
+    paths = [path.removeprefix(f"{session.cwd}/") if session else path for path in step.paths]
+    return Occasion(step.text, paths, step.failure or "")
 
 
 def subject_of(store: Store, item: str) -> Entry | Session | Step | None:
@@ -122,9 +155,15 @@ def _prompt(
         return None
     index = bisect_left(prompts, (recall.at, 0))
     near = prompts[max(index - _PROMPTS_COMPARED, 0) : index + _PROMPTS_COMPARED]
-    for _, position in sorted(near, key=lambda each: abs(each[0] - recall.at)):
+    near = sorted(near, key=lambda each: abs(each[0] - recall.at))
+    for _, position in near:
         turn = dialogue.step_at(store, session.number, position)
         if prompt_hash(store, turn.text) == recall.prompt_hash:
             return turn
     # Another device's key is unknown here, and some agents log a prompt otherwise than they pass it on.
-    return steps.last_prompt(store, session.number, arrival) if arrival else None
+    if arrival:
+        return steps.last_prompt(store, session.number, arrival)
+    # A quiet recall leaves no trace in the log, so only its time can tell.
+    if recall.device != store.device and near and abs(near[0][0] - recall.at) <= _SAME_MOMENT:
+        return dialogue.step_at(store, session.number, near[0][1])
+    return None

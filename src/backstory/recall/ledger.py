@@ -100,7 +100,7 @@ def _of_origins(store: Store, agent: str, session: str) -> list[Recall]:
 
 
 def held(context: Sequence[Recall]) -> frozenset[str]:
-    return frozenset(item.id for recall in context for item in recall.items)
+    return frozenset(item.id for recall in context for item in recall.items if not item.is_cut)
 
 
 def has_brief(context: Sequence[Recall]) -> bool:

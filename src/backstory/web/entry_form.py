@@ -8,9 +8,10 @@ from starlette.responses import Response
 
 from backstory.errors import InvalidInputError
 from backstory.memory.duplicates import NearDuplicateError
+from backstory.memory.editing import is_same_text
 from backstory.memory.entries import Draft, clean_cues, clean_text, domain_scope
 from backstory.memory.triggers import cleaned
-from backstory.model import ENTRY_KINDS, EVERYWHERE, NO_TRIGGERS, Scope, Triggers
+from backstory.model import ENTRY_KINDS, EVERYWHERE, NO_TRIGGERS, Entry, Scope, Triggers
 from backstory.store.memory import entries
 from backstory.web.visit import Visit
 
@@ -55,7 +56,7 @@ def sent(visit: Visit) -> EntryForm:
 
 
 def show(visit: Visit, form: EntryForm, template: str = "entry_form.html", **values: object) -> Response:
-    values = {"entry": None, "error": None, "rival": None} | values
+    values = {"entry": None, "error": None, "rival": None, "warning": ""} | values
     return visit.render(template, 400 if values["error"] else 200, form=form, **values)
 
 
@@ -70,8 +71,19 @@ def refused(
     rival = error.entry if isinstance(error, NearDuplicateError) else None
     with suppress(InvalidInputError):
         same = entries.with_text(visit.store, clean_text(form.text), _scope(visit, form))
-        rival = same[0] if same and same[0].forgotten else rival
-    return show(visit, form, template, error=str(error), rival=rival, **values)
+        rival = same[0] if same and same[0].forgotten and not rival else rival
+    is_same = bool(rival and is_same_text(rival, clean_text(form.text)))
+    return show(visit, form, template, error=str(error), rival=rival, is_same=is_same, **values)
+
+
+def notice(outcome: str, draft: Draft, entry: Entry) -> str:
+    """What to tell the user once a form is saved: the outcome, and how the entry differs from what they typed."""
+    told = [outcome]
+    if draft.kind != entry.kind:
+        told.append(f"It stays a {entry.kind}.")
+    if entry.text.count("[redacted]") > draft.text.count("[redacted]"):
+        told.append("What looked like a secret was left out.")
+    return " ".join(told)
 
 
 def draft(visit: Visit) -> Draft:
@@ -82,6 +94,8 @@ def draft(visit: Visit) -> Draft:
     commands, paths = (
         tuple(filter(str.strip, each.splitlines())) for each in (form.on_command, form.on_path)
     )
+    if form.hold and not (commands or paths):
+        raise InvalidInputError("A hold needs a command or a path to hold.")
     given = cleaned(Triggers(commands, paths, bool(form.hold)))
     return Draft(form.text, form.kind, _scope(visit, form), cues, pinned=bool(form.pinned), triggers=given)
 

@@ -1,8 +1,9 @@
 """One request for a page: the signed-in check, its form, its store and its answer."""
 
 import hmac
+import secrets
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -20,9 +21,11 @@ from backstory.store import projects
 from backstory.store.database import Store, open_for_reading, open_store
 from backstory.store.listings import browsing
 from backstory.web.access import Access, form_token
+from backstory.web.repeats import Repeats
 
 PAGE_SIZE = 40
 
+_REPEATS = Repeats()
 _Row = TypeVar("_Row")
 
 
@@ -69,9 +72,15 @@ class Visit:
         if "store" in vars(self):
             self.store.connection.close()
 
-    @property
+    @cached_property
     def form_token(self) -> str:
-        return form_token(self.cookie)
+        """The token against forgery, and then a stamp that tells this page's forms from those of any other."""
+        return f"{form_token(self.cookie)}_{secrets.token_hex(8)}"
+
+    @property
+    def kept(self) -> str:
+        """The value of `data-kept`, with which a form keeps its fields through Back and reload."""
+        return "sent" if self.request.method == "POST" else ""
 
     @property
     def id(self) -> str:
@@ -169,7 +178,11 @@ def _route(method: str, path: str, handler: Handler, public: bool) -> Route:
     async def endpoint(request: Request) -> Response:
         body = await request.body() if method == "POST" else b""
         form = dict(parse_qsl(body.decode("utf-8", "replace"), keep_blank_values=True))
-        return await run_in_threadpool(_serve, Visit(request, form), handler, public)
+        visit = Visit(request, form)
+        serve = partial(_serve, visit, handler, public)
+        if "_" in form.get("csrf", ""):  # it has a page's stamp
+            return await run_in_threadpool(_REPEATS.once, visit.cookie, (str(request.url), body), serve)
+        return await run_in_threadpool(serve)
 
     return Route(path, endpoint, methods=[method])
 
@@ -181,8 +194,8 @@ def _serve(visit: Visit, handler: Handler, public: bool) -> Response:
             return handler(visit)
         if not visit.signed_in:
             return visit.render("sign_in.html", 401)
-        sent = visit.form.get("csrf", "").encode()
-        if visit.request.method == "POST" and not hmac.compare_digest(sent, visit.form_token.encode()):
+        sent, expected = visit.form.get("csrf", "").partition("_")[0], form_token(visit.cookie)
+        if visit.request.method == "POST" and not hmac.compare_digest(sent.encode(), expected.encode()):
             return visit.problem(403, "Nothing was changed", "This form is out of date. Reload its page.")
         response = handler(visit)
         if visit.request.method == "POST" and response.status_code == 303:

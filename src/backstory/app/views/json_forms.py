@@ -88,6 +88,7 @@ def recall(account: "Account") -> Json:
                 "id": each.item.id,
                 "score": each.item.score,
                 "used": each.used,
+                "why": each.why,
                 "status": each.status,
                 "text": each.text,
             }

@@ -12,8 +12,8 @@ from backstory.cli import options, places
 from backstory.cli.memory import holds
 from backstory.cli.output import note, note_more, print_json, say, table
 from backstory.errors import InvalidInputError
+from backstory.memory import duplicates, stale
 from backstory.memory import entries as memory
-from backstory.memory import stale
 from backstory.model import ENTRY_KINDS, EVERYWHERE, LEARNT, Entry, EntryKind, Scope, Triggers
 from backstory.recall.action import subjects
 from backstory.recall.ask import scope_of
@@ -106,6 +106,7 @@ def remember(
         saved = memory.remember(store, draft, here, force=force)
         projects.note_entry(store, saved.entry.id, os.path.abspath(cwd or "."))
         where = descriptions.scope(store, saved.entry.scope)
+        old = stored.get(store, saved.entry.supersedes or "") if saved.is_new else None
         worker_link.announce_entries(store.home)
     if as_json:
         print_json(json_forms.entry(saved.entry) | {"new": saved.is_new})
@@ -122,6 +123,8 @@ def remember(
         note(f"It stays a {saved.entry.kind}. To make it a {kind}, add --supersedes {saved.entry.id}.")
     if supersedes and not saved.is_new and not saved.entry.id.startswith(supersedes.strip().lower()):
         note(f"It takes the place of {supersedes}, which is now forgotten.")
+    if old and (left := duplicates.cues_left(old, saved.entry)):
+        note(left)
     if "[redacted]" in saved.entry.text and "[redacted]" not in text:
         note("What looked like a secret was left out.")
 

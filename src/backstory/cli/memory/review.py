@@ -28,12 +28,16 @@ def show(store: Store, suggestion: Suggestion) -> None:
     scope = suggestion.scope
     where = projects.get(store, scope.project).name if scope.project else scope.domain or "everywhere"
     # In full: this is the text that the user is asked to stand behind.
-    say(f"{suggestion.id}  {suggestion.text}".replace("\n", "\n    "))
+    verdict = "" if suggestion.status == "waiting" else f"({suggestion.status}) "
+    say(f"{suggestion.id}  {verdict}{suggestion.text}".replace("\n", "\n    "))
     if suggestion.reason != "forget" and (old := entries.get(store, suggestion.entry or "")):
         say(f"    replaces {old.id}: {one_line(old.text, 300)}", fg="yellow")
     say(
         f"    {suggestion.kind}, {where}; {suggestions.why(suggestion)}, {times.ago(suggestion.at)}", dim=True
     )
+    for other in suggestion.conflicts:
+        age = "newer" if other.at > suggestion.at else "older"
+        say(f"    in conflict with the {age} {other.id}: {one_line(other.text, 300)}", fg="yellow")
     if suggestion.triggers.patterns:
         say(f"    brought up at: {'; '.join(suggestion.triggers.patterns)}", dim=True)
     if suggestion.quotation:

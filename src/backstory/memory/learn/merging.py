@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.errors import InvalidInputError
+from backstory.memory import conflicts
 from backstory.memory.learn.checks import Checked
 from backstory.memory.learn.known import Known
 from backstory.model import RULE_KINDS
 from backstory.store.memory.suggestions import Suggestion
 from backstory.text.likeness import likeness, say_the_same
 from backstory.text.quoting.locating import letters
-from backstory.text.quoting.stance import stance
 from backstory.text.subjects import subject_terms
-
-# Two texts whose terms are this alike, and which are for and against the same thing, contradict each other.
-_SAME_MATTER = 0.5
 
 
 class Relation(NamedTuple):
@@ -28,7 +25,9 @@ def relation(new: Checked, known: Sequence[Known]) -> Relation:
     related = [each for each in known if each.terms & terms]
     standing = [each for each in related if each.status != "rejected"]
     alike = [
-        each for each in related if likeness(each.terms, terms) >= _SAME_MATTER or _is_noticed(each, new)
+        each
+        for each in related
+        if likeness(each.terms, terms) >= conflicts.SAME_MATTER or _is_noticed(each, new)
     ]
     opposed = [each for each in standing if each.item.id == new.supersedes]
     opposed += [each for each in standing if each in alike and _contradicts(each, new)]
@@ -66,7 +65,6 @@ def _is_noticed(known: Known, new: Checked) -> bool:
 
 
 def _contradicts(known: Known, new: Checked) -> bool:
-    """Whether only one of them is for most of the things that both name."""
-    shared = known.terms.intersection(subject_terms(new.text))
-    theirs, ours = (stance(text).favoured & shared for text in (known.item.text[:1000], new.text))
-    return 2 * len(theirs ^ ours) > len(shared)
+    return conflicts.take_sides(known.item.text, new.text) or conflicts.differ_in_number(
+        known.item.text, new.text
+    )

@@ -3,15 +3,12 @@
 from typing import NamedTuple
 
 from backstory.errors import NotFoundError
-from backstory.memory import entries as writing
-from backstory.memory import triggers
-from backstory.memory.entries import Draft
-from backstory.model import LEARNT, Entry, Scope
+from backstory.memory import editing
+from backstory.model import LEARNT, Scope
 from backstory.store import journal, projects
 from backstory.store.database import Store
 from backstory.store.memory import entries, learning, suggestions
 from backstory.store.records.learning import Withdrawal
-from backstory.store.records.triggers import of_targets
 
 
 class Undone(NamedTuple):
@@ -36,23 +33,6 @@ def undo(store: Store, prefix: str = "") -> Undone:
             scope = Scope(projects.get(store, each.project).id)
             for entry in entries.with_text(store, each.text, scope) if each.text else ():
                 if entry.author == LEARNT and not entry.is_the_users and not entry.forgotten:
-                    _take_back(store, entry)
+                    editing.take_back(store, entry, LEARNT)
                     taken += 1
     return Undone(run, waiting, taken)
-
-
-def _take_back(store: Store, entry: Entry) -> None:
-    if old := entries.get(store, entry.supersedes or ""):
-        draft = Draft(old.text, old.kind, old.scope, old.cues, supersedes=entry.id, author=old.author)
-        sources = list(learning.turns(store, list(old.sources)))
-        back = writing.remember(store, draft._replace(sources=sources, at=old.at), old.scope).entry
-        # Triggers hold for all versions of an entry, so those that came with this one have to be dropped.
-        added = triggers.lacking(of_targets(store, [entry.id]), of_targets(store, [old.id]))
-        writing.amend(
-            store,
-            back.id,
-            drop_triggers=triggers.lacking(added, triggers.lacking(added, back.triggers)),
-            author=LEARNT,
-        )
-    else:
-        writing.forget(store, entry.id, LEARNT)

@@ -10,6 +10,8 @@ from backstory.text.likeness import say_the_same
 
 FOREIGN_BOOST = 0.10
 TAIL = 0.85
+TOO_LOW = "below the floor"
+SAYS_TOO_LITTLE = "the prompt says too little"
 # Stands for the shared words of a match that rests on meaning alone, so that feedback can mark it.
 MEANING_ALONE = {"": 1.0}
 
@@ -48,7 +50,7 @@ def stops(
 
 def _alone(each: Scored, here: Scope, settings: Settings, marks: feedback.Marked | None) -> str | None:
     if each.score < settings.prompt_min_score:
-        return "below the floor"
+        return TOO_LOW
     if not each.shared:
         return "no shared word"
     if each.objection:
@@ -59,7 +61,7 @@ def _alone(each: Scored, here: Scope, settings: Settings, marks: feedback.Marked
         and settings.prompt_foreign_boost
         and each.score < settings.prompt_min_score + FOREIGN_BOOST
     ):
-        return "below the floor for another project"
+        return f"{TOO_LOW} for another project"
     if marks is not None and feedback.rests_on(marks, each.shared):
         return "marked as not relevant"
     return None

@@ -54,9 +54,7 @@ def match(
         if not shared and score >= _STRONG and may_lack_words(each.features):
             shared = gates.MEANING_ALONE
         too_little = is_slight and not suits_a_slight_prompt(each)
-        ranked.append(
-            gates.Scored(entry, score, shared, "the prompt says too little" if too_little else None)
-        )
+        ranked.append(gates.Scored(entry, score, shared, gates.SAYS_TOO_LITTLE if too_little else None))
     ranked = opposition.marked(ranked, asked.ends, here, settings.prompt_min_score)
     dismissed = feedback.against(store, [each.entry for each in ranked], here.project)
     stops = gates.stops(ranked, here, settings, held, dismissed)

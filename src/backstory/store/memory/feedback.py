@@ -7,10 +7,10 @@ from backstory.store.database import Store
 from backstory.store.families import root_of
 
 
-def of_entries(store: Store, entries: Iterable[str], project: str | None) -> list[tuple[str, str, str]]:
-    """The entry, the version that was marked and the marks, for all feedback on these entries in this project."""
+def of_entries(store: Store, entries: Iterable[str], project: str | None) -> list[tuple[str, str, str, str]]:
+    """The entry, the marked version's id and text, and the marks, for all feedback on these entries in this project."""
     return store.rows(
-        f"""SELECT e.id, item, marks FROM entries e
+        f"""SELECT e.id, item, version.text, marks FROM entries e
             CROSS JOIN entries version ON version.lineage = e.lineage CROSS JOIN feedback ON item = version.id
             WHERE e.id IN (SELECT value FROM json_each(?)) AND {root_of("feedback.project")} IS ?""",
         (json.dumps(list(entries)), project),

@@ -22,6 +22,15 @@ Reason = Literal["rule", "correction", "remember", "supersede", "forget", "learn
 Verdict = Literal["accepted", "rejected"]
 
 
+class Head(NamedTuple):
+    """A suggestion or an entry, as far as it takes to compare two."""
+
+    id: str
+    scope: Scope
+    text: str
+    at: int
+
+
 class Suggestion(NamedTuple):
     id: str
     gist: str  # a hash that is the same for other wordings of the same thing
@@ -37,6 +46,7 @@ class Suggestion(NamedTuple):
     turns: tuple[str, ...] = ()  # where it was said, oldest first; if learnt, the quoted one first
     status: Literal["waiting"] | Verdict = "waiting"
     triggers: Triggers = NO_TRIGGERS  # filled in by `memory.suggestions`, from their own records
+    conflicts: tuple[Head, ...] = ()  # likewise: the waiting suggestions and the entries that go against it
 
 
 class Prompt(NamedTuple):
@@ -56,25 +66,47 @@ class Unread(NamedTuple):
 _PROJECT = root_of("g.project")
 _VERDICT = f"""(SELECT min(verdict) FROM verdicts v WHERE v.gist = g.gist
     AND {root_of("v.project")} IS {_PROJECT} AND v.domain IS g.domain)"""
-_SAVED = f"""EXISTS (SELECT 1 FROM entries e WHERE e.digest = g.digest AND e.text = g.text
-    AND (e.project IS NULL OR {root_of("e.project")} = {_PROJECT}) AND NOT {entries.TAKEN_BACK})"""
+_ON_GIST = f"g.gist = ? AND {_PROJECT} IS ? AND g.domain IS ?"
+_STANDS = f"{_ON_GIST} AND g.verdict != 'waiting'"
+_SAME_TEXT = f"""SELECT 1 FROM entries e WHERE e.digest = g.digest AND e.text = g.text
+    AND (e.project IS NULL OR {root_of("e.project")} = {_PROJECT})"""
 # A request about an entry lapses once that entry is gone; a new one is needless once it is saved.
-_OPEN = f"""{_VERDICT} IS NULL AND iif(g.entry IS NULL, NOT {_SAVED},
-    EXISTS (SELECT 1 FROM entries e WHERE e.id = g.entry AND e.active))"""
+# After a verdict was taken back, what that left forgotten or superseded does not count.
+_OPEN = f"""CASE coalesce({_VERDICT}, 'none')
+    WHEN 'none' THEN iif(g.entry IS NULL, NOT EXISTS ({_SAME_TEXT} AND NOT {entries.TAKEN_BACK}),
+        EXISTS (SELECT 1 FROM entries e WHERE e.id = g.entry AND e.active))
+    WHEN 'waiting' THEN iif(g.entry IS NULL, NOT EXISTS ({_SAME_TEXT} AND e.active),
+        EXISTS (SELECT 1 FROM entries e CROSS JOIN entries now USING (lineage) WHERE e.id = g.entry AND now.active))
+    ELSE 0 END"""
 _GROUPS = f"GROUP BY g.gist, {_PROJECT}, g.domain"
 # One correction may be about the task at hand. The same one in two sessions is a habit.
 _RIPE = f"(min(g.reason = 'correction') = 0 OR count(DISTINCT g.step / {steps.span(1)[0]}) > 1)"
 _BEST = "max(g.weight) + 2 * min(count(*), 4) DESC, max(g.at) DESC, g.gist"
 
 
+def _here(project: str | None) -> str:
+    return f"(g.project IN {FAMILY} OR g.project IS NULL)" if project else ":project IS NULL"
+
+
 def _waiting(project: str | None) -> str:
-    here = f"(g.project IN {FAMILY} OR g.project IS NULL)" if project else ":project IS NULL"
-    return f"FROM suggestions g WHERE {here} {_GROUPS} HAVING {_RIPE} AND min({_OPEN})"
+    return f"FROM suggestions g WHERE {_here(project)} {_GROUPS} HAVING {_RIPE} AND min({_OPEN})"
 
 
 def waiting(store: Store, project: str | None, limit: int, offset: int = 0) -> list[Suggestion]:
     sql = f"SELECT g.id {_waiting(project)} ORDER BY {_BEST} LIMIT :limit OFFSET :offset"
     return _whole(store, sql, {"project": project, "limit": limit, "offset": offset})
+
+
+def waiting_heads(store: Store, project: str | None) -> list[Head]:
+    """One wording of each waiting suggestion, best first, with the time at which it was last said."""
+    sql = (
+        f"SELECT g.id, {scope_in('g')} AS scope, g.text, max(g.at) AS at {_waiting(project)} ORDER BY {_BEST}"
+    )
+    return store.select(Head, sql, {"project": project}, scope=decode_scope)
+
+
+def with_ids(store: Store, ids: Sequence[str]) -> list[Suggestion]:
+    return _whole(store, "SELECT value FROM json_each(?)", (json.dumps(ids),))
 
 
 def count_waiting(store: Store, project: str | None) -> int:
@@ -106,8 +138,35 @@ def with_gist(store: Store, gist: str, scope: Scope) -> Suggestion | None:
 
 
 def is_decided(store: Store, gist: str, scope: Scope) -> bool:
-    sql = f"SELECT 1 FROM verdicts g WHERE gist = ? AND {_PROJECT} IS ? AND domain IS ?"
-    return bool(store.value(sql, (gist, *scope)))
+    return bool(store.value(f"SELECT 1 FROM verdicts g WHERE {_STANDS}", (gist, *scope)))
+
+
+def is_reopened(store: Store, suggestion: Suggestion) -> bool:
+    """Whether a verdict on it was ever taken back."""
+    sql = f"SELECT 1 FROM verdicts g WHERE {_ON_GIST} AND verdict = 'waiting'"
+    return bool(store.value(sql, (suggestion.gist, *suggestion.scope)))
+
+
+def decided_as(store: Store, suggestion: Suggestion) -> list[str]:
+    """The ids under which a verdict on it stands."""
+    sql = f"SELECT DISTINCT target FROM verdicts g WHERE {_STANDS}"
+    return store.column(sql, (suggestion.gist, *suggestion.scope))
+
+
+def changed_by(store: Store, suggestion: Suggestion) -> str | None:
+    """The entry that was saved or forgotten when it was last accepted, if the verdict names one."""
+    sql = f"""SELECT body ->> 'entry' FROM verdicts g
+              CROSS JOIN records r ON r.target = g.target AND +r.kind = 'suggestion'
+              WHERE {_STANDS} AND body ->> 'verdict' = 'accepted' ORDER BY clock DESC LIMIT 1"""
+    return next(iter(store.column(sql, (suggestion.gist, *suggestion.scope))), None)
+
+
+def decided(store: Store, project: str | None, limit: int, offset: int = 0) -> list[Suggestion]:
+    """The accepted and rejected suggestions, the latest verdict first."""
+    sql = f"""SELECT g.id FROM verdicts d CROSS JOIN suggestions g ON g.gist = d.gist
+              WHERE {_here(project)} AND d.verdict != 'waiting' AND {_VERDICT} != 'waiting' {_GROUPS}
+              ORDER BY max((SELECT max(clock) FROM records WHERE target = d.target)) DESC LIMIT :limit OFFSET :offset"""
+    return _whole(store, sql, {"project": project, "limit": limit, "offset": offset})
 
 
 def noticed_in(store: Store, step: int) -> list[Suggestion]:
@@ -122,6 +181,7 @@ def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
         scope=scope_in("g"),
         turns="iif(g.step IS NULL, g.sources, (SELECT json_group_array(id) FROM steps WHERE number = g.step))",
         triggers="NULL",
+        conflicts="NULL",
         status=f"coalesce({_VERDICT}, 'waiting')",
     )
     sql = f"""SELECT {columns} FROM suggestions m JOIN suggestions g ON g.gist = m.gist
@@ -130,8 +190,15 @@ def _whole(store: Store, members: str, values: Values) -> list[Suggestion]:
     found = []
     for member in store.column(members, values):
         wordings = store.select(
-            Suggestion, sql, (member,), scope=decode_scope, triggers=lambda _: NO_TRIGGERS
+            Suggestion,
+            sql,
+            (member,),
+            scope=decode_scope,
+            triggers=lambda _: NO_TRIGGERS,
+            conflicts=lambda _: (),
         )
+        if not wordings:  # it was erased meanwhile
+            continue
         said = sorted(wordings, key=lambda each: each.at)
         quoted = wordings[0].turns[:1] if wordings[0].reason == "learnt" else ()
         turns = dict.fromkeys([*quoted, *(turn for each in said for turn in each.turns)])
@@ -156,10 +223,11 @@ def insert(store: Store, values: dict[str, Any]) -> None:
     )
 
 
-def unread(store: Store) -> list[Unread]:
-    """The attended sessions that changed since they were last looked through."""
+def unread(store: Store, latest: int = -1) -> list[Unread]:
+    """The attended sessions that changed since they were last looked through, among all or so many of the `latest`."""
+    among = f"(SELECT * FROM sessions ORDER BY last_at DESC LIMIT {latest:d})" if latest >= 0 else "sessions"
     sql = f"""SELECT s.number AS session, {root_of("s.project")} AS project, s.clock, s.turns
-              FROM sessions s LEFT JOIN noticed n ON n.session = s.number
+              FROM {among} s LEFT JOIN noticed n ON n.session = s.number
               WHERE {ATTENDED} AND (s.clock IS NOT n.clock OR s.turns IS NOT n.turns)"""
     return store.select(Unread, sql)
 

@@ -15,7 +15,10 @@ _LEARNT_WEIGHT = 10
 
 
 class SuggestionChange(Body, kw_only=True):
-    """With a `verdict`, the decision on every wording of a gist in a scope. Without one, a proposal."""
+    """With a `verdict`, the decision on every wording of a gist in a scope. Without one, a proposal.
+
+    The verdict "waiting" takes back those before it. Release 197f2ad passes it on, and keeps to the earlier one.
+    """
 
     KIND = "suggestion"
 
@@ -28,7 +31,7 @@ class SuggestionChange(Body, kw_only=True):
     text: str | UnsetType = UNSET
     author: str | UnsetType = UNSET
     cues: list[str] = []
-    entry: str | None = None  # the one to supersede or forget
+    entry: str | None = None  # the one to supersede or forget; with a verdict, the one that accepting changed
 
     def __post_init__(self) -> None:
         if self.verdict is UNSET and UNSET in (self.reason, self.kind, self.text, self.author):
@@ -48,6 +51,8 @@ def derive(store: Store, changed: Record) -> None:
         if change.verdict is UNSET:
             suggestions.insert(store, values)
         else:
+            if change.verdict == "waiting":
+                store.run("DELETE FROM verdicts WHERE target = ?", (target,))
             store.run(
                 "INSERT OR IGNORE INTO verdicts VALUES (:gist, :id, :project, :domain, :verdict)", values
             )

@@ -1,18 +1,19 @@
 """Listing, writing and correcting entries."""
 
+from collections.abc import Callable
 from functools import partial
 
 from starlette.responses import Response
 
 from backstory.errors import InvalidInputError, NotFoundError
-from backstory.memory import stale
-from backstory.memory.entries import Draft, amend, clean_text, forget, remember, restore
-from backstory.memory.triggers import lacking
-from backstory.model import EVERYWHERE, Entry, Scope, Session, Step
+from backstory.memory import editing, stale
+from backstory.memory.entries import MAX_TEXT_CHARS, amend, forget, remember, restore
+from backstory.model import EVERYWHERE, LEARNT, Entry, Scope, Session, Step
+from backstory.recall.account import accounts
 from backstory.store import ids
 from backstory.store.archive import sessions
 from backstory.store.database import Store
-from backstory.store.listings import browsing
+from backstory.store.listings import browsing, handovers
 from backstory.store.memory import entries
 from backstory.web import entry_form
 from backstory.web.entry_form import EntryForm
@@ -21,11 +22,19 @@ from backstory.web.visit import Visit, get, post
 
 _MOST_WORDS = 20
 _RECALLS_SHOWN = 10
+# The choices of "Show only" that the store's own filter lacks.
+_ONLY: dict[str, Callable[[Entry], object]] = {
+    "stale": lambda entry: entry.gone,
+    "triggers": lambda entry: entry.triggers.patterns,
+    "learnt": lambda entry: entry.author == LEARNT,
+}
 
 
 def _list(visit: Visit, forgotten: bool = False) -> Response:
     scope, only = visit.query("scope"), visit.query("only")
     is_domain = scope.startswith("domain:")
+    if len(words := visit.query("q").split()) > _MOST_WORDS:
+        raise InvalidInputError(f"A filter takes at most {_MOST_WORDS} words.")
     wanted = browsing.EntryFilter(
         forgotten=forgotten,
         project="" if is_domain or scope == "everywhere" else scope,
@@ -34,47 +43,48 @@ def _list(visit: Visit, forgotten: bool = False) -> Response:
         kind=visit.query("kind"),
         pinned=only == "pinned",
         never_recalled=only == "never",
-        words=visit.query("q").split()[:_MOST_WORDS],
+        words=words,
     )
-    found = visit.paged(partial(_stale if only == "stale" else _marked, visit.store, wanted))
+    found = visit.paged(partial(_listed, visit.store, wanted, only))
     domains = [(f"domain:{name}", f"Domain: {name}") for name in browsing.domains(visit.store)]
     return visit.render(
         "entries.html",
         entries=found,
         forgotten=forgotten,
         scopes=[("everywhere", "Everywhere"), *visit.projects, *domains],
-        times_recalled=browsing.times_recalled(visit.store, [entry.id for entry in found.rows]),
+        times_recalled=handovers.counts(visit.store, [entry.id for entry in found.rows]),
     )
 
 
-def _marked(store: Store, wanted: browsing.EntryFilter, *, limit: int, offset: int) -> list[Entry]:
-    return stale.marked(
-        store, browsing.filtered_entries(store, wanted, limit=limit, offset=offset), None, stale.AT_LEISURE
-    )
+def _listed(store: Store, wanted: browsing.EntryFilter, only: str, *, limit: int, offset: int) -> list[Entry]:
+    if only not in _ONLY:
+        return _with_staleness(store, browsing.filtered_entries(store, wanted, limit=limit, offset=offset))
+    found = browsing.filtered_entries(store, wanted, limit=-1)
+    found = _with_staleness(store, found) if only == "stale" else found
+    return _with_staleness(store, list(filter(_ONLY[only], found))[offset : offset + limit])
 
 
-def _stale(store: Store, wanted: browsing.EntryFilter, *, limit: int, offset: int) -> list[Entry]:
-    return [entry for entry in _marked(store, wanted, limit=-1, offset=0) if entry.gone][
-        offset : offset + limit
-    ]
+def _with_staleness(store: Store, found: list[Entry]) -> list[Entry]:
+    return stale.marked(store, found, None, stale.AT_LEISURE)
 
 
 def _entry(visit: Visit) -> Response:
     store = visit.store
     entry = ids.entry(store, visit.id)
     versions = entries.versions(store, entry.id)[::-1]
-    handed = visit.paged(partial(browsing.recalls_of_entry, store, entry.id), _RECALLS_SHOWN)
+    handed = visit.paged(partial(handovers.of_entry, store, entry.id), _RECALLS_SHOWN)
     # A correction made here has no turn of its own, so the sources of what it corrects are shown too.
     earlier = versions[versions.index(entry) :]
     sources = dict.fromkeys(source for version in earlier for source in version.sources)
     return visit.render(
         "entry.html",
-        entry=stale.marked(store, [entry], None, stale.AT_LEISURE)[0],
+        entry=_with_staleness(store, [entry])[0],
         versions=versions,
         sources=[_source(visit, source) for source in sources],
         recalls=handed,
         sessions={each.id: sessions.get(store, each.agent, each.session or "") for each in handed.rows},
-        times_recalled=browsing.times_recalled(store, [version.id for version in versions]),
+        times_recalled=handovers.counts(store, [entry.id])[entry.id],
+        marked=accounts(store, handovers.marked_for(store, entry.id)),
     )
 
 
@@ -87,60 +97,58 @@ def _source(visit: Visit, turn: str) -> tuple[Step, Session] | None:
 
 
 def _new(visit: Visit) -> Response:
-    if not (source := _source(visit, visit.query("source")) if visit.query("source") else None):
+    if not visit.query("source"):
         return entry_form.show(visit, EntryForm())
-    return entry_form.show(visit, entry_form.filled(source[0].text[:2000], "fact", Scope(source[1].project)))
+    turn = ids.turn(visit.store, visit.query("source"))
+    form = entry_form.filled(turn.text, "fact", Scope(sessions.numbered(visit.store, turn.session).project))
+    too_long = (
+        f"This turn has {len(turn.text):,} characters, and an entry holds at most {MAX_TEXT_CHARS:,}. "
+        "Shorten it to what matters: the entry links to the whole turn."
+    )
+    return entry_form.show(visit, form, warning=too_long if len(turn.text) > MAX_TEXT_CHARS else "")
 
 
 def _create(visit: Visit) -> Response:
     try:
         draft = entry_form.draft(visit)._replace(sources=visit.query("source").split())
         # Typing a text again must not unpin the entry that already has it.
-        draft = draft._replace(pinned=draft.pinned or None, supersedes=visit.form.get("supersedes"))
+        draft = draft._replace(pinned=draft.pinned or None)
+        if replaced := visit.form.get("supersedes"):
+            draft = editing.replacing(ids.entry(visit.store, replaced), draft)
         saved = remember(visit.store, draft, EVERYWHERE, force="force" in visit.form)
     except InvalidInputError as error:
         return entry_form.refused(visit, error, entry_form.sent(visit))
-    return visit.redirect(address(saved.entry), "Saved." if saved.is_new else "You already had this entry.")
+    outcome = "Saved." if saved.is_new else "You already had this entry."
+    return visit.redirect(address(saved.entry), entry_form.notice(outcome, draft, saved.entry))
+
+
+def _current(visit: Visit) -> Entry:
+    """The current version of the entry in the address, which a page from before an edit does not know."""
+    entry = ids.entry(visit.store, visit.id)
+    return ids.entry(visit.store, entry.superseded_by) if entry.superseded_by else entry
 
 
 def _edit(visit: Visit) -> Response:
-    entry = ids.entry(visit.store, visit.id)
+    entry = _current(visit)
     form = entry_form.filled(entry.text, entry.kind, entry.scope, entry.cues, entry.pinned, entry.triggers)
     return entry_form.show(visit, form, entry=entry)
 
 
 def _update(visit: Visit) -> Response:
-    old = ids.entry(visit.store, visit.id)
+    old, other = ids.entry(visit.store, visit.id), visit.form.get("supersedes", "")
     try:
-        with visit.store.writing():
-            entry = _apply(visit, old, entry_form.draft(visit))
+        draft = entry_form.draft(visit)
+        entry = editing.edit(visit.store, old, draft, keep_both="force" in visit.form, merge_with=other)
     except InvalidInputError as error:
-        return entry_form.refused(visit, error, entry_form.sent(visit), entry=old)
-    return visit.redirect(address(entry), "Saved." if entry.id == old.id else "Saved as a new version.")
-
-
-def _apply(visit: Visit, old: Entry, draft: Draft) -> Entry:
-    """Saves an edit: as a new version if the text or kind changed, otherwise by amending the entry."""
-    entry = old
-    if (clean_text(draft.text), draft.kind) != (old.text, old.kind):
-        entry = remember(
-            visit.store, draft._replace(supersedes=old.id), old.scope, force="force" in visit.form
-        ).entry
-    dropped = [cue for cue in entry.cues if cue in old.cues and cue not in draft.cues]
-    return amend(
-        visit.store,
-        entry.id,
-        pinned=draft.pinned,
-        scope=draft.scope,
-        add_cues=draft.cues,
-        drop_cues=dropped,
-        add_triggers=draft.triggers,
-        drop_triggers=lacking(old.triggers, draft.triggers),
-    )
+        return entry_form.refused(visit, error, entry_form.sent(visit), entry=_current(visit))
+    outcome = "Saved." if entry.id == old.id else "Saved as a new version."
+    if other in (entry.id, entry.supersedes):
+        outcome = "Merged. The entry that you edited is now among the forgotten ones."
+    return visit.redirect(address(entry), entry_form.notice(outcome, draft, entry))
 
 
 def _pin(visit: Visit) -> Response:
-    entry = amend(visit.store, visit.id, pinned=bool(visit.form.get("pinned")))
+    entry = amend(visit.store, _current(visit).id, pinned=bool(visit.form.get("pinned")))
     return visit.redirect(
         address(entry), "Pinned: it comes first in briefs." if entry.pinned else "Unpinned."
     )

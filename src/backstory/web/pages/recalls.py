@@ -9,7 +9,7 @@ from backstory.memory.feedback import can_mark, mark
 from backstory.model import Recall
 from backstory.recall.account import accounts
 from backstory.store import ids
-from backstory.store.listings import browsing
+from backstory.store.listings import handovers
 from backstory.store.memory import feedback
 from backstory.web.templating import address
 from backstory.web.visit import Visit, get, post
@@ -31,10 +31,10 @@ def _render(visit: Visit, template: str, recalls: Sequence[Recall], **values: ob
 
 
 def _list(visit: Visit) -> Response:
-    project, agent, kind, quiet = map(visit.query, ("project", "agent", "kind", "all"))
-    found = visit.paged(
-        partial(browsing.filtered_recalls, visit.store, project, agent, kind, bool(quiet)), _PAGE_SIZE
+    wanted = handovers.RecallFilter(
+        *map(visit.query, ("project", "agent", "kind", "quiet")), quiet_too=bool(visit.query("all"))
     )
+    found = visit.paged(partial(handovers.filtered, visit.store, wanted), _PAGE_SIZE)
     return _render(visit, "recalls.html", found.rows, paged=found)
 
 
@@ -45,8 +45,9 @@ def _recall(visit: Visit) -> Response:
 def _mark(visit: Visit) -> Response:
     undo = bool(visit.form.get("undo"))
     recall, _ = mark(visit.store, visit.id, visit.form.get("item", ""), undo=undo)
+    like = {"brief": "starts", "prompt": "prompts"}.get(recall.kind, "calls")
     return visit.redirect(
-        address(recall), "It can come up again." if undo else "It will stay away from prompts like that one."
+        address(recall), "It can come up again." if undo else f"It will stay away from {like} like that one."
     )
 
 

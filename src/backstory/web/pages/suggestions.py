@@ -1,4 +1,4 @@
-"""Accepting, editing and rejecting suggestions."""
+"""Accepting, editing and rejecting suggestions, and undoing that."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,11 +8,10 @@ from starlette.responses import Response
 
 from backstory.archive.search.excerpts import Highlight, Passage, passage
 from backstory.errors import InvalidInputError
-from backstory.memory import review, suggestions
-from backstory.memory.entries import amend
+from backstory.memory import review, suggestions, verdicts
 from backstory.store.archive import steps
 from backstory.store.memory import entries
-from backstory.store.memory.suggestions import Suggestion, Verdict
+from backstory.store.memory.suggestions import Suggestion, Verdict, changed_by
 from backstory.text.clean import one_line
 from backstory.web import entry_form
 from backstory.web.entry_form import EntryForm
@@ -28,32 +27,64 @@ class _Quoted(NamedTuple):
     passage: Passage
 
 
-def _list(visit: Visit) -> Response:
-    found = visit.paged(partial(suggestions.waiting, visit.store, visit.query("project") or None), _PAGE_SIZE)
-    return visit.render("suggestions.html", suggestions=found, **_for_rows(visit, found.rows))
+def _list(visit: Visit, decided: bool = False) -> Response:
+    store, project = visit.store, visit.query("project") or None
+    found = visit.paged(
+        partial(suggestions.decided if decided else suggestions.waiting, store, project), _PAGE_SIZE
+    )
+    rows = list(found.rows)
+    # The one just decided keeps its place, so that its verdict can be undone and no other row moves under the pointer.
+    row, skipped = visit.query("row")[:9], (found.number - 1) * _PAGE_SIZE
+    place = (int(row) if row.isdecimal() else 0) - skipped
+    if visit.query("decided") and 0 <= place < _PAGE_SIZE:
+        last = suggestions.find(store, visit.query("decided"))
+        rows[place:place] = [last] if last.status != "waiting" else []
+    return visit.render(
+        "suggestions.html",
+        suggestions=found._replace(rows=rows),
+        decided=decided,
+        skipped=skipped,
+        **_for_rows(visit, rows),
+    )
 
 
 def _review(visit: Visit) -> Response:
-    found = suggestions.waiting(visit.store, visit.query("project") or None, limit=review.MOST)
+    project = visit.query("project") or None
+    found = suggestions.waiting(visit.store, project, limit=review.MOST)
     return visit.render(
-        "review.html", suggestions=found, only_adds=review.only_adds, **_for_rows(visit, found)
+        "review.html",
+        suggestions=found,
+        total=suggestions.count(visit.store, project),
+        only_adds=review.only_adds,
+        **_for_rows(visit, found),
     )
 
 
 def _settle(visit: Visit) -> Response:
-    verdicts = {name: _VERDICTS[value] for name, value in visit.form.items() if value in _VERDICTS}
-    done = review.settle(visit.store, verdicts)
+    chosen = {name: _VERDICTS[value] for name, value in visit.form.items() if value in _VERDICTS}
+    done = review.settle(visit.store, chosen)
     return visit.redirect(
         "/suggestions", " ".join([done.summary, *(one_line(each, 200) for each in done.problems[:1])])
     )
 
 
 def _for_rows(visit: Visit, found: Sequence[Suggestion]) -> dict[str, Any]:
+    accepted = (each for each in found if each.status == "accepted")
     return {
         "concerned": {each.id: entries.get(visit.store, each.entry or "") for each in found},
+        "changed": {
+            each.id: entries.get(visit.store, changed_by(visit.store, each) or "") for each in accepted
+        },
+        "rivals": {each.id: _rival(each) for each in found},
         "quoted": {each.id: _quoted(visit, each) for each in found},
         "why": suggestions.why,
     }
+
+
+def _rival(suggestion: Suggestion) -> str | None:
+    """The entry that a suggestion goes against and could replace, unless it is to replace another."""
+    against = (each.id for each in suggestion.conflicts if each.id.startswith("ent_"))
+    return None if suggestion.entry else next(against, None)
 
 
 def _quoted(visit: Visit, suggestion: Suggestion) -> _Quoted | None:
@@ -69,7 +100,8 @@ def _quoted(visit: Visit, suggestion: Suggestion) -> _Quoted | None:
 
 
 def _about(visit: Visit, suggestion: Suggestion) -> dict[str, Any]:
-    return {"template": "suggestion.html", "suggestion": suggestion, "quoted": _quoted(visit, suggestion)}
+    suggestion = suggestions.with_conflicts(visit.store, suggestion)
+    return {"template": "suggestion.html", "suggestion": suggestion, **_for_rows(visit, [suggestion])}
 
 
 def _as_form(suggestion: Suggestion) -> EntryForm:
@@ -78,53 +110,70 @@ def _as_form(suggestion: Suggestion) -> EntryForm:
     )
 
 
+def _shown_decided(suggestion: Suggestion) -> str:
+    return f"/suggestions?decided={suggestion.id}"
+
+
 def _accept(visit: Visit) -> Response:
     suggestion = suggestions.find(visit.store, visit.id)
+    if suggestion.status == "accepted":
+        return visit.redirect(_shown_decided(suggestion), "That was already accepted.")
     try:
-        entry = suggestions.accept(visit.store, suggestion.id)
+        entry = suggestions.accept(visit.store, suggestion.id, supersedes=visit.form.get("supersedes"))
     except InvalidInputError as error:
         return entry_form.refused(visit, error, _as_form(suggestion), **_about(visit, suggestion))
-    return visit.redirect("/suggestions", "Forgotten." if entry.forgotten else "Saved as an entry.")
+    return visit.redirect(
+        _shown_decided(suggestion), "Forgotten." if entry.forgotten else "Saved as an entry."
+    )
 
 
 def _edit(visit: Visit) -> Response:
     suggestion = suggestions.find(visit.store, visit.id)
+    if suggestion.status != "waiting":
+        return visit.redirect(_shown_decided(suggestion))
     return entry_form.show(visit, _as_form(suggestion), **_about(visit, suggestion))
 
 
 def _accept_edited(visit: Visit) -> Response:
-    store, suggestion = visit.store, suggestions.find(visit.store, visit.id)
+    suggestion = suggestions.find(visit.store, visit.id)
     try:
         draft = entry_form.draft(visit)
-        with store.writing():
-            entry = suggestions.accept(
-                store,
-                suggestion.id,
-                text=draft.text,
-                kind=draft.kind,
-                scope=draft.scope,
-                cues=draft.cues,
-                pinned=draft.pinned or None,
-                triggers=draft.triggers,
-                force="force" in visit.form,
-            )
-            amend(store, entry.id, drop_cues=list(set(entry.cues) & set(suggestion.cues) - set(draft.cues)))
+        entry = suggestions.accept(
+            visit.store,
+            suggestion.id,
+            text=draft.text,
+            kind=draft.kind,
+            scope=draft.scope,
+            cues=draft.cues,
+            drop_cues=suggestion.cues,
+            pinned=draft.pinned or None,
+            triggers=draft.triggers,
+            supersedes=visit.form.get("supersedes"),
+            force="force" in visit.form,
+        )
     except InvalidInputError as error:
         return entry_form.refused(visit, error, entry_form.sent(visit), **_about(visit, suggestion))
-    return visit.redirect("/suggestions", "Saved as an entry.")
+    return visit.redirect(_shown_decided(suggestion), entry_form.notice("Saved as an entry.", draft, entry))
 
 
 def _reject(visit: Visit) -> Response:
-    suggestions.reject(visit.store, visit.id)
-    return visit.redirect("/suggestions", "Rejected. It will not be suggested again.")
+    rejected = suggestions.reject(visit.store, visit.id)
+    return visit.redirect(_shown_decided(rejected), "Rejected. It will not be suggested again.")
+
+
+def _undo(visit: Visit) -> Response:
+    verdicts.undo(visit.store, visit.id)
+    return visit.redirect("/suggestions", "Undone. It waits for your verdict again.")
 
 
 ROUTES = [
     get("/suggestions", _list),
+    get("/suggestions/decided", partial(_list, decided=True)),
     get("/suggestions/review", _review),
     post("/suggestions/review", _settle),
     get("/suggestions/{id}", _edit),
     post("/suggestions/{id}", _accept_edited),
     post("/suggestions/{id}/accept", _accept),
     post("/suggestions/{id}/reject", _reject),
+    post("/suggestions/{id}/undo", _undo),
 ]

@@ -46,26 +46,6 @@ sessionStorage.removeItem("focus");
 // A link to an action opens the fold that it lies in.
 document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
 
-// "Try a prompt" answers while the user types.
-const live = one("form[data-live]");
-let timer, asking;
-live?.addEventListener("input", () => {
-  clearTimeout(timer);
-  asking?.abort();
-  timer = setTimeout(async () => {
-    asking = new AbortController();
-    try {
-      const body = new URLSearchParams(new FormData(live));
-      const response = await fetch(live.action, { method: "POST", body, signal: asking.signal });
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      const answer = page.querySelector("#answer") ?? page.querySelector("main") ?? page.body;
-      one("#answer").replaceChildren(...answer.childNodes);
-    } catch (error) {
-      if (error.name !== "AbortError") one("#answer").textContent = "Backstory did not answer. Is it still running?";
-    }
-  }, 250);
-});
-
 function moveFocus(by) {
   const rows = all(".rows .title[href], .turn .anchor");
   const current = document.activeElement.closest(".rows > li, .turn");
