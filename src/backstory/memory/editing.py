@@ -4,7 +4,7 @@ from backstory.errors import InvalidInputError
 from backstory.memory import duplicates
 from backstory.memory.entries import Draft, amend, clean_text, forget, remember, restore
 from backstory.memory.triggers import lacking
-from backstory.model import Entry, Scope
+from backstory.model import USER, Entry, Scope
 from backstory.store import ids
 from backstory.store.database import Store
 from backstory.store.memory import entries, learning
@@ -61,6 +61,7 @@ def take_back(store: Store, entry: Entry, author: str) -> None:
     amend(
         store,
         back.id,
+        pinned=old.pinned if author == USER else None,
         drop_cues=[cue for cue in back.cues if cue in entry.cues and cue not in old.cues],
         drop_triggers=lacking(added, lacking(added, back.triggers)),
         author=author,
