@@ -8,11 +8,21 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from backstory.app.background import jobs, worker_link
 from backstory.app.connect import launcher
 from benchmarks.hooks import timing
 from benchmarks.hooks.speed import import_entries
 from benchmarks.hooks.timing import Agent, spaced
 from benchmarks.kit.runs import BACKSTORY, arguments, describe, environment, home_of, logs_in, run, table
+
+
+def _start_worker(env: dict[str, str]) -> None:
+    """As a hook does. `worker start` would fetch the model."""
+    jobs.start(env["BACKSTORY_HOME"], env, "worker")
+    for _ in spaced(1000):
+        if worker_link.request(env["BACKSTORY_HOME"], "status"):
+            return
+    raise SystemExit("The worker did not start.")
 
 
 def _rows(home: Path, data: Path, count: int, rounds: int) -> list[list[str]]:
@@ -24,7 +34,8 @@ def _rows(home: Path, data: Path, count: int, rounds: int) -> list[list[str]]:
     launcher.install(env)
     row, settle = partial(Agent(env, project, [""]).row, event="SessionStart"), partial(timing.settle, env)
     try:
-        run([BACKSTORY, "worker", "start"], env)
+        _start_worker(env)
+        row("", rounds=spaced(2, settle))  # the sync that a start requests makes the older sessions' profiles
         rows = [row(f"Brief, {count:,} entries", rounds=spaced(rounds, settle))]
         settle()
     finally:

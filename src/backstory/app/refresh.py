@@ -19,7 +19,7 @@ from backstory.system.locks import holding
 # Claude Code often writes its last reply just after its Stop hook has run.
 _SECOND_LOOK_SECONDS = 1.0
 # The user is not kept waiting for older sessions' profiles. The sync that an agent's start requests makes them.
-_LATEST_PROFILES, _PROFILED_TURNS = 100, 1000
+_LATEST_SESSIONS, _PROFILED_TURNS = 100, 1000
 _NOTICE_BYTES = 32 << 20
 
 
@@ -60,14 +60,17 @@ def _combined(first: Report, second: Report) -> Report:
     )
 
 
-def _follow_up(store: Store, env: Env, progress: Progress = unseen) -> hub.ExchangeReport:
-    notice(store)
+def _follow_up(
+    store: Store, env: Env, progress: Progress = unseen, *, is_full: bool = True
+) -> hub.ExchangeReport:
+    """All that follows the reading of logs. Unless `is_full`, only the latest sessions can have changed."""
+    notice(store, -1 if is_full else _LATEST_SESSIONS)
     exchanged = hub.exchange(store)
     if exchanged.restored:
         reading.sync(store, env, progress=progress)  # a relay has only its logs to fill the hub up from
     if exchanged.received:
         notice(store)
-    if due := outdated_among(store, _LATEST_PROFILES, _PROFILED_TURNS):
+    if due := outdated_among(store, _LATEST_SESSIONS, _PROFILED_TURNS):
         from backstory.archive import profiles
 
         profiles.make(store, due)
@@ -123,7 +126,7 @@ def _serve(store: Store, env: Env) -> None:
     for _ in upgrade.steps(store, env):
         if jobs.is_requested(store.home, "sync"):
             break  # new turns come first, and serving that request carries the upgrade on
-    _follow_up(store, env)
+    _follow_up(store, env, is_full=is_full)
     if is_full:
         from backstory.archive import profiles
 

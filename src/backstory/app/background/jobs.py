@@ -7,6 +7,7 @@ from typing import Literal
 
 from backstory.app.background import turns
 from backstory.model import Env
+from backstory.system.busy_files import patiently
 
 Job = Literal["sync", "worker"]
 
@@ -36,7 +37,7 @@ def request(home: str, env: Env, job: Job, turn: turns.Turn | None = None) -> No
         turns.want_full_look(home)
     wanted = _wanted(home, job)
     try:
-        os.close(os.open(wanted, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        os.close(patiently(os.open, wanted, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
         if not is_stale(home, job):
             return
@@ -60,7 +61,7 @@ def is_requested(home: str, job: Job) -> bool:
 def take_request(home: str, job: Job) -> bool:
     """Removes the job's request; returns whether there was one."""
     try:
-        os.remove(_wanted(home, job))
+        patiently(os.remove, _wanted(home, job))
     except FileNotFoundError:
         return False
     return True

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from backstory.system.busy_files import patiently
+
 _FOLDER, _LOOKING, _LOOKED = "sync.turns", "sync.looking", "sync.looked"
 # At the end of a turn, all agents' logs are listed if that was last done this long ago.
 _FULL_LOOK_SECONDS = 600
@@ -27,14 +29,14 @@ def note(home: str, turn: Turn) -> None:
     draft = os.path.join(folder, f".{os.getpid()}")
     with open(draft, "w", encoding="ascii") as file:
         file.write(text)
-    os.replace(draft, os.path.join(folder, f"{zlib.crc32(text.encode()):08x}"))
+    patiently(os.replace, draft, os.path.join(folder, f"{zlib.crc32(text.encode()):08x}"))
 
 
 def want_full_look(home: str) -> None:
     """Has the next background sync list all agents' logs."""
     for name in (_LOOKING, _LOOKED):
         with suppress(FileNotFoundError):
-            os.remove(os.path.join(home, name))
+            patiently(os.remove, os.path.join(home, name))
 
 
 def take(home: str) -> list[Turn]:
@@ -43,13 +45,13 @@ def take(home: str) -> list[Turn]:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if not name.startswith("."):
             # Moved first, or a turn that is noted between reading and removing would be lost.
-            os.replace(os.path.join(folder, name), mine := os.path.join(folder, ".taken"))
+            patiently(os.replace, os.path.join(folder, name), mine := os.path.join(folder, ".taken"))
             try:
                 with open(mine, encoding="ascii") as file:
                     taken.append(Turn(*json.load(file)))
             except (ValueError, TypeError):  # a power cut left it empty
                 want_full_look(home)
-            os.remove(mine)
+            patiently(os.remove, mine)
     return taken
 
 
@@ -67,4 +69,4 @@ def full_look(home: str) -> Iterator[None]:
     os.utime(looking)
     yield
     with suppress(FileNotFoundError):
-        os.replace(looking, os.path.join(home, _LOOKED))
+        patiently(os.replace, looking, os.path.join(home, _LOOKED))
