@@ -43,7 +43,7 @@ def examples(user, scratch):
 
 def test_the_readme_shows_what_backstory_prints(user, tmp_path):
     made = examples(user, tmp_path)
-    assert "soft bounces" in made["brief"]
+    assert made["brief"].count("soft bounces") == 1
     assert "pnpm templates:build" in made["fix"]
     assert "one transaction" in made["search"]
     readme = (REPOSITORY / "README.md").read_text("utf-8")

@@ -14,8 +14,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import urlencode
 
 import httpx2
 import psutil
@@ -32,7 +34,9 @@ from backstory.store.archive import sessions, steps
 from backstory.store.database import Store, new_id, open_store
 from backstory.store.listings import browsing
 from backstory.store.listings import statistics as counts
+from backstory.store.listings.session_pages import Place
 from backstory.store.memory import entries
+from backstory.web import bookmarks
 from backstory.web.conversation import Conversation
 from backstory.web.templating import address
 from benchmarks.kit import corpus
@@ -86,9 +90,20 @@ def requests(store: Store) -> dict[str, tuple[str, dict[str, str] | None]]:
     popular, times = counts.most_recalled(store, 1)[0]
     words = re.findall(r"[a-z]{4,}", " ".join(turn.text for turn in turns[:200]))
     common, rare = statistics.mode(words), max(words, key=len)
+    ((project, size),) = Counter(session.project for session in listed).most_common(1)
+    its, story = [session for session in listed if session.project == project], f"/projects/{project}"
+    oldest = Place(its[0].last_at, its[-12:][0].last_at, its[-12:][0].number)
+    branch = statistics.mode(session.branch for session in its if session.branch)
     gets = {
         "Overview": "/",
         "Overview, 90 days": "/?days=90",
+        "Projects": "/projects",
+        f"Project of {size:,} sessions": story,
+        "The same, its last page": f"{story}?page=2&after={bookmarks.write(oldest)}",
+        "The same, its busiest branch": f"{story}/branch?{urlencode({'name': branch})}",
+        "The same, its known fixes": f"{story}/fixes",
+        f"Project of the session of {long.turns:,} turns": f"/projects/{long.project}",
+        "Correcting that session's recap": address(long).replace("/sessions/", "/recaps/"),
         "Search, a rare word": f"/search?q={rare}",
         "Search, a very common word": f"/search?q={common}",
         "Search, six words": f"/search?q={'+'.join(words[50:56])}",

@@ -115,7 +115,7 @@ def test_trying_a_prompt_answers_while_typing_and_records_nothing(page, user, st
     talk(store, user, user.home, "s1", "hello")
     user.remember(RULE)
     press(page, "Try a prompt")
-    page.get_by_label("Prompt").fill(PROMPT)
+    page.get_by_role("textbox", name="Prompt").fill(PROMPT)
     expect(page.locator("#answer")).to_contain_text(re.compile(f"Would be handed over.*{RULE}", re.DOTALL))
     page.get_by_label("Project").select_option("No project")
     expect(page.locator("#answer")).to_contain_text("would stay quiet")
@@ -148,7 +148,7 @@ def test_suggestions_are_accepted_edited_and_rejected(page, user, store):
 def test_by_keyboard_and_in_the_dark(page, user):
     older, _ = (user.remember(text) for text in ("Older note", "Something newer"))
     with page.expect_navigation():
-        page.keyboard.press("4")
+        page.keyboard.press("5")
     for key in "jj":
         page.keyboard.press(key)
     with page.expect_navigation(url=f"**/entries/{older}"):

@@ -19,6 +19,7 @@ from backstory.web.pages import (
     entries,
     freshness,
     overview,
+    projects,
     recalls,
     search,
     sessions,
@@ -30,6 +31,7 @@ from backstory.web.visit import Site, Tab, Visit, get
 
 _TABS = (
     Tab("Overview", "/", "overview"),
+    Tab("Projects", "/projects", "project"),
     Tab("Search", "/search", "search"),
     Tab("Sessions", "/sessions", "session"),
     Tab("Entries", "/entries", "entry"),
@@ -37,7 +39,19 @@ _TABS = (
     Tab("Suggestions", "/suggestions", "suggestion"),
     Tab("Try a prompt", "/try", "try"),
 )
-_PAGES = (sign_in, overview, search, sessions, entries, recalls, suggestions, trial, corrections, freshness)
+_PAGES = (
+    sign_in,
+    overview,
+    projects,
+    search,
+    sessions,
+    entries,
+    recalls,
+    suggestions,
+    trial,
+    corrections,
+    freshness,
+)
 
 
 class ExtraPage(NamedTuple):

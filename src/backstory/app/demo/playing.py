@@ -15,6 +15,7 @@ from backstory.agents.kit.tool_hooks import at_tool
 from backstory.app.demo.checkout import Checkout
 from backstory.app.hooks import answering
 from backstory.app.hooks.preview import load_meaning
+from backstory.app.tools import calling
 from backstory.archive import profiles
 from backstory.archive.ingest.batch import Batch
 from backstory.archive.ingest.cleaning import step_id
@@ -111,6 +112,8 @@ class Player:
             elif what == "compacted":
                 self._log(told, Said(session, key, "marker", COMPACTED, self._at))
                 self._hook(told, event._replace(start="compact"))
+            elif what == "search":
+                self._search(told, event, key, text)
             elif what == "save":
                 self._save(text, told["agent"], [said])
             elif what == "subagent":
@@ -142,6 +145,14 @@ class Player:
             self._log(told, Failed(event.session, key, failure))
             self._hook(told, at_tool(event, "tool_failed", tool, arguments, error=failure, key=key))
         self._log(told, *commits.made(event.session, key, command, output, self._at))
+
+    def _search(self, told: Table, event: HookEvent, key: str, query: str) -> None:
+        """The agent calls Backstory's own tool."""
+        unfiltered = {"all_projects": False, "agent": "", "since": "", "until": "", "file": "", "offset": 0}
+        arguments = {"query": query, "cwd": event.cwd, "rank": "relevance", "limit": 3} | unfiltered
+        self._log(told, Did(event.session, key, "mcp__backstory__search", "", (), self._at))
+        host, caller = calling.this_device(self._env), calling.Caller(told["agent"], event.session)
+        self._log(told, Injected(event.session, calling.call(host, "search", arguments, caller), self._at))
 
     def _log(self, told: Table, *events: Event) -> None:
         for event in events:

@@ -1,4 +1,4 @@
-"""The overview page's figures: each agent's health, and counts of recalls."""
+"""The overview page's figures: each agent's health, and what was handed over or held back."""
 
 from datetime import datetime, time, timedelta
 from typing import Literal, NamedTuple
@@ -10,7 +10,7 @@ from backstory.model import DAY, Entry, Env
 from backstory.store.archive import sessions
 from backstory.store.database import Store
 from backstory.store.listings import statistics
-from backstory.store.listings.statistics import Period
+from backstory.store.listings.statistics import Occasion, Period
 from backstory.store.memory import entries
 from backstory.text import times
 from backstory.text.clean import counted
@@ -30,6 +30,8 @@ class AgentState(NamedTuple):
 class Overview(NamedTuple):
     days: list[Period]
     total: Period
+    occasions: dict[str, Occasion]
+    silences: dict[str, int]
     agents: list[AgentState]
     entries: int
     suggestions: int
@@ -45,7 +47,9 @@ def overview(store: Store, env: Env | None, days: int) -> Overview:
     starts, *counts = zip(*periods, strict=True)
     return Overview(
         periods,
-        Period(starts[0], *map(sum, counts)),
+        Period(starts[0], *map(sum, counts))._replace(sessions=statistics.sessions_since(store, starts[0])),
+        statistics.occasions(store, starts[0]),
+        statistics.silences(store, starts[0]),
         _agents(store, env),
         entries.count(store),
         suggestions.count(store, None),

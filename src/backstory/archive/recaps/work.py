@@ -57,10 +57,14 @@ def _folder_outside(command: str, cwd: str, roots: Sequence[str]) -> str | None:
 def branch(deeds: Sequence[Deed]) -> str | None:
     """The last branch that was made or published."""
     for deed in reversed(deeds):
-        may_name = not deed.form and re.search(r" -[bBcCu] |upstream", deed.text)
-        if may_name and (found := re.findall(_NAMES_BRANCH, deed.text)):
-            return str(found[-1])
+        if not deed.form and (found := branches_in(deed.text)):
+            return found[-1]
     return None
+
+
+def branches_in(command: str) -> list[str]:
+    """The branches that a command line makes or publishes."""
+    return re.findall(_NAMES_BRANCH, command) if re.search(r" -[bBcCu] |upstream", command) else []
 
 
 def files(deeds: Iterable[Deed], cwd: str | None, checkouts: Iterable[str]) -> list[str]:

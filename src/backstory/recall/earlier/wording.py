@@ -51,9 +51,11 @@ def for_brief(ask: Ask, chosen: EarlierSession) -> list[Line]:
 
 
 def corrected(told: recap.Recap) -> list[Line]:
-    """The line of the user's words in place of a recap, if there are any."""
-    if not (told.correction and told.correction.text):
+    """The line that stands in for a recap which the user marked as wrong."""
+    if not told.correction:
         return []
+    if not told.correction.text:  # only a handoff, which is asked for, tells of such a session
+        return [Line("- The user marked this session's recap as wrong, so do not rely on how it ended.")]
     return [Line(f'- Recap, {recap.CORRECTED} ({times.day(told.correction.at)}): "{told.correction.text}"')]
 
 

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.model import Session
-from backstory.store.archive.failures import Failure
 from backstory.store.archive.search_index import POSITION_BITS
 from backstory.store.database import Store
+
+if TYPE_CHECKING:
+    from backstory.store.archive.failures import Failure
 
 _PREFIX = "cor_"
 _LATEST = "AND +kind = 'correction' ORDER BY clock DESC, device DESC LIMIT 1"
@@ -34,7 +36,7 @@ def of(store: Store, session: Session, step: str | None = None) -> Correction | 
     return next((Correction(str(text or ""), at) for wrong, text, at in found if wrong), None)
 
 
-def marked_among(store: Store, failures: Iterable[Failure]) -> list[Failure]:
+def marked_among(store: Store, failures: Iterable["Failure"]) -> list["Failure"]:
     """Those of the failures whose fixes are marked as wrong."""
     by_number = {(each.session << POSITION_BITS) + each.position: each for each in failures}
     sql = f"""SELECT number FROM json_each(?) j CROSS JOIN steps s ON number = j.value

@@ -38,6 +38,7 @@ def _select(store: Store, filters: Filters, condition: str, values: dict[str, ob
               WHERE t.failure IS NOT NULL AND {condition}
                   AND {f"s.project IN {FAMILY}" if filters.project else "true"}
                   AND t.paths IS NULL AND NOT t.rewound AND s.agent = coalesce(:agent, s.agent)
+                  AND s.last_at >= coalesce(:since, 0)
                   AND t.at BETWEEN coalesce(:since, t.at) AND coalesce(:until, t.at)
               ORDER BY t.at DESC, t.number DESC LIMIT {_MOST_FAILURES}"""
     return store.select(Failure, sql, values | filters._asdict())

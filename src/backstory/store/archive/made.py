@@ -38,6 +38,13 @@ def pull_requests(store: Store, named: git_names.PullRequest, project: str | Non
     return [step for step in found if re.search(term.pattern or "", step.text, re.IGNORECASE)]
 
 
+def naming_branch(store: Store, branch: str, project: str) -> list[Step]:
+    """The git commands that passed and have the words of a branch's name."""
+    terms = queries.parse('"' + re.sub('["“”]', " ", branch[:200]) + '"').terms
+    where = "paths IS NULL AND failure IS NULL AND NOT rewound AND instr(text, 'git ')"
+    return _actions(store, terms[0], where, project) if terms else []
+
+
 def edits(store: Store, path: str, project: str, since: int, until: int) -> list[Step]:
     """The edits in a period that may be of this file: they name one like it."""
     if not any(map(str.isalnum, path.rpartition("/")[2])):

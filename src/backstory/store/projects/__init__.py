@@ -87,6 +87,10 @@ def get(store: Store, project: str) -> Project:
     return Project(root, identity.name_of(path), path, next((each[4] for each in present if each[4]), None))
 
 
+def is_known(store: Store, project: str) -> bool:
+    return bool(store.value("SELECT 1 FROM projects WHERE id = ?", (project,)))
+
+
 def listed(store: Store) -> list[Summary]:
     """The projects with a session or an entry, the most recently used first."""
     rows = store.rows(

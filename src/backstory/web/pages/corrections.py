@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
+from markupsafe import Markup
 from starlette.responses import Response
 
 from backstory.app.views import recaps as recap_views
@@ -11,10 +12,14 @@ from backstory.archive import correcting
 from backstory.archive.fixes import finding, telling
 from backstory.archive.fixes.fix import Fix
 from backstory.archive.recaps import recap
+from backstory.archive.recaps.quotation import Quotation
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory.entries import Draft, remember
 from backstory.model import Scope, Session
 from backstory.store.archive import corrections, sessions, steps
+from backstory.store.database import Store
+from backstory.text.clean import one_line
+from backstory.web import markdown
 from backstory.web.templating import address
 from backstory.web.visit import Visit, get, post
 
@@ -99,12 +104,20 @@ def _replace_by_entry(visit: Visit, subject: _Subject, text: str) -> Response:
     return visit.redirect(address(saved.entry), "Saved. What was wrong is no longer handed over.")
 
 
-# What the macros of corrections.html call, so that any page can include them as they are.
+def _quoted(store: Store, quotation: Quotation, chars: int) -> Markup:
+    """An agent's Markdown marks are dropped. A person's words, and an error's, keep every character."""
+    if not any(map(markdown.is_typed, steps.starting_with(store, quotation.turn, 1))):
+        return markdown.render_line(quotation.line(chars))
+    parts = (one_line(quotation.about, chars // 2), one_line(quotation.text, chars))
+    return markdown.as_typed(" → ".join(filter(None, parts)))
+
+
+# What the macros for recaps and fixes call, so that any page can include them as they are.
 GLOBALS: dict[str, Callable[..., object]] = {
     "correction_of": corrections.of,
     "fix_address": _fix_address,
-    "fix_of": finding.of_step,
     "parts_of": telling.parts,
+    "quoted": _quoted,
     "recap_address": _recap_address,
 }
 ROUTES = [
