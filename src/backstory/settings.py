@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from backstory.errors import InvalidInputError
 from backstory.model import Env
-from backstory.system import HAS_WORKER
+from backstory.system import IS_WINDOWS
 
 MAX_CONFIG_BYTES = 1 << 20
 SMALLEST_DIGEST = 2000  # tokens
@@ -67,12 +67,13 @@ class Settings(NamedTuple):
 
     @property
     def wants_worker(self) -> bool:
-        wanted = self.worker and self.recall and self.prompt_inject and self.depth.handed > 0
-        return wanted and HAS_WORKER
+        return self.worker and self.recall and self.prompt_inject and self.depth.handed > 0
 
 
 def user_home(env: Env) -> str:
-    return env.get("HOME") or env.get("USERPROFILE") or os.path.expanduser("~")
+    """On Windows the agents go by USERPROFILE, while HOME is set in some shells only, often to a network drive."""
+    first, second = ("USERPROFILE", "HOME") if IS_WINDOWS else ("HOME", "USERPROFILE")
+    return env.get(first) or env.get(second) or os.path.expanduser("~")
 
 
 def folder(env: Env, variable: str, *default: str) -> str:
@@ -80,7 +81,7 @@ def folder(env: Env, variable: str, *default: str) -> str:
     value = env.get(variable)
     if not value:
         return os.path.join(user_home(env), *default)
-    return os.path.abspath(user_home(env) + value[1:] if value.startswith("~/") else value)
+    return os.path.abspath(user_home(env) + value[1:] if value[:2] in ("~/", "~" + os.sep) else value)
 
 
 def backstory_home(env: Env) -> str:

@@ -2,18 +2,18 @@
 
 import json
 import os
-import resource
-import socket
 import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from support.memory import ENTRY, PROMPT, save
-from support.user import PROGRAM, User
+from support.user import IS_WINDOWS, PROGRAM, User
 
 from backstory import settings
 from backstory.agents.kit.config import HOOK_SECONDS
+from backstory.system import shells, worker_socket
 
 
 def payload(cwd, session="s"):
@@ -82,7 +82,10 @@ def test_a_broken_store(user, fault):
     assert fault in told(user)
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="it has no limit on a process's files")
 def test_a_full_disk_hands_nothing_over_that_cannot_be_recorded(user):
+    import resource
+
     save(user, user.home, ENTRY)
     assert (
         run(user, payload(user.home), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
@@ -112,9 +115,7 @@ def test_no_setting_makes_the_hook_outlast_the_agents_patience(user, seconds, de
 def test_a_hung_worker_is_passed_over(user):
     save(user, user.home, ENTRY)
     os.chdir(user.data)
-    with socket.socket(socket.AF_UNIX) as hung:
-        hung.bind("worker.sock")
-        hung.listen()
+    with closing(worker_socket.Listener(60, 60)):
         assert ENTRY in run(user, payload(user.home))
 
 
@@ -129,15 +130,16 @@ def test_twenty_first_runs_at_once(user):
 
 
 def test_the_installed_command_needs_no_environment(tmp_path):
-    user = User(tmp_path / "o'dd $home 主页")
+    user = User(tmp_path / ("o'dd home 主页" if IS_WINDOWS else "o'dd $home 主页"))
     moved = {"BACKSTORY_HOME": str(user.home / "moved memory")}
     user.run("agents", "connect", "claude-code", "--yes", env=moved)
     user.remember(f"{ENTRY} (发票)", env=moved)
     hooks = json.loads((user.home / ".claude" / "settings.json").read_text())["hooks"]
     command = hooks["UserPromptSubmit"][0]["hooks"][0]["command"]
     (user.home / "moved memory" / "config.toml").write_text("worker = false")
+    env = shells.bare_environment(user.env) if IS_WINDOWS else {}
     result = subprocess.run(
-        command, shell=True, env={}, input=payload(user.home).encode(), capture_output=True, check=True
+        command, shell=True, env=env, input=payload(user.home).encode(), capture_output=True, check=True
     )
-    assert "发票" in result.stdout.decode()
+    assert "发票" in str(json.loads(result.stdout))
     assert not user.data.exists()

@@ -6,8 +6,6 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
-from support.user import PROGRAM
-
 
 class Tools:
     def __init__(self, portal, client):
@@ -34,7 +32,7 @@ class Tools:
 
 @contextmanager
 def mcp_tools(user, cwd, client="claude-code", **options):
-    server = StdioServerParameters(command=PROGRAM, args=["mcp"], env=user.env, cwd=str(cwd))
+    server = StdioServerParameters(command=user.program, args=["mcp"], env=user.env, cwd=str(cwd))
     connection = Client(server, client_info=Implementation(name=client, version="1"), **options)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(connection) as connected:
         yield Tools(portal, connected)

@@ -8,7 +8,7 @@ import pytest
 from backstory.settings import Settings
 from backstory.system.locks import holding
 from backstory.text.embedding import model_folder
-from support.user import DOWNLOAD_SETTINGS, IN_CI, REPOSITORY
+from support.user import DOWNLOAD_SETTINGS, IN_CI, REPOSITORY, SYSTEM_SETTINGS
 
 TOOLS = REPOSITORY / ".tools"
 _FETCH = """
@@ -35,9 +35,10 @@ def _fetched(embedding, tmp_path_factory):
     TOOLS.mkdir(exist_ok=True)
     with holding(str(TOOLS), "model", wait=-1):
         if not model_folder(settings):
+            home = str(tmp_path_factory.mktemp("download"))
             result = subprocess.run(
                 [sys.executable, "-c", _FETCH, settings.home, embedding],
-                env={"HOME": str(tmp_path_factory.mktemp("download")), **DOWNLOAD_SETTINGS},
+                env={"HOME": home, "USERPROFILE": home, **SYSTEM_SETTINGS, **DOWNLOAD_SETTINGS},
                 capture_output=True,
                 text=True,
                 check=False,

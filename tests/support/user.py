@@ -8,10 +8,11 @@ import sys
 import time
 from pathlib import Path
 
+IS_WINDOWS = sys.platform == "win32"
 REPOSITORY = Path(__file__).parents[2]
 SAMPLES = REPOSITORY / "tests" / "samples"
 PUBLIC = REPOSITORY.parent / "shared" / "public"
-PROGRAM = str(Path(sys.executable).with_name("backstory"))
+PROGRAM = str(Path(sys.executable).with_name("backstory.exe" if IS_WINDOWS else "backstory"))
 
 # Taken before the tests clean the environment.
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
@@ -23,6 +24,8 @@ DOWNLOAD_SETTINGS = {
     or name.upper().endswith(("_CA_BUNDLE", "_PROXY"))
 }
 GIT = shutil.which("git")
+# Without these, Windows starts no batch file and opens no socket.
+SYSTEM_SETTINGS = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT") if IS_WINDOWS}
 
 
 def wait_until(condition, seconds=60):
@@ -42,9 +45,17 @@ class User:
         # Only git is on the PATH, so that no agent installed on this machine is ever found.
         self.bin = self.home.parent / "bin"
         self.bin.mkdir(exist_ok=True)
-        if not (self.bin / "git").exists():
-            (self.bin / "git").symlink_to(GIT)
         self.env = {"HOME": str(self.home), "PATH": str(self.bin), "TZ": "UTC", "BACKSTORY_WORKER": "off"}
+        if IS_WINDOWS:  # where git finds its parts from its own folder
+            path = f"{self.bin};{Path(GIT).parent}"
+            self.env |= {
+                **SYSTEM_SETTINGS,
+                "USERPROFILE": str(self.home),
+                "TEMP": str(self.home.parent),
+                "PATH": path,
+            }
+        elif not (self.bin / "git").exists():
+            (self.bin / "git").symlink_to(GIT)
 
     def run(self, *arguments, cwd=None, stdin="", env=None, check=True):
         result = subprocess.run(
@@ -91,9 +102,8 @@ class User:
 
     def git(self, cwd, *arguments):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        subprocess.run(
-            [GIT, *identity, *map(str, arguments)], cwd=cwd, env=self.env, check=True, capture_output=True
-        )
+        command = [GIT, *identity, *map(str, arguments)]
+        subprocess.run(command, cwd=cwd, env=self.env, input=b"", check=True, capture_output=True)
 
     def repository(self, name, remote=None):
         path = self.home / "code" / name
@@ -109,7 +119,10 @@ class User:
 
     def stored_bytes(self):
         """Every byte in Backstory's home."""
-        return b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
+        files = (path for path in self.data.rglob("*") if path.is_file() and path.stat().st_size)
+        return b"".join(
+            path.read_bytes() for path in files
+        )  # Windows refuses to read a held lock, which is empty
 
     def settle(self):
         """Waits for a sync that a hook started."""

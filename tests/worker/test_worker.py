@@ -1,7 +1,5 @@
 import json
-import os
 import shutil
-import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,7 +8,7 @@ import psutil
 import pytest
 from support.memory import ENTRY, PROMPT, save, save_beyond_the_brief
 from support.model import model, multilingual_model  # noqa: F401
-from support.user import wait_until
+from support.user import IS_WINDOWS, wait_until
 
 from backstory.app.background import worker_control
 from backstory.app.background.jobs import is_requested, is_stale
@@ -37,7 +35,7 @@ def ask_worker(home, cwd, session, prompt=PROMPT, *, received=True, **env):
         worker_socket.send(
             link, (worker_socket.version(), "hook", ("claude-code", json.dumps(event).encode(), env))
         )
-        reply, _ = worker_socket.receive(link)
+        reply = worker_socket.receive(link)
         if received:
             worker_socket.send(link, True)
     return reply
@@ -50,7 +48,7 @@ def recorded(user):
 def test_it_scores_by_meaning_with_each_hooks_own_settings(user, home):
     save(user, user.home, ENTRY, cues=["customer charged twice", "duplicate payment events"])
     user.run("worker", "start")
-    assert (user.data / "worker.sock").stat().st_mode & 0o777 == 0o600
+    assert IS_WINDOWS or (user.data / "worker.sock").stat().st_mode & 0o777 == 0o600
     assert ask_worker(home, user.home, "muted", BACKSTORY_RECALL="off") == ""
     prompt = "A customer says that we billed them twice for one invoice"
     assert ENTRY in ask_worker(home, user.home, "heard", prompt)
@@ -95,14 +93,17 @@ def test_many_hooks_at_once_leave_one_worker_and_nothing_else(user, home):
     user.hook("SessionStart", user.home)
     user.settle()
     state = wait_until(lambda: worker_control.state(home))
-    wait_until(lambda: [each.pid for each in processes(user)] == [state.pid])
+    # On Windows the Python of a virtual environment is two processes, and a hidden console is a third.
+    worker = psutil.Process(state.pid)
+    own = {worker, worker.parent(), *worker.parent().children()} if IS_WINDOWS else {worker}
+    wait_until(lambda: worker in (found := processes(user)) and own.issuperset(found))
 
 
 def test_a_killed_worker_is_replaced_and_an_outdated_one_leaves(user, home):
     save(user, user.home, ENTRY)
     user.run("worker", "start")
     killed = worker_control.state(home).pid
-    os.kill(killed, signal.SIGKILL)
+    psutil.Process(killed).kill()
     wait_until(lambda: not is_held(home, "worker"))
     assert ENTRY in user.hook("UserPromptSubmit", user.home, prompt=PROMPT)
     assert wait_until(lambda: worker_control.state(home)).pid != killed

@@ -7,6 +7,7 @@ from backstory.errors import InvalidInputError
 from backstory.projects import identity
 from backstory.settings import Settings
 from backstory.system import PATHS_IGNORE_CASE
+from backstory.system.paths import real
 
 
 def agents(settings: Settings) -> set[str]:
@@ -30,7 +31,7 @@ def rule_for(settings: Settings, directory: str | None) -> str | None:
 
 def _spellings(path: str) -> tuple[str, ...]:
     """As given and with its links followed, each with a closing separator."""
-    found = [os.path.join(each, "") for each in (os.path.normpath(path), os.path.realpath(path))]
+    found = [os.path.join(each, "") for each in (os.path.normpath(path), real(path))]
     if not all(map(str.isascii, found)):
         from unicodedata import normalize
 

@@ -19,6 +19,7 @@ from backstory.store.erasure import own_backups, purges
 from backstory.store.memory import entries
 from backstory.store.upkeep import integrity, rebuilding, snapshots
 from backstory.system.locks import holding
+from backstory.system.paths import real
 from backstory.text import times
 
 
@@ -122,7 +123,7 @@ def _keeping_folder(home: str, occasion: str) -> str:
 
 
 def _refuse_own(home: str, folder: str) -> None:
-    if os.path.realpath(folder) == os.path.realpath(home):
+    if real(folder) == real(home):
         raise InvalidInputError(f"{folder} is Backstory's own folder. Name another.")
 
 

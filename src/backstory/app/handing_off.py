@@ -1,7 +1,6 @@
 """Preparing to start another agent on a session's work."""
 
 import os
-import shutil
 from typing import NamedTuple
 
 from backstory.agents import AGENTS, Agent, exclusions
@@ -11,6 +10,7 @@ from backstory.model import Env, Session
 from backstory.settings import Settings
 from backstory.store import projects
 from backstory.store.database import Store
+from backstory.system import programs
 from backstory.text.phrasing import handoff_prompt
 
 
@@ -32,7 +32,7 @@ def prepare(store: Store, settings: Settings, env: Env, session: Session, agent:
     folder = _folder(store, session, here)
     exclusions.refuse(settings, agent.name, folder)
     name, *arguments = agent.layout.start(prompt)
-    if not (program := shutil.which(name, path=env.get("PATH", ""))):
+    if not (program := programs.find(name, env)):
         raise InvalidInputError(f"{agent.title}'s program, `{name}`, is not on the PATH.")
     features = connecting.connection(agent, env).features
     if not (features.get("hooks") or features.get("mcp")):
@@ -40,7 +40,7 @@ def prepare(store: Store, settings: Settings, env: Env, session: Session, agent:
             f"{agent.title} is not connected, so it would not get the handoff. "
             f"Run `backstory agents connect {agent.name}` first."
         )
-    return Start([os.path.abspath(program), *arguments], folder)
+    return Start([program, *arguments], folder)
 
 
 def _folder(store: Store, session: Session, here: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 
 import click
 
+from backstory.system import IS_WINDOWS
 from backstory.text.clean import one_line, printable
 
 _BAR_STEPS = 1000
@@ -62,7 +64,8 @@ class _Screen(io.StringIO):
 @contextmanager
 def paged() -> Iterator[None]:
     """On a terminal, sends what is printed inside to the user's pager if it is longer than the screen."""
-    if not sys.stdout.isatty():
+    # Windows's own `more` garbles UTF-8, and a `more.bat` in the current folder would be taken for it.
+    if not sys.stdout.isatty() or (IS_WINDOWS and not os.environ.get("PAGER")):
         yield
         return
     with redirect_stdout(_Screen()) as screen:

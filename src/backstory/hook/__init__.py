@@ -39,16 +39,11 @@ def _ask_worker(agent: str, payload: bytes, watchdog: Watchdog) -> bool:
     try:
         link = worker_socket.connect(home(), _WORKER_SECONDS)
         worker_socket.send(link, (worker_socket.version(), "hook", (agent, payload, dict(os.environ))))
-        answered = worker_socket.receive(link)
+        reply = worker_socket.receive(link)
     except OSError:
         return False
-    if not isinstance(answered, tuple):
+    if not isinstance(reply, str):
         return False
-    reply, wants_sync = answered
     watchdog.print(reply)
     worker_socket.send(link, True)  # only now is the recall recorded
-    if wants_sync:
-        from backstory.app.background import jobs
-
-        jobs.request(home(), os.environ, "sync")
     return True

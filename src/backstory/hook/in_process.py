@@ -29,8 +29,7 @@ def answer(agent: str, data: bytes, watchdog: Watchdog) -> None:
         if call.wants_worker and settings.wants_worker and not relays and answering.PROBE not in env:
             _start_worker(home, call)
     finally:
-        if call.wants_sync and answering.PROBE not in env:
-            jobs.request(home, env, "sync")
+        answering.request_sync(home, call, env)
 
 
 def _start_worker(home: str, call: answering.HookCall) -> None:

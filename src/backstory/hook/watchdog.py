@@ -5,6 +5,8 @@ import os
 import sys
 import time
 
+from backstory.system import IS_WINDOWS
+
 _FIRST_DEADLINE_SECONDS = 6.0  # until the settings are read, which can only raise it
 
 
@@ -24,8 +26,15 @@ class Watchdog:
 
     def print(self, reply: str) -> None:
         with self._printing:
-            sys.stdout.buffer.write(reply.encode("utf-8", "replace"))
+            sys.stdout.buffer.write(in_ascii(reply) if IS_WINDOWS else reply.encode("utf-8", "replace"))
             sys.stdout.buffer.flush()
+
+
+def in_ascii(reply: str) -> bytes:
+    """The same JSON with escapes for all other characters, since PowerShell may recode what a program prints."""
+    data = reply.encode("utf-16-be", "replace")
+    units = map(int.from_bytes, zip(data[::2], data[1::2], strict=True))
+    return b"".join(b"%c" % unit if unit < 0x80 else b"\\u%04x" % unit for unit in units)
 
 
 def give_up(agent: str, error: BaseException) -> None:

@@ -1,13 +1,14 @@
 """Asking git, and SSH's configuration, what identifies a repository."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from backstory.projects import identity, remotes
+from backstory.system import programs
+from backstory.system.paths import real
 
 _SECONDS = 3
 _HOOK_SECONDS = 0.2
@@ -86,7 +87,7 @@ def _worktrees(git_dir: str) -> tuple[str, ...]:
         links = [
             os.path.join(each.path, identity.first_line(os.path.join(each.path, "gitdir"))) for each in found
         ]
-        return tuple(os.path.dirname(os.path.realpath(link)) for link in links)
+        return tuple(os.path.dirname(real(link)) for link in links)
     return ()
 
 
@@ -117,7 +118,8 @@ def _process(
     name: str, arguments: Sequence[str], stdin: str, seconds: float
 ) -> subprocess.CompletedProcess[bytes]:
     # An agent started from the desktop may have no PATH, and one started from a git hook has GIT_ variables.
-    program = shutil.which(name) or shutil.which(name, path=os.defpath) or name
+    if not (program := programs.find(name, os.environ) or programs.find(name, {"PATH": os.defpath})):
+        raise FileNotFoundError(f"{name} is not installed.")
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     return subprocess.run(
         [program, *arguments],

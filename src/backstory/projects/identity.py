@@ -3,7 +3,8 @@
 import os
 from typing import NamedTuple
 
-_TEMPORARY = ("/tmp", "/private/tmp", "/private/var/folders")
+from backstory.system import IS_WINDOWS
+from backstory.system.paths import real
 
 
 class Place(NamedTuple):
@@ -18,9 +19,9 @@ def locate(directory: str) -> Place:
     """The place of a directory: that of the repository around it, with all its worktrees, or else its own."""
     if not os.path.isabs(directory) or "\0" in directory:
         return Place(directory)  # from another system's log
-    start = current = os.path.realpath(directory)
+    start = current = real(directory)
     # A repository of dotfiles does not make everything below the home folder one project.
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = real(os.path.expanduser("~"))
     while not (git_dir := _git_dir(current)):
         if current == (current := os.path.dirname(current)) or current == home:
             return Place(start)
@@ -29,7 +30,7 @@ def locate(directory: str) -> Place:
 
 def checkout_of(path: str) -> str | None:
     """The top folder of the worktree that a path lies in, if any."""
-    current, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))
+    current, home = real(path), real(os.path.expanduser("~"))
     while not _git_dir(current):
         if current == (current := os.path.dirname(current)) or current == home:
             return None
@@ -56,8 +57,14 @@ def has_left(origin: str, directory: str) -> bool:
         return False
     if new.git_dir:
         return not (old.git_dir and is_inside(new.git_dir, os.path.join(old.git_dir, "modules")))
-    is_scratch = any(is_inside(new.path, each) and not is_inside(old.path, each) for each in _TEMPORARY)
+    is_scratch = any(is_inside(new.path, each) and not is_inside(old.path, each) for each in _temporary())
     return not (is_scratch or is_inside(new.path, old.path) or is_inside(old.path, new.path))
+
+
+def _temporary() -> list[str]:
+    if IS_WINDOWS:  # where the variable often holds a short name, as C:\Users\JANEDO~1
+        return [real(folder)] if (folder := os.environ.get("TEMP")) else []
+    return ["/tmp", "/private/tmp", "/private/var/folders"]
 
 
 def comparable(path: str) -> str:
@@ -103,7 +110,7 @@ def _git_dir(directory: str) -> str | None:
     found = os.path.join(directory, ".git")
     if os.path.isfile(found):
         found = os.path.join(directory, first_line(found).removeprefix("gitdir:").strip())
-        found = os.path.realpath(os.path.join(found, first_line(os.path.join(found, "commondir"))))
+        found = real(os.path.join(found, first_line(os.path.join(found, "commondir"))))
     return found if _has_config(found) else None
 
 

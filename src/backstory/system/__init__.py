@@ -3,5 +3,6 @@
 import sys
 
 IS_WINDOWS = sys.platform == "win32"
-HAS_WORKER = not IS_WINDOWS  # the worker listens on a Unix socket
 PATHS_IGNORE_CASE = sys.platform in ("darwin", "win32")
+# Set, this variable keeps Windows from looking for programs in the current folder.
+NOT_FROM_HERE = "NODEFAULTCURRENTDIRECTORYINEXEPATH"

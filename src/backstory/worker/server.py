@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 from contextlib import closing, suppress
-from socket import SocketType
 from typing import Any
 
 from backstory import log
@@ -53,7 +52,7 @@ class _Worker:
             self._store,
             closing(self._recorder),
             closing(self._embedder),
-            closing(worker_socket.Listener(max(self._settings.worker_idle, 1))) as listener,
+            closing(worker_socket.Listener(max(self._settings.worker_idle, 1), _CLIENT_SECONDS)) as listener,
         ):
             jobs.take_request(self._settings.home, "worker")
             self._accept(listener)
@@ -66,11 +65,10 @@ class _Worker:
                 return
             # A client may leave, or speak nonsense.
             with closing(link), suppress(OSError, ValueError, TypeError, EOFError):
-                link.settimeout(_CLIENT_SECONDS)
                 request: Any = worker_socket.receive(link)
                 self._respond(link, *request)
 
-    def _respond(self, link: SocketType, version: str, kind: str, details: Any) -> None:
+    def _respond(self, link: worker_socket.Link, version: str, kind: str, details: Any) -> None:
         if kind == "stop" or version != self._version or self._store_identity() != self._identity:
             self._stopping = True
             worker_socket.send(link, os.getpid() if kind == "stop" else None)
@@ -81,7 +79,7 @@ class _Worker:
                 self._embedder.wake()
             worker_socket.send(link, {"pid": os.getpid(), **self._embedder.state})
 
-    def _answer_hook(self, link: SocketType, agent: str, payload: bytes, env: dict[str, str]) -> None:
+    def _answer_hook(self, link: worker_socket.Link, agent: str, payload: bytes, env: dict[str, str]) -> None:
         home = self._settings.home
         try:
             settings = configuration.load(env | {"BACKSTORY_HOME": home})
@@ -94,12 +92,13 @@ class _Worker:
                 answered = answering.answer(self._store, settings, call, env, meaning, unwritten)
             else:
                 answered = answering.silence(call, env)
+            answering.request_sync(home, call, env)
         except Exception as error:  # the hook then tries by itself
             log.write(home, "error", "worker", log.cause(error))
             return
         if answered.refuses:
             return  # the hook then does it itself, and records before it replies
-        worker_socket.send(link, (answered.reply, call.wants_sync and answering.PROBE not in env))
+        worker_socket.send(link, answered.reply)
         if worker_socket.receive(link):
             self._recorder.add(answered.recalls)
         if call.event.kind == "start":

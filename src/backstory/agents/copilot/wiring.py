@@ -19,7 +19,7 @@ from backstory.agents.kit.config import (
 from backstory.agents.kit.config.document import Document
 from backstory.errors import BackstoryError
 from backstory.model import Env
-from backstory.system.shells import QUIET_SHELL
+from backstory.system import IS_WINDOWS
 
 _SECONDS = {
     "userPromptSubmitted": HOOK_SECONDS,
@@ -41,7 +41,7 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
         event: [
             {
                 "type": "command",
-                QUIET_SHELL: launcher.quiet_hook("copilot"),
+                "powershell" if IS_WINDOWS else "bash": launcher.quiet_hook("copilot", "powershell"),
                 "timeoutSec": seconds,
                 **_MATCHERS.get(event, {}),
             }

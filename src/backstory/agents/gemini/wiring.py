@@ -47,7 +47,7 @@ def _settings(env: Env) -> str:
 
 def _hook(event: str, launcher: Launcher) -> Add:
     # Gemini refuses the user's prompt when a hook fails with text on stderr, as a missing program does.
-    command = launcher.quiet_hook("gemini")
+    command = launcher.quiet_hook("gemini", "powershell")
     handler = {"name": SERVER, "type": "command", "command": command, "timeout": _SECONDS[event] * 1000}
     matcher: dict[str, Any] = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
     return Add(

@@ -16,7 +16,6 @@ from backstory.agents.kit.config import (
     skill_file,
 )
 from backstory.model import Env
-from backstory.system import IS_WINDOWS
 
 _EVENTS = ("Stop", "StopCancelled", "StopFailure", "SessionEnd")
 
@@ -33,7 +32,7 @@ Backstory is the user's memory across their coding agents. Its MCP tools are cal
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
-    command = launcher.hook("grok") if IS_WINDOWS else launcher.quiet_hook("grok")
+    command = launcher.quiet_hook("grok")
     hooks = {event: [{"hooks": [{"type": "command", "command": command, "timeout": 3}]}] for event in _EVENTS}
     text = json.dumps({"hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
     server = Put("mcp", ("mcp_servers", SERVER), launcher.server)

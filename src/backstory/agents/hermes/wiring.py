@@ -69,7 +69,7 @@ def _common(home: str, launcher: Launcher, edits: list[Edit]) -> list[ConfigFile
 
 
 def _hook_files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
-    command = launcher.hook("hermes")
+    command = launcher.hook("hermes", "cmd")  # Hermes splits it into words, which this form suits too
     hooks: list[Edit] = [
         Add("hooks", ("hooks", event), {"command": command, "timeout": timeout}, hook_mark("hermes"))
         for event, timeout in _TIMEOUTS.items()

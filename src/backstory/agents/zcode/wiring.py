@@ -25,7 +25,7 @@ _TIMEOUTS = {"SessionStart": HOOK_SECONDS, "UserPromptSubmit": HOOK_SECONDS, "St
 
 def _handler(launcher: Launcher) -> dict[str, Any]:
     if IS_WINDOWS:  # only a shell can run a batch file
-        return {"type": "command", "command": launcher.hook("zcode")}
+        return {"type": "command", "command": launcher.hook("zcode", "cmd")}
     return {"type": "process", "command": launcher.path, "args": hook_mark("zcode").split()}
 
 

@@ -9,7 +9,6 @@ from backstory.app.background import jobs, worker_link
 from backstory.errors import BackstoryError
 from backstory.model import Env
 from backstory.settings import Settings
-from backstory.system import HAS_WORKER
 from backstory.system.locks import holding, is_held
 from backstory.text.embedding import model_folder
 
@@ -93,7 +92,6 @@ class WorkerSummary(NamedTuple):
 
 def summary(settings: Settings) -> WorkerSummary:
     now = state(settings.home)
-    enabled = settings.worker and HAS_WORKER
     return WorkerSummary(
-        enabled, bool(now), now.pid if now else None, model_folder(settings), bool(now and now.busy)
+        settings.worker, bool(now), now.pid if now else None, model_folder(settings), bool(now and now.busy)
     )

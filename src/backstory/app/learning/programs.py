@@ -1,6 +1,5 @@
 """Asking a model through a program: a headless agent, or any command. The digest goes on stdin."""
 
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from backstory.agents.headless import LAUNCHES
 from backstory.errors import InvalidInputError
 from backstory.memory.learn.reply import MAX_REPLY_CHARS, ModelError
 from backstory.model import Env
+from backstory.system import programs
 from backstory.system.children import run_to_end
 from backstory.text.clean import one_line
 from backstory.text.secrets.redact import redact
@@ -28,7 +28,7 @@ def installed(agent: Agent, env: Env) -> str:
             f"{agent.title} cannot be started without tools or a stored session; --with takes {able}. "
             f'Inside {agent.title}, say "learn from my history".'
         )
-    if not (program := shutil.which(agent.layout.program or "", path=env.get("PATH", ""))):
+    if not (program := programs.find(agent.layout.program or "", env)):
         raise InvalidInputError(f"{agent.title}'s program, {agent.layout.program}, is not on the PATH.")
     return program
 

@@ -11,6 +11,7 @@ from backstory.projects import commits
 from backstory.projects.commits import Commit
 from backstory.store import projects
 from backstory.store.database import Store
+from backstory.system.paths import real
 from backstory.text import git_names
 
 _MAX_CHARS = 4096
@@ -28,7 +29,7 @@ def in_checkout(store: Store, target: str, cwd: str, limit: int) -> list[Change]
     path, line = _place(target)
     if os.path.lexists(os.path.join(cwd, target)):
         path, line = target, None
-    whole = os.path.realpath(os.path.join(cwd, os.path.expanduser(path)))
+    whole = real(os.path.join(cwd, os.path.expanduser(path)))
     if os.path.isdir(whole):
         raise InvalidInputError(
             f"{path} is a folder. Give a file, or search with the folder as the file filter."
@@ -44,7 +45,7 @@ def in_checkout(store: Store, target: str, cwd: str, limit: int) -> list[Change]
             return found
     if line is not None:
         _check_line(whole, path, line)
-    name = os.path.relpath(whole, top or os.path.realpath(project.path or folder)).replace(os.sep, "/")
+    name = os.path.relpath(whole, top or real(project.path or folder)).replace(os.sep, "/")
     if top:
         changes = _of_file(linker, top, name, line, limit)
     else:

@@ -12,6 +12,7 @@ from backstory.projects.commits import Commit
 from backstory.store.archive import made, outline, sessions
 from backstory.store.archive.outline import Deed
 from backstory.store.database import Store
+from backstory.system.paths import real
 from backstory.text import git_names, times
 
 Certainty = Literal["certain", "likely", "possible"]
@@ -68,11 +69,11 @@ class Linker:
 
     def of_uncommitted(self, top: str, path: str) -> list[Link]:
         """The sessions that edited a file in this very checkout since its last commit, latest first."""
-        since, whole = commits.last_changed(top, path, "HEAD"), os.path.realpath(os.path.join(top, path))
+        since, whole = commits.last_changed(top, path, "HEAD"), real(os.path.join(top, path))
         edits = [
             step
             for step in made.edits(self._store, path, self._project, since, times.now() + DAY)
-            if any(os.path.realpath(os.path.join(self._cwd(step), each)) == whole for each in step.paths)
+            if any(real(os.path.join(self._cwd(step), each)) == whole for each in step.paths)
         ]
         if len({step.session for step in edits}) == 1:
             return self._editors(edits, "likely", "no other session edited the file since it was committed")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from backstory.model import ToolCall
 from backstory.projects import identity
+from backstory.system.paths import real
 from backstory.text.command_lines import SimpleCommand, simple_commands
 
 _MAX_COMMANDS = 200
@@ -75,8 +76,8 @@ def within_repository(path: str, cwd: str) -> str | None:
     """The path from the top of its worktree or, outside git, from `cwd`. None if it is not in this project."""
     if not os.path.isabs(path):
         return None
-    path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    root, own = identity.checkout_of(cwd) or os.path.realpath(cwd), identity.checkout_of(path)
+    path = os.path.join(real(os.path.dirname(path)), os.path.basename(path))
+    root, own = identity.checkout_of(cwd) or real(cwd), identity.checkout_of(path)
     if own and own != root and identity.locate(own).path == identity.locate(root).path:
         root = own  # another worktree
     is_below = identity.is_inside(os.path.dirname(path), root)

@@ -69,13 +69,13 @@ class Launcher(NamedTuple):
 
     path: str
 
-    def hook(self, agent: str) -> str:
+    def hook(self, agent: str, on_windows: shells.WindowsShell = "any") -> str:
         """The command line of the agent's hook."""
-        return shells.command(self.path, hook_mark(agent))
+        return shells.command(self.path, hook_mark(agent), on_windows)
 
-    def quiet_hook(self, agent: str) -> str:
-        """The same for `shells.QUIET_SHELL`, in a form that succeeds even when the launcher is gone."""
-        return shells.quiet_command(self.path, hook_mark(agent))
+    def quiet_hook(self, agent: str, on_windows: shells.WindowsShell = "any") -> str:
+        """The same in a form that succeeds even when the launcher is gone."""
+        return shells.quiet_command(self.path, hook_mark(agent), on_windows)
 
     @property
     def server(self) -> dict[str, Any]:

@@ -1,0 +1,40 @@
+"""One spelling for each place on this machine's disks."""
+
+import os
+import sys
+
+_MAX_PATH_BYTES = 1024  # macOS's
+_KEEPS_SPELLING = sys.platform == "darwin"
+
+
+def real(path: str) -> str:
+    """The path with its links followed, and its folders spelt as the disk spells them.
+
+    macOS takes a name in any letter case, and with its accents composed or not. There `realpath` keeps the
+    spelling that it was given, which on Windows it does not.
+    """
+    path = os.path.realpath(path)
+    return _respelt(path) if _KEEPS_SPELLING else path
+
+
+def _respelt(path: str) -> str:
+    """An absolute path, with the deepest folder on it that can be opened named by the system."""
+    assert sys.platform != "win32"
+    try:
+        folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        parent, name = os.path.split(path)
+        return os.path.join(_respelt(parent), name) if name else path
+    try:
+        return _name_of(folder)
+    except OSError:
+        return path
+    finally:
+        os.close(folder)
+
+
+def _name_of(folder: int) -> str:
+    import fcntl
+
+    assert sys.platform == "darwin"
+    return os.fsdecode(fcntl.fcntl(folder, fcntl.F_GETPATH, bytes(_MAX_PATH_BYTES)).partition(b"\0")[0])
