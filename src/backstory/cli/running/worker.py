@@ -10,7 +10,6 @@ from backstory.cli import options, places
 from backstory.cli.output import note, print_json, progress_bar, say
 from backstory.errors import BackstoryError
 from backstory.settings import Settings
-from backstory.system import HAS_WORKER
 from backstory.text import embedding
 
 
@@ -23,10 +22,8 @@ def worker() -> None:
 def start() -> None:
     """Fetch the model if it is missing, start the worker, and wait until entries are embedded."""
     settings = configuration.load(os.environ)
-    if not settings.worker or not HAS_WORKER:
-        raise BackstoryError(
-            "Windows has no worker." if settings.worker else "The worker is off in the settings."
-        )
+    if not settings.worker:
+        raise BackstoryError("The worker is off in the settings.")
     places.writing().connection.close()  # a store that cannot be opened is reported here, not in the log
     fetch_model(settings)
     with progress_bar("Embedding entries"):
