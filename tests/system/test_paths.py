@@ -53,3 +53,23 @@ def test_on_windows_the_temporary_folder_is_no_other_project(monkeypatch):
     monkeypatch.setenv("TEMP", os.path.abspath("/scratch"))
     notes, scratch, other = map(os.path.abspath, ("/notes", "/scratch/x", "/other"))
     assert (identity.has_left(notes, scratch), identity.has_left(notes, other)) == (False, True)
+
+
+def test_on_windows_git_bashs_drives_are_understood(monkeypatch):
+    monkeypatch.setattr(paths, "IS_WINDOWS", True)
+    given = ["/c/code/a.py", "/d", "/tmp/x", "c/code", "/"]
+    assert list(map(paths.native, given)) == ["c:/code/a.py", "d:/", "/tmp/x", "c/code", "/"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "path", "shown"),
+    [
+        ("/code/shop", "/code/shop/src/a.py", "src/a.py"),
+        ("/code/shop", "/code/shops/a.py", "/code/shops/a.py"),
+        (r"C:\Code\shop", r"c:\code\shop\src\a.py", r"src\a.py"),
+        (r"C:\Code\shop", "C:/Code/shop/a.py", "a.py"),
+        (None, "/a.py", "/a.py"),
+    ],
+)
+def test_a_file_is_shown_from_its_sessions_folder(folder, path, shown):
+    assert identity.seen_from(folder, path) == shown

@@ -80,6 +80,13 @@ def is_inside(path: str, folder: str) -> bool:
     return f"{comparable(path)}/".startswith(f"{comparable(folder)}/")
 
 
+def seen_from(folder: str | None, path: str) -> str:
+    """A path of any system without the folder that it lies below, or whole if it lies elsewhere."""
+    top = (folder or "").rstrip("\\/")
+    is_below = top and path[len(top) : len(top) + 1] in ("/", "\\") and is_inside(path, top)
+    return path[len(top) + 1 :] if is_below else path
+
+
 def is_same_folder(path: str, other: str) -> bool:
     """Whether two spellings name one folder, also on a disk that ignores letter case."""
     if comparable(path) == comparable(other):

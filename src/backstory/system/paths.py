@@ -3,6 +3,8 @@
 import os
 import sys
 
+from backstory.system import IS_WINDOWS
+
 _MAX_PATH_BYTES = 1024  # macOS's
 _KEEPS_SPELLING = sys.platform == "darwin"
 
@@ -15,6 +17,12 @@ def real(path: str) -> str:
     """
     path = os.path.realpath(path)
     return _respelt(path) if _KEEPS_SPELLING else path
+
+
+def native(path: str) -> str:
+    """A path from a command line, as this system's programs take it. Git Bash writes C:/code as /c/code."""
+    has_drive = IS_WINDOWS and path[:1] == "/" and path[1:2].isalpha() and path[2:3] in ("", "/")
+    return f"{path[1]}:/{path[3:]}" if has_drive else path
 
 
 def _respelt(path: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 _TOKEN = re.compile(
@@ -30,6 +31,9 @@ _WRAPPERS = {
 }
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c")
+_WINDOWS_SHELLS = ("powershell", "pwsh", "cmd")
+_WINDOWS_SCRIPT_OPTIONS = ("-command", "-c", "/c", "//c")  # the last is how Git Bash spells /c
+_WINDOWS_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$", re.IGNORECASE)
 _MAX_NESTING = 3
 
 
@@ -52,6 +56,11 @@ class SimpleCommand(NamedTuple):
             else:
                 return self.words[place:]
         return []
+
+
+def program_name(word: str) -> str:
+    """A program without its folder, and without the suffix that it has on Windows."""
+    return _WINDOWS_SUFFIX.sub("", word.replace("\\", "/").rpartition("/")[2])
 
 
 def simple_commands(line: str, nesting: int = 0) -> Iterator[SimpleCommand]:
@@ -94,8 +103,12 @@ def _with_script(command: SimpleCommand, nesting: int) -> Iterator[SimpleCommand
     if any(command):
         yield command
     bare = command.bare
-    if len(bare) > 2 and bare[0].rpartition("/")[2] in _SHELLS and _SCRIPT_OPTION.fullmatch(bare[1]):
+    name = program_name(bare[0]) if len(bare) > 2 else ""
+    if name in _SHELLS and _SCRIPT_OPTION.fullmatch(bare[1]):
         yield from simple_commands(bare[2], nesting + 1)
+    elif name.lower() in _WINDOWS_SHELLS:  # which take all the rest as the script
+        _, *script = [*dropwhile(lambda word: word.lower() not in _WINDOWS_SCRIPT_OPTIONS, bare)] or [""]
+        yield from simple_commands(" ".join(script), nesting + 1)
 
 
 def _without_here_documents(text: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from urllib.parse import quote
 
 import apsw
 
@@ -23,7 +23,8 @@ def opened(path: str) -> Iterator[apsw.Connection]:
     """
     before, at_rest = source(path), _is_closed_wal_database(path)
     # Even a read-only connection would create the -wal and -shm files, and leave them behind.
-    uri = Path(path).absolute().as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
+    options = "immutable=1" if at_rest else "mode=ro"
+    uri = f"file:{quote(os.fsencode(path), safe='')}?{options}"  # SQLite refuses file://server/share
     try:
         with closing(apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)) as db:
             db.set_busy_timeout(_BUSY_MILLISECONDS)

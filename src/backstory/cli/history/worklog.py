@@ -11,6 +11,7 @@ from backstory.cli import options, places
 from backstory.cli.history.search import opened
 from backstory.cli.output import note, note_more, print_json, say
 from backstory.model import Session, Step
+from backstory.projects.identity import seen_from
 from backstory.store import ids
 from backstory.text import times
 from backstory.text.clean import one_line
@@ -65,7 +66,7 @@ def worklog(
 
 
 def _print_action(action: Step, session: Session) -> None:
-    paths = [path.removeprefix(f"{session.cwd}/") for path in action.paths]
+    paths = [seen_from(session.cwd, path) for path in action.paths]
     say(
         f"  {times.minute(action.at)}  {action.tool}  {one_line(' '.join([*paths, action.text]), _LINE_CHARS)}"
     )

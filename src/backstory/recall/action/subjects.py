@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from backstory.model import ToolCall
 from backstory.projects import identity
-from backstory.system.paths import real
-from backstory.text.command_lines import SimpleCommand, simple_commands
+from backstory.system.paths import native, real
+from backstory.text.command_lines import SimpleCommand, program_name, simple_commands
 
 _MAX_COMMANDS = 200
 _MAX_PATHS = 200
@@ -30,16 +30,18 @@ def of_call(call: ToolCall, cwd: str | None) -> Subjects:
     paths, directory = list(call.paths), call.directory or cwd or ""
     for command in list(simple_commands(call.command))[:_MAX_COMMANDS]:
         program, *arguments = command.bare or [""]
-        name = os.path.basename(program)
+        name = program_name(program)
         if name == "backstory":  # what an entry says is not what the agent does
             continue
         commands += map(" ".join, (command.words, command.bare))
+        if name != (file := os.path.basename(program)):
+            commands.append(" ".join([file, *arguments]))
         for words in ([name, *arguments], *_without_options([name, *arguments], 1)):
             commands += map(" ".join, (words, *_without_options(words, 2)))
         if len(paths) < _MAX_PATHS:
             paths += _named_paths(command, directory)
-        if name in ("cd", "pushd") and arguments:
-            directory = os.path.join(directory, arguments[-1])
+        if name in ("cd", "pushd", "Set-Location") and arguments:
+            directory = os.path.join(directory, native(arguments[-1]))
     inside = (within_repository(path, cwd) for path in dict.fromkeys(paths)) if cwd else ()
     return Subjects(list(filter(None, dict.fromkeys(commands))), list(filter(None, inside)))
 
@@ -65,9 +67,9 @@ def _named_paths(command: SimpleCommand, directory: str) -> Iterator[str]:
     for word in (*command.redirected, *command.bare[:_MAX_PATHS]):
         name = word.partition("=")[2] if word.startswith("-") else word
         if 0 < len(name) <= _MAX_PATH_CHARS and "://" not in name:
-            path = os.path.normpath(os.path.join(directory, name))
+            path = os.path.normpath(os.path.join(directory, native(name)))
             # A file that is not there yet is known by its folder, which `origin/main` lacks.
-            is_new = "/" in name and " " not in name and os.path.isdir(os.path.dirname(path))
+            is_new = bool(os.path.dirname(name)) and " " not in name and os.path.isdir(os.path.dirname(path))
             if is_new or word in command.redirected or os.path.lexists(path):
                 yield path
 
