@@ -98,7 +98,8 @@ def measure(folder: Path, count: int, rounds: int) -> None:
     describe(logs)
     run([BACKSTORY, "sync"], env)
     launcher.install(env)
-    log = max((each for each in logs if ".claude" in each.parts), key=lambda each: each.stat().st_mtime_ns)
+    # The smallest has not gone on in an earlier run.
+    log = min((each for each in logs if ".claude" in each.parts), key=lambda each: each.stat().st_size)
     Appender(log, _project_of(log)).append(_PROMPTS_BEFORE)
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)  # Linux then makes detached processes our children
     _row("", env, log, 1, is_full=True)  # makes the profiles that `sync` left to the background

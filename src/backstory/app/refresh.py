@@ -1,5 +1,6 @@
 """A full sync: the logs, then what an upgrade left to redo, then suggestions, then the hub."""
 
+import gc
 import os
 import time
 from typing import NamedTuple
@@ -81,6 +82,7 @@ def _follow_up(
 def run_in_background() -> None:
     """The whole job of `backstory sync --background`."""
     serve_requests(configuration.backstory_home(os.environ), os.environ)
+    gc.freeze()  # there is no use in collecting on the way out
 
 
 def serve_requests(home: str, env: Env) -> None:
