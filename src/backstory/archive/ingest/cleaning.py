@@ -2,7 +2,6 @@
 
 from hashlib import blake2b
 
-from backstory.agents.kit.actions import named_ids
 from backstory.text.clean import printable
 from backstory.text.fence import without_blocks
 from backstory.text.secrets.redact import redact
@@ -37,5 +36,7 @@ def action_text(whole: str) -> str:
     text = safe(without_blocks(whole[: MAX_ACTION_CHARS + _MARGIN])).strip()
     if len(text) <= MAX_ACTION_CHARS:
         return text
+    from backstory.agents.kit.actions import named_ids  # hooks import this module, and read no log
+
     # An id in the part that is cut still shows that a recall was used.
     return " ".join([text[:MAX_ACTION_CHARS] + "…", *named_ids(whole[MAX_ACTION_CHARS - 20 :])])
