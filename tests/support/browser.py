@@ -5,9 +5,11 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from support.user import IN_CI, ORIGINAL_PATH, PROGRAM
+
+expect.set_options(timeout=20_000)
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
@@ -63,13 +65,6 @@ def signed_in(browser, link, **options):
         page.goto(link)
         yield page
     assert not complaints
-
-
-@pytest.fixture
-def page(browser, user):
-    """The user's own UI, signed in. Import this fixture where it is used, with `browser`."""
-    with serving(user.env) as link, signed_in(browser, link) as opened:
-        yield opened
 
 
 def press(page, name):

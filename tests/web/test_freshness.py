@@ -14,8 +14,6 @@ from backstory.archive.ingest.logs import ingest
 from backstory.system.locks import holding
 from backstory.web.following import Follower
 
-expect.set_options(timeout=20_000)
-
 
 def test_progress_gives_way_to_counts_and_an_unconnected_agents_work_arrives(browser, user):  # noqa: F811
     logs = [ClaudeLog(user, f"s{n}").talk(f"Fire batch {n} of the bowls", "Done.") for n in range(3)]

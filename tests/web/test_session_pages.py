@@ -4,7 +4,8 @@ import json
 import shlex
 
 from playwright.sync_api import expect
-from support.browser import browser, page, press  # noqa: F401  # fixtures
+from support.browser import browser, press  # noqa: F401  # a fixture
+from support.pages import page  # noqa: F401  # a fixture
 
 from backstory.agents.kit.events import Did, Failed, Said
 from backstory.app.sync.reading import sync

@@ -15,10 +15,16 @@
   receiver.hidden = false;
   receiver.addEventListener("change", () => (document.getElementById("handoff").textContent = receiver.value));
 
+  // A fold is known by what it holds, since a session that goes on gains new ones.
   const folds = all("main details");
-  if (history.state?.open) folds.forEach((fold, index) => (fold.open = history.state.open[index] ?? fold.open));
+  function name(fold) {
+    const first = fold.querySelector("[id], [href]");
+    return fold.getAttribute("aria-label") ?? (first ? first.id || first.href : fold.className);
+  }
+  const keep = () => history.replaceState(Object.fromEntries(folds.map((each) => [name(each), each.open])), "");
   for (const fold of folds) {
-    fold.addEventListener("toggle", () => history.replaceState({ open: folds.map((each) => each.open) }, ""));
+    fold.open = history.state?.[name(fold)] ?? fold.open;
+    fold.addEventListener("toggle", keep);
   }
 
   // In a long turn, the match is where the most different words lie close together.
