@@ -49,3 +49,15 @@ def hook(store, event, cwd, session="now", settings=(), **fields):
     reply, made = answering.answer(store, Settings(store.home, **dict(settings)), call, {})
     ledger.record(store, made)
     return reply, made[-1] if made else None
+
+
+def double_click(page, name):
+    """Double-clicks the first such button, so slowly that the second half lands on the next page."""
+    box = page.get_by_role("button", name=name, exact=True).first.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    with page.expect_navigation():
+        page.mouse.down()
+        page.mouse.up()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.evaluate("fetch('/static/logo.svg').then(() => null)")  # by now, a form that it sent is on its way

@@ -5,11 +5,11 @@ import re
 
 from playwright.sync_api import expect
 from support.browser import browser, press, signed_in  # noqa: F401  # a fixture
-from support.pages import hook, page, served_here  # noqa: F401  # a fixture
+from support.pages import double_click, hook, page, served_here  # noqa: F401  # a fixture
 from support.talk import talk
 
 from backstory.memory.entries import MAX_TEXT_CHARS, Draft, remember
-from backstory.model import DAY, EVERYWHERE, Triggers
+from backstory.model import DAY, EVERYWHERE, LEARNT, Triggers
 from backstory.store.archive import sessions, steps
 from backstory.store.memory import entries
 from backstory.text import times
@@ -147,12 +147,30 @@ def test_triggers_are_edited_listed_and_tried_and_a_stale_entry_says_why(page, s
 
     press(page, "Try a prompt")
     for what, typed, expected in (
-        ("Command", "cd db && psql -f x", r"would be held.*Its trigger psql \* matched"),
+        ("Command", "cd db && psql -f x", r"would be held.*Its trigger “psql \*” matched"),
         ("Command", "ls", "would stay quiet.*did not bring their entry.*Generate db/schema.sql"),
-        ("Path", "db/new.sql", r"would be held.*Its trigger db/\*.sql matched"),
+        ("Path", "db/new.sql", r"would be held.*Its trigger “db/\*.sql” matched"),
         ("Path", "../elsewhere", "not a path within the repository"),
     ):
         page.get_by_role("radio", name=what).check()
         page.get_by_role("textbox", name=what).fill(typed)
         expect(page.locator("#answer")).to_contain_text(re.compile(expected, re.DOTALL))
     assert user.json("recalls", "--all", "--global")["recalls"] == []
+
+
+def test_a_learnt_entry_is_confirmed_and_a_double_click_on_pin_does_not_unpin(page, store):
+    save(store, "Another entry")
+    save(store, TUESDAYS, cues=["ship it"], author=LEARNT)
+    page.goto("/entries?only=learnt")
+    expect(page.locator(".rows .title")).to_have_text([TUESDAYS])
+    press(page, TUESDAYS)
+    press(page, "Confirm")
+    double_click(page, "Pin")
+    page.reload()
+    confirmed = active(store)[0]
+    assert (confirmed.text, confirmed.author, confirmed.cues, confirmed.pinned) == (
+        TUESDAYS,
+        "user",
+        ("ship it",),
+        True,
+    )

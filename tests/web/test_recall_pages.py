@@ -41,18 +41,27 @@ def test_an_entry_that_the_brief_cut_comes_whole_and_each_silence_has_its_reason
     unrelated = "Please center the logo in `__init__.py`, *not* the # footer"
     _, again = asks(store, shop)
     _, quiet = asks(store, shop, unrelated)
+    _, slash = asks(store, shop, "/review the logo")
 
     page.goto(address(brief))
-    expect(page.locator(".why")).to_contain_text("only its start fitted")
+    expect(page.locator(".items")).to_contain_text(re.compile("Latest entries.*Cut short", re.DOTALL))
     page.goto(address(quiet))
     expect(page.locator("main")).to_contain_text("shows here once its session's log is read")
-    talk(store, user, shop, "now", PROMPT, PROMPT, unrelated)
+    command = "<command-name>/review</command-name>\n<command-args>the logo</command-args>"
+    ClaudeLog(user, "now", shop).ask(PROMPT).ask(PROMPT).ask(unrelated).ask(command)
+    sync(store, user.env)
     page.reload()
     expect(page.locator(".typed")).to_have_text(unrelated)
+    page.goto(address(slash))
+    expect(page.locator(".typed")).to_have_text("/review the logo")
 
     page.goto("/recalls?all=1")
     expect(page.locator(".meta a.tag")).to_have_text(
-        ["Quiet: nothing relevant", "Quiet: a match was left out: already handed over"]
+        [
+            "Quiet: a slash command",
+            "Quiet: nothing relevant",
+            "Quiet: an entry matched but was left out (already handed over)",
+        ]
     )
     press(page, f"Quiet: {again.quiet}")
     expect(page.locator(".rows .title")).to_have_text([f"“{PROMPT}”"])
@@ -70,7 +79,10 @@ def test_a_mark_follows_an_entry_whose_typos_are_fixed(page, store, user, shop, 
     press(page, "Save entry")
     expect(page.locator("#marked")).to_contain_text(PROMPT)
     expect(page.locator("#recalls")).to_contain_text("Handed over 1 time")
-    assert asks(store, shop, session="second")[1].quiet == "a match was left out: marked as not relevant"
+    assert (
+        asks(store, shop, session="second")[1].quiet
+        == "an entry matched but was left out (marked as not relevant)"
+    )
     press(page, "Relevant after all")
     assert RULE in asks(store, shop, session="third")[0]
 
@@ -120,7 +132,7 @@ def test_a_hold_a_fix_and_a_recap_say_why_they_were_handed_over(page, store, use
         ["Held git push origin retries", "At the failure of make test"]
     )
     expect(page.locator(".why")).to_have_text(
-        ["Its trigger git push* matched", "The same error was met and got past before"]
+        ["Its trigger “git push*” matched", "The same error was met and got past before"]
     )
     page.goto(address(fix))
     told = re.compile("Past fix make test failed: kiln.db.SchemaDrift.*Ran make migrate", re.DOTALL)
@@ -142,4 +154,6 @@ def test_a_hold_a_fix_and_a_recap_say_why_they_were_handed_over(page, store, use
     hook(store, "Stop", shop, "before")
     _, brief = hook(store, "SessionStart", shop, "next", source="startup")
     page.goto(address(brief))
-    expect(page.locator(".items")).to_contain_text(re.compile(f"Recap.*goes on from.*You {goal}", re.DOTALL))
+    expect(page.locator(".items")).to_contain_text(
+        re.compile(f"Recap.*same piece of work.*You {goal}", re.DOTALL)
+    )

@@ -1,11 +1,13 @@
 """Deciding on suggestions, in a real browser."""
 # ruff: noqa: F811  # fixtures are imported
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 from support.browser import browser, press, signed_in  # noqa: F401  # a fixture
 from support.learning import entry, learn
-from support.pages import hook, page, served_here  # noqa: F401  # a fixture
+from support.pages import double_click, hook, page, served_here  # noqa: F401  # a fixture
 from support.talk import talk
 
 from backstory.model import DAY, Triggers
@@ -54,12 +56,7 @@ def test_a_double_click_decides_one_and_that_can_be_undone(page, store, user, sh
     talk(store, user, shop, "s1", *RULES)
     page.goto("/suggestions")
     order = page.locator(".title").all_inner_texts()
-    box = page.get_by_role("button", name=button).first.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    for count in (1, 2):  # slowly enough for the second half to land on the next page
-        page.mouse.down(click_count=count)
-        page.mouse.up(click_count=count)
-        page.wait_for_url("**decided=**")
+    double_click(page, button)
     expect(page.locator(".title")).to_have_text(order)
 
     press(page, "Decided")
@@ -111,3 +108,15 @@ def test_a_learnt_suggestion_shows_its_grounds_and_is_edited_before_it_is_accept
     expect(page.locator(".excerpt")).to_contain_text(said)
     (saved,) = entries.listed(store, None, limit=9)
     assert (saved.cues, saved.triggers) == (("new package",), Triggers((), ("src/**/__init__.py",)))
+
+
+def test_a_verdict_far_down_leaves_the_page_where_it_was(page, store, user, shop):
+    talk(store, user, shop, "s1", *(f"Never touch the module{number} folder." for number in range(12)))
+    page.goto("/suggestions")
+    row = page.locator(".rows > li").nth(8)
+    row.scroll_into_view_if_needed()
+    text, top = row.locator(".title").inner_text(), row.bounding_box()["y"]
+    choose(page, text, "Reject")
+    expect(row).to_contain_text(re.compile(f"{text}.*Rejected", re.DOTALL))
+    assert page.evaluate("scrollY") > 0
+    assert row.bounding_box()["y"] == pytest.approx(top, abs=2)

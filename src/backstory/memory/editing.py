@@ -4,7 +4,7 @@ from backstory.errors import InvalidInputError
 from backstory.memory import duplicates
 from backstory.memory.entries import Draft, amend, clean_text, forget, remember, restore
 from backstory.memory.triggers import lacking
-from backstory.model import USER, Entry, Scope
+from backstory.model import LEARNT, USER, Entry, Scope
 from backstory.store import ids
 from backstory.store.database import Store
 from backstory.store.memory import entries, learning
@@ -13,7 +13,7 @@ from backstory.text.likeness import say_the_same
 
 
 def edit(store: Store, old: Entry, draft: Draft, *, keep_both: bool = False, merge_with: str = "") -> Entry:
-    """Gives the entry exactly the draft's fields: as a new version if the text or kind changed.
+    """Gives the entry exactly the draft's fields: as a new version if the text or kind changed, or it was learnt.
 
     Raises NearDuplicateError if it would come to resemble another entry, unless the user has chosen to keep
     both or to merge it with that one.
@@ -29,7 +29,7 @@ def edit(store: Store, old: Entry, draft: Draft, *, keep_both: bool = False, mer
             if not keep_both or is_same_text(rival, text):
                 raise duplicates.NearDuplicateError(rival)
         entry = old
-        if (text, draft.kind) != (old.text, old.kind):
+        if (text, draft.kind) != (old.text, old.kind) or old.author == LEARNT:
             entry = remember(store, draft._replace(supersedes=old.id), old.scope).entry
         return amend(
             store,

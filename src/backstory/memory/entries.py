@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory import duplicates, triggers
-from backstory.model import NO_TRIGGERS, USER, Entry, EntryKind, Scope, Triggers
+from backstory.model import LEARNT, NO_TRIGGERS, USER, Entry, EntryKind, Scope, Triggers
 from backstory.store import ids, journal
 from backstory.store.database import Store, new_id
 from backstory.store.memory import entries
@@ -57,9 +57,9 @@ def remember(
         old = _correctable(store, draft.supersedes) if draft.supersedes else None
         scope = draft.scope or (old.scope if old else here)
         same = next(iter(entries.with_text(store, text, scope)), None)
-        # The same words may supersede themselves, to change the kind or, for the user, the spacing.
-        is_respaced = same and same.text != text and draft.author == USER
-        if same and not (same == old and (is_respaced or draft.kind not in (None, same.kind))):
+        # The same words may supersede themselves, to change the kind or, for the user, to respace or confirm them.
+        is_taken_over = same and draft.author == USER and (same.text != text or same.author == LEARNT)
+        if same and not (same == old and (is_taken_over or draft.kind not in (None, same.kind))):
             return Saved(_repeated(store, same, old, draft, force), is_new=False)
         may_repeat = force or keep_similar or old or draft.imported_from
         if not may_repeat and (similar := duplicates.nearest(store, text, scope)):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from backstory.archive.ingest.cleaning import step_id
 from backstory.errors import BackstoryError
 from backstory.model import Entry, Item, Recall, Session, Step
+from backstory.projects import identity
 from backstory.recall import reasons
 from backstory.recall.ledger import prompt_hash
 from backstory.recall.reasons import Occasion
@@ -100,7 +101,7 @@ def _handed(
 def _occasion(step: Step | None, session: Session | None) -> Occasion:
     if not step:
         return Occasion()
-    paths = [path.removeprefix(f"{session.cwd}/") if session else path for path in step.paths]
+    paths = [identity.seen_from(session.cwd if session else None, path) for path in step.paths]
     return Occasion(step.text, paths, step.failure or "")
 
 

@@ -68,10 +68,11 @@ def _why_quiet(
     ask: Ask, candidates: Sequence[Candidate], sessions: Sequence[EarlierSession], slight: Slight | None
 ) -> str:
     """The gate that stopped the best match, if anything matched. It names no id, so that silences can be counted."""
-    stops = [each.stopped_by for each in candidates]
-    stops += [each.stopped_by or "its session has nothing more to quote" for each in sessions]
-    if gate := next((each for each in stops if each and not each.startswith(_NO_MATCH)), None):
-        return f"a match was left out: {re.sub(r'ent_[0-9a-f]+', 'another entry', gate)}"
+    stops = [("an entry", each.stopped_by or "") for each in candidates]
+    stops += [("a session", each.stopped_by or "nothing more to quote") for each in sessions]
+    for what, gate in stops:
+        if not gate.startswith(_NO_MATCH):
+            return f"{what} matched but was left out ({re.sub(r'ent_[0-9a-f]+', 'another entry', gate)})"
     if slight:
         return slight.reason
     is_full = len(ask.recapped) >= MOST_IN_A_CONTEXT

@@ -49,11 +49,11 @@ def of_items(recall: Recall, found: Sequence[Subject], occasion: Occasion) -> It
 
 def _of_session(recall: Recall, item: Item) -> Reason:
     if not item.is_recap:
-        return Reason("session", "One of the latest sessions here" if recall.kind == "brief" else "")
-    by = {"prompt": ", by the prompt", "action": ", by the files and numbers of this turn"}.get(
-        recall.kind, ""
+        return Reason("session", "Latest sessions" if recall.kind == "brief" else "")
+    evidence = {"prompt": "the prompt", "action": "what this turn has touched"}.get(recall.kind)
+    return Reason(
+        "recap", "Probably the same piece of work" + (f", judging by {evidence}" if evidence else "")
     )
-    return Reason("recap", f"Probably the work that this session goes on from{by}")
 
 
 def _of_entry(recall: Recall, item: Item, entry: Entry | None, occasion: Occasion) -> Reason:
@@ -61,11 +61,12 @@ def _of_entry(recall: Recall, item: Item, entry: Entry | None, occasion: Occasio
         return Reason("entry")
     if recall.kind == "brief":
         is_standing = entry.kind in RULE_KINDS or entry.scope.kind == "everywhere"
-        why = "Pinned" if entry.pinned else "A standing entry" if is_standing else "One of the latest entries"
-        return Reason("entry", f"{why}; only its start fitted" if item.is_cut else why)
+        return Reason("entry", "Standing entries" if is_standing or entry.pinned else "Latest entries")
     if item.score is None and recall.kind != "prompt":
         pattern = _matching_pattern(entry.triggers, occasion)
-        return Reason("entry", f"Its trigger {pattern} matched" if pattern else "One of its triggers matched")
+        return Reason(
+            "entry", f"Its trigger “{pattern}” matched" if pattern else "One of its triggers matched"
+        )
     other = "the prompt" if recall.kind == "prompt" else "the call"
     words = feedback.marked_words(
         entry, item.marks, " ".join([occasion.failure, *occasion.paths, occasion.text])

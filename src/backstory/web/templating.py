@@ -14,6 +14,7 @@ from backstory.archive import labels
 from backstory.model import DAY, ENTRY_KINDS, LEARNT, USER, Entry, Recall, Session, Step
 from backstory.text import times
 from backstory.text.clean import counted, one_line
+from backstory.text.phrasing.substance import plain
 from backstory.web import markdown, marking
 
 _TITLES = {USER: "You", LEARNT: "Learnt"} | {agent.name: agent.title for agent in AGENTS}
@@ -56,6 +57,7 @@ def environment(extra_folders: Sequence[str]) -> Environment:
         "moment": moment,
         "number": "{:,}".format,
         "one_line": one_line,
+        "plain": plain,
         "typed": markdown.as_typed,
     }
     return templates

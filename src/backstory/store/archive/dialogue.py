@@ -12,7 +12,8 @@ def position_of(store: Store, session: int, step: str) -> int | None:
 
 def prompt_times(store: Store, session: int) -> list[tuple[int, int]]:
     """The time and position of each of the user's prompts, in order of time."""
-    sql = "SELECT at, position FROM steps WHERE number BETWEEN ? AND ? AND role = 'user' AND form IS NULL ORDER BY at"
+    sql = """SELECT at, position FROM steps WHERE number BETWEEN ? AND ? AND role = 'user'
+             AND coalesce(form, 'command') = 'command' ORDER BY at"""
     return store.rows(sql, steps.span(session))
 
 

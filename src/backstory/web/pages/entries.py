@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.memory import editing, stale
-from backstory.memory.entries import MAX_TEXT_CHARS, amend, forget, remember, restore
+from backstory.memory.entries import MAX_TEXT_CHARS, Draft, amend, forget, remember, restore
 from backstory.model import EVERYWHERE, LEARNT, Entry, Scope, Session, Step
 from backstory.recall.account import accounts
 from backstory.store import ids
@@ -26,7 +26,7 @@ _RECALLS_SHOWN = 10
 _ONLY: dict[str, Callable[[Entry], object]] = {
     "stale": lambda entry: entry.gone,
     "triggers": lambda entry: entry.triggers.patterns,
-    "learnt": lambda entry: entry.author == LEARNT,
+    "learnt": lambda entry: entry.author == LEARNT and not entry.is_the_users,
 }
 
 
@@ -82,7 +82,7 @@ def _entry(visit: Visit) -> Response:
         versions=versions,
         sources=[_source(visit, source) for source in sources],
         recalls=handed,
-        sessions={each.id: sessions.get(store, each.agent, each.session or "") for each in handed.rows},
+        accounts=accounts(store, handed.rows),
         times_recalled=handovers.counts(store, [entry.id])[entry.id],
         marked=accounts(store, handovers.marked_for(store, entry.id)),
     )
@@ -154,6 +154,12 @@ def _pin(visit: Visit) -> Response:
     )
 
 
+def _confirm(visit: Visit) -> Response:
+    old = _current(visit)
+    entry = remember(visit.store, Draft(old.text, supersedes=old.id), old.scope).entry
+    return visit.redirect(address(entry), "Confirmed: it now counts as your own.")
+
+
 def _forget(visit: Visit) -> Response:
     return visit.redirect(
         address(forget(visit.store, visit.id)), "Forgotten. You can restore it at any time."
@@ -173,6 +179,7 @@ ROUTES = [
     get("/entries/{id}/edit", _edit),
     post("/entries/{id}/edit", _update),
     post("/entries/{id}/pin", _pin),
+    post("/entries/{id}/confirm", _confirm),
     post("/entries/{id}/forget", _forget),
     post("/entries/{id}/restore", _restore),
 ]

@@ -31,9 +31,8 @@ def _render(visit: Visit, template: str, recalls: Sequence[Recall], **values: ob
 
 
 def _list(visit: Visit) -> Response:
-    wanted = handovers.RecallFilter(
-        *map(visit.query, ("project", "agent", "kind", "quiet")), quiet_too=bool(visit.query("all"))
-    )
+    project, agent, kind, quiet = map(visit.query, ("project", "agent", "kind", "quiet"))
+    wanted = handovers.RecallFilter(project, agent, kind, quiet, quiet_too=bool(visit.query("all")))
     found = visit.paged(partial(handovers.filtered, visit.store, wanted), _PAGE_SIZE)
     return _render(visit, "recalls.html", found.rows, paged=found)
 

@@ -14,6 +14,7 @@ from backstory.app.hooks.call_preview import preview_call
 from backstory.app.hooks.preview import load_meaning, preview
 from backstory.errors import InvalidInputError
 from backstory.model import Scope
+from backstory.projects import identity
 from backstory.recall import ledger
 from backstory.recall.account import account, of_preview
 from backstory.recall.ask import Ask, Handover
@@ -69,8 +70,13 @@ def _form(visit: Visit) -> _Form:
         )
         form = _Form(recall.project or "", recall.agent, prompt=prompt.text if prompt else "")
         if call and call.paths:
-            return form._replace(what="path", path=call.paths[0].removeprefix(f"{session and session.cwd}/"))
-        return form._replace(what="command", command=call.text, error=call.failure or "") if call else form
+            return form._replace(
+                what="path", path=identity.seen_from(session.cwd if session else None, call.paths[0])
+            )
+        error = (
+            call.failure if call and recall.kind != "hold" else ""
+        )  # a log has a held call as a failed one
+        return form._replace(what="command", command=call.text, error=error or "") if call else form
     latest = sessions.listed(visit.store, None, limit=1)
     form = _Form(latest[0].project or "", latest[0].agent) if latest else _Form()
     sent = {name: visit.form[name].replace("\r\n", "\n") for name in _Form._fields if name in visit.form}

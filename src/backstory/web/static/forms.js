@@ -6,6 +6,17 @@
     if (event.detail > 1 && button?.type === "submit" && button.form?.method === "post") event.preventDefault();
   });
 
+  // A form that comes back to its own page leaves it scrolled as it was, so that no row moves under the pointer.
+  addEventListener("submit", ({ target }) => {
+    const back = target.elements.back;
+    if (!back?.value.includes("#") || new URL(back.value, location.href).pathname !== location.pathname) return;
+    back.value = back.value.split("#")[0];
+    sessionStorage.scrolled = JSON.stringify([location.pathname, scrollY]);
+  });
+  const [path, top] = JSON.parse(sessionStorage.scrolled ?? "[]");
+  if (path === location.pathname) scrollTo({ top });
+  sessionStorage.removeItem("scrolled");
+
   const kept = document.querySelector("form[data-kept]");
   if (kept) {
     const fields = [...kept.querySelectorAll("textarea, select, input:not([type=hidden])")];
