@@ -9,6 +9,9 @@ from support.pages import page  # noqa: F401  # a fixture
 
 from backstory.agents.kit.events import Did, Failed, Said
 from backstory.app.sync.reading import sync
+from backstory.archive.ingest.cleaning import step_id
+from backstory.model import Recall
+from backstory.store import recalls
 from backstory.text import times
 from backstory.web.templating import address
 
@@ -134,6 +137,17 @@ def test_failures_are_listed_with_their_fixes_and_lead_to_their_place(page, user
         expect(page.locator(":target .failure")).to_have_text(error)
         expect(page.locator(":target")).to_be_in_viewport()
         page.go_back()
+
+
+def test_a_call_that_a_hold_refused_is_no_failure(client, store, archive):
+    session = archive(
+        (Said, "1", "user", "Push it", AT), (Did, "2", "Bash", "git push", (), AT), (Failed, "2", "")
+    )
+    assert "1 failure" in client.get(address(session)).text
+    hold = Recall("rcl_0123456789ab", AT, "hold", "hook", "codex", session.id, session.project)
+    recalls.add(store, hold._replace(action=step_id("act", "codex", "2")))
+    shown = client.get(address(session)).text
+    assert ("1 fail" in shown, "Refused by a hold" in shown) == (False, True)
 
 
 def test_each_session_is_listed_once_although_agents_work_on_between_pages(page, archive):

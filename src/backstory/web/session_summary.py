@@ -14,21 +14,9 @@ from backstory.model import Session, Step
 from backstory.store.archive import sessions, steps
 from backstory.store.database import Store
 from backstory.store.listings import browsing
-from backstory.text.clean import one_line
-from backstory.web.markdown import is_typed
 
 # Working out a fix takes a millisecond or two.
 MOST_FOLLOWED = 100
-_QUOTED_CHARS = 400
-
-
-class Line(NamedTuple):
-    """A quotation of the recap."""
-
-    name: str
-    text: str
-    turn: str
-    is_typed: bool
 
 
 class Failure(NamedTuple):
@@ -45,34 +33,30 @@ class Failure(NamedTuple):
 
 class Summary(NamedTuple):
     recap: Recap
-    lines: list[Line]
+    quotations: dict[str, Quotation]
     made: dict[str, str]  # the step of each commit and pull request, by its hash or URL
     resume: str | None
     handoffs: dict[str, str]  # commands, by whom they hand over to; the likeliest first
     failures: list[Failure]
+    held: set[str]  # the actions that a hold refused, and that did not fail
 
 
 def of(store: Store, session: Session) -> Summary:
     recap = recaps.of(store, session)
-    failed = steps.latest_actions(store, session.number, -1, failed=True)
+    held = browsing.held(store, session)
+    failed = [
+        each for each in steps.latest_actions(store, session.number, -1, failed=True) if each.id not in held
+    ]
     fixes = {step.id: finding.of_step(store, step) for step in failed[:MOST_FOLLOWED]}
     return Summary(
         recap,
-        [_line(store, name, quotation) for name, quotation in recap_views.quotations(recap).items()],
+        recap_views.quotations(recap),
         {text.partition(" ")[0]: step for text, step in browsing.things_made(store, session.number)},
         resume_command(session),
         _handoffs(store, session),
         [Failure(step, fixes.get(step.id)) for step in reversed(failed)],
+        held,
     )
-
-
-def _line(store: Store, name: str, quotation: Quotation) -> Line:
-    """An agent's Markdown marks are dropped. A person's words, and an error's, keep every character."""
-    quoted = steps.starting_with(store, quotation.turn, 1)
-    if not any(map(is_typed, quoted)):
-        return Line(name, quotation.line(_QUOTED_CHARS), quotation.turn, False)
-    parts = (one_line(quotation.about, _QUOTED_CHARS // 2), one_line(quotation.text, _QUOTED_CHARS))
-    return Line(name, " → ".join(filter(None, parts)), quotation.turn, True)
 
 
 def _handoffs(store: Store, session: Session) -> dict[str, str]:

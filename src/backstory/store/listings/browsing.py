@@ -81,6 +81,12 @@ def things_made(store: Store, session: int) -> list[tuple[str, str]]:
     return store.rows(sql, steps.span(session))
 
 
+def held(store: Store, session: Session) -> set[str]:
+    """The ids of the actions that a hold refused, which agents log as failures."""
+    sql = "SELECT action FROM recalls WHERE session = ? AND +agent = ? AND +kind = 'hold' AND action IS NOT NULL"
+    return set(store.column(sql, (session.id, session.agent)))
+
+
 def handovers(store: Store, session: Session) -> list[tuple[str, str, int]]:
     """The id, kind and time of each recall that gave this session something."""
     # The plus keeps SQLite to the index of sessions.
