@@ -60,6 +60,7 @@ def search(
         limit=request.limit,
         offset=request.offset,
         asked_at=_current_prompt(store, request.asker),
+        shown=request.shown,
     )
     if found.entries:
         from backstory.memory import stale

@@ -32,6 +32,8 @@ FUNCTION_WORDS = _ASKING | frozenset(
     your""".split()  # noqa: SIM905
 )
 _SENTENCE_WORDS = 7
+# So many keywords describe a matter as a question does. Only the longest sessions have them all, and by chance.
+_DESCRIBING_KEYWORDS = 5
 # A run in a script without spaces is a sentence from this many characters and words.
 _SENTENCE_RUN_CHARS, _SENTENCE_RUN_WORDS = 8, 4
 
@@ -66,7 +68,7 @@ def parse(text: str) -> Query:
     telling = _terms(re.sub(_REFERS_BACK, " ", bare)) if is_sentence else loose
     telling = [term for term in telling if term.text.lower() not in FUNCTION_WORDS]
     terms = quoted + (telling if telling or quoted else loose)
-    return Query(distinct(terms), is_sentence)
+    return Query(distinct(terms), is_sentence or len(distinct(telling)) >= _DESCRIBING_KEYWORDS)
 
 
 def loosened(query: Query) -> tuple[Term, ...]:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.claude_log import START, ClaudeLog
@@ -100,3 +101,66 @@ def test_paragraphs_lose_no_text_and_part_no_mark(text, chars, start, length):
     assert all(before[1] <= after[0] for before, after in pairwise(found))
     assert all(any(low <= mark.start and mark.end <= high for low, high in found) for mark in marks)
     assert quoted(text, marks, found) == (text, tuple(mark[:2] for mark in marks))
+
+
+def test_a_lead_in_that_the_user_cut_short_is_not_taken_for_the_answer(user):
+    log = ClaudeLog(user, "s").talk(ASKED, f"{CAUSE} {FILLER}".strip())
+    log.reply("Now let me make a branch.").call("Bash", command="git switch -c locks").ask("Stop")
+    assert texts(shown(user, "importer hang")["s"]) == [ASKED, f"{CAUSE} {FILLER}".strip()]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The root cause of the flicker is a stale cache.",
+        f"The root of it is elsewhere. {FILLER[:200]} See ENT-207. {FILLER[:200]} No cause is known.",
+    ],
+)
+def test_a_later_turn_on_another_matter_is_not_marked(user, said):
+    ClaudeLog(user, "old").talk(
+        "Look at ENT-207", f"The root cause of ENT-207 is a missing default. {FILLER}"
+    )
+    ClaudeLog(user, "new", start=START + timedelta(days=9)).talk("Go on", said)
+    found = shown(user, "What was the root cause of ENT-207?")
+    assert list(found) == ["old", "new"]
+    assert not any(each.is_later for excerpts in found.values() for each in excerpts)
+
+
+def test_an_entry_with_only_the_everyday_word_of_a_question_is_not_put_above_the_answer(user):
+    ClaudeLog(user, "s").talk("Please file it", "Filed as ENT-250.").talk("Which file?", "That file.")
+    user.remember("Keep each file short.")
+    user.remember("ENT-250 is about the handler interface.")
+    entries = user.json("search", "Why did we file ENT-250?", "--global")["entries"]
+    assert [each["text"] for each in entries] == ["ENT-250 is about the handler interface."]
+
+
+def test_an_ordinary_word_of_a_question_is_not_repaired(user):
+    ClaudeLog(user, "s").talk("The routes hang in a deadlock", CAUSE)
+    result = user.json("search", "Was the deadlokc routine?", "--global")
+    assert result["repairs"] == {"deadlokc": "deadlock"}
+
+
+def test_many_keywords_find_the_session_about_them_though_it_lacks_one(user):
+    ClaudeLog(user, "about").talk("The agent detection test fails on main", "That test has a race.")
+    words = ["agent", "detection", "test", "main", "flaky"]
+    ClaudeLog(user, "long").talk(*(f"{FILLER} {word} {FILLER}" for word in [*words, "more"]))
+    assert list(shown(user, " ".join(words))) == ["about", "long"]
+    assert list(shown(user, " ".join(words[1:]))) == ["long"]
+
+
+def test_pages_list_each_session_once(user):
+    for number in range(75):
+        said = f"The importer {'importer ' * (number % 7)}{FILLER[: number * 5]}"
+        ClaudeLog(user, f"s{number}").talk(*([said, "Yes."] if number % 2 else ["Well?", said]))
+    with synced(user) as store:
+
+        def page(**options):
+            return search(store, None, SearchRequest("importer", **options)).found
+
+        whole = page(limit=100).sessions
+        numbers = [each.session.number for each in whole]
+        paged = [each.session.number for offset in range(0, 80, 10) for each in page(offset=offset).sessions]
+        rest = page(offset=70, shown=tuple(numbers[5:]))
+    assert paged == numbers
+    assert all(one.score >= other.score for one, other in pairwise(whole))
+    assert ([each.session.number for each in rest.sessions], rest.more) == (numbers[:5], False)

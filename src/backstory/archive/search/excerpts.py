@@ -124,7 +124,7 @@ def narrowed(text: str, marks: Sequence[Highlight], stretch: Span, chars: int) -
     first, last = stretch
     if last - first <= chars:
         return stretch
-    low, high = _densest(marks, chars - 2) if marks else (first, first)
+    low, high = densest(marks, chars - 2) if marks else (first, first)
     room = max(chars - 2, high - low)
     start = max(first, min(low - (room - (high - low)) // 3, last - room))
     end = start + room
@@ -179,7 +179,7 @@ def paragraphs(text: str, marks: Sequence[Highlight], chars: int) -> list[Span]:
     return [*found, (start, len(text))] if start < len(text) or not found else found
 
 
-def _densest(marks: Sequence[Highlight], chars: int) -> Span:
+def densest(marks: Sequence[Highlight], chars: int) -> Span:
     """The first stretch with the most distinct terms."""
     best, most = (marks[0].start, marks[0].end), 0
     latest: dict[int, Highlight] = {}

@@ -1,9 +1,9 @@
 """Finding entries and sessions by their words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from backstory.archive.search import answers, ranking, references
+from backstory.archive.search import answers, passages, ranking, references
 from backstory.archive.search.answers import Excerpt
 from backstory.archive.search.excerpts import Highlighter, Passage, passage, searched_text
 from backstory.archive.search.matching import Match, Matcher, Rank
@@ -37,6 +37,7 @@ class SearchRequest(NamedTuple):
     limit: int = 10
     offset: int = 0
     asker: str | None = None  # the session that is searching: its current prompt is no answer
+    shown: tuple[int, ...] = ()  # sessions of earlier pages, by number; then `offset` counts only entries
 
 
 class FoundSession(NamedTuple):
@@ -80,6 +81,7 @@ def find(
     limit: int,
     offset: int = 0,
     asked_at: Step | None = None,
+    shown: Collection[int] = (),
 ) -> Findings:
     query, repairs = repaired(store, references.parse(store, text, filters.project))
     sizes, end = search.sizes(store, filters), offset + limit
@@ -91,17 +93,18 @@ def find(
         if not matcher or terms != query.terms:
             matcher = Matcher(store, terms, filters, file=file, asked_at=asked_at)
         matches = matcher.ranked(sizes, rank, every=every, wanted=end + 1)
-        entries = [] if file else _entries(store, matcher, filters, every, end + 1)
+        entries = [] if file else _entries(store, matcher, filters, every, end + 1, bool(matches))
         if matches or entries:
             break
     assert matcher
     whole = any(all(match.hits) for match in matches) or any(has_all for _, has_all in entries)
+    left = [each for each in matches if each.session not in shown] if shown else matches[offset:]
     listed = [entry for entry, _ in entries[offset:end]]
     taken = sum(len(each.excerpt.text) + _ENTRY_LABEL_CHARS for each in listed)
     return Findings(
         listed,
-        _described(store, matcher, matches[offset:end], taken),
-        more=max(len(matches), len(entries)) > end,
+        _described(store, matcher, left[:limit], taken),
+        more=len(left) > limit or len(entries) > end,
         partial=bool(matches or entries) and not (every or (whole and query.is_sentence)),
         repairs=repairs,
         terms=[term.text for term in query.terms],
@@ -150,23 +153,25 @@ def best_turns(
 
 
 def _entries(
-    store: Store, matcher: Matcher, filters: Filters, every: bool, wanted: int
+    store: Store, matcher: Matcher, filters: Filters, every: bool, wanted: int, has_rivals: bool
 ) -> list[tuple[FoundEntry, bool]]:
-    """Each with whether it has all the terms. A partial match has half of them, or the rarest."""
+    """Each with whether it has all the terms.
+
+    Entries are listed above sessions. So where it `has_rivals` among those, a partial match needs half the weight
+    of the terms, not counting the terms that neither it nor any session has.
+    """
     terms: Sequence[Term] = matcher.terms
     candidates = entry_search.entries_with(store, terms, filters, every=every, limit=wanted + _SPARE_ENTRIES)
     if not candidates:
         return []
     highlighter = Highlighter(Tokenizer(store), terms)
     needed = {index for index, term in enumerate(terms) if every or term.required}
-    fewest = min(map(len, matcher.postings))
+    weight, said = matcher.ranker.weight, matcher.ranker.said if has_rivals else set()
     found: list[tuple[FoundEntry, bool]] = []
     for entry in candidates:
         marks = highlighter.marks("\n".join([entry.text, *entry.cues]))
         has = {mark.term for mark in marks}
-        if needed <= has and (
-            2 * len(has) >= len(terms) or any(len(matcher.postings[i]) == fewest for i in has)
-        ):
+        if has and needed <= has and weight(has) >= weight(said - has):
             in_text = [mark for mark in marks if mark.end <= len(entry.text)]
             shown = passage(entry.text, in_text, _EXCERPT_CHARS if found else ranking.PASSAGE_CHARS)
             found.append((FoundEntry(entry, shown), len(has) == len(terms)))
@@ -176,7 +181,7 @@ def _entries(
 
 
 def _described(store: Store, matcher: Matcher, matches: Sequence[Match], taken: int) -> list[FoundSession]:
-    shown = answers.excerpts(store, matcher, matches, taken)
+    shown = answers.excerpts(matcher.ranker, passages.read(store, matcher, matches), len(matches), taken)
     sessions = search.sessions_of(store, [match.session for match in matches])
     return [
         FoundSession(

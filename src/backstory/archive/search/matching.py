@@ -21,11 +21,13 @@ from backstory.store.archive.search_index import (
 )
 from backstory.store.database import Store
 from backstory.text.query import Term, file_term
+from backstory.text.rarity import rarity
+from backstory.text.terms import terms as terms_of
 from backstory.text.writing.occurrences import occurrences
 
 Rank = Literal["relevance", "density"]
 
-# This many of the sessions that look best are scored in full, or a multiple of it for later pages.
+# This many of the sessions that look best are scored in full, and as many again for later pages.
 _POOL = 60
 
 
@@ -65,7 +67,7 @@ class Matcher:
         self.respelt = {posting for _, respelt in found for posting in respelt}
         if file:
             self.postings[-1] = [each for each in self.postings[-1] if kind_of(each) == "action"]
-        self.ranker = Ranker(self.postings, search.totals(store))
+        self.ranker = Ranker(self.postings, search.totals(store), list(map(_unusual, self.terms)))
 
     def ranked(self, sizes: Mapping[int, Size], rank: Rank, *, every: bool, wanted: int) -> list[Match]:
         """At least the best `wanted` of these sessions, if so many have every term or, without `every`, any."""
@@ -77,15 +79,17 @@ class Matcher:
             ]
         if rank == "density":
             found = dict(self._checked(list(candidates), sizes, every))
-            scores = {each: ranking.density(hits, sizes[each]) for each, hits in found.items()}
-        else:
-            order = self.ranker.shortlist(candidates, sizes)
-            found = dict(islice(self._checked(order, sizes, every), -(-wanted // _POOL) * _POOL))
+            return _in_order(found, {n: ranking.density(hits, sizes[n]) for n, hits in found.items()}, sizes)
+        checked = self._checked(self.ranker.shortlist(candidates, sizes), sizes, every)
+        matches: list[Match] = []
+        # Each pool is sorted by itself, so that the first pages are the same however many are wanted.
+        while len(matches) < wanted and (found := dict(islice(checked, _POOL))):
             scores = ranking.fused(
                 {n: self.ranker.evidence(hits, sizes[n]) for n, hits in found.items()}, sizes
             )
-        best = sorted(found, key=lambda each: (-scores[each], -sizes[each].last_at, -each))
-        return [Match(each, scores[each], found[each]) for each in best]
+            ceiling = matches[-1].score if matches else 1
+            matches += _in_order(found, {n: ceiling * score for n, score in scores.items()}, sizes)
+        return matches
 
     def candidates(self, *, every: bool) -> set[int]:
         """Sessions of any project that may match."""
@@ -136,6 +140,18 @@ class Matcher:
             for n in found
             if n in made or (n in texts and (not pattern or any(occurrences(pattern, texts[n]))))
         ]
+
+
+def _unusual(term: Term) -> float:
+    """From 0, for an everyday word, to 1, for a name that general language lacks."""
+    return max(map(rarity, terms_of(term.text)), default=0.5)
+
+
+def _in_order(
+    found: Mapping[int, Hits], scores: Mapping[int, float], sizes: Mapping[int, Size]
+) -> list[Match]:
+    best = sorted(found, key=lambda each: (-scores[each], -sizes[each].last_at, -each))
+    return [Match(each, scores[each], found[each]) for each in best]
 
 
 def _paths_in(action: Step) -> str:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from heapq import nlargest
 from math import log
 from typing import NamedTuple
@@ -16,6 +16,10 @@ Hits = Sequence[Sequence[int]]
 _WEIGHTS = {"user": 3.0, "title": 3.0, "assistant": 1.0, "action": 0.6}
 _K1, _B = 1.6, 0.75
 _TURN_B = 0.6
+_SESSION_K1 = 5.0  # a whole session that is about a word uses it many times
+# Many a word of a question is rare in a store only because it was used in passing. So rarity is flattened,
+# and a word counts more if general language lacks it, and if the sessions that have it keep using it.
+_RARITY_POWER, _RECURRENCE_POWER = 0.75, 0.15
 _SHARES = (1.0, 1.0, 1.0)  # of the session, the window and the turn
 _WINDOW_TURNS = 3
 _WINDOWS_TRIED = 6
@@ -24,7 +28,7 @@ _MAX_SEEDS = 10_000
 
 _WEIGHT = [_WEIGHTS[kind_of(tag)] for tag in range(TAG_MASK + 1)]
 
-PASSAGE_CHARS = 700
+PASSAGE_CHARS = 900
 _QUOTED_WEIGHTS = {"user": 2.0, "title": 0.0, "assistant": 1.0, "action": 0.2}
 _QUOTED_B = 0.3
 _QUOTED_WEIGHT = [_QUOTED_WEIGHTS[kind_of(tag)] for tag in range(TAG_MASK + 1)]
@@ -67,12 +71,24 @@ def _saturated(count: float, length: float = 1) -> float:
 
 
 class Ranker:
-    def __init__(self, postings: Hits, totals: Totals) -> None:
+    def __init__(self, postings: Hits, totals: Totals, unusual: Sequence[float]) -> None:
+        """`unusual` is how far each term is from everyday language, from 0 to 1."""
         self._postings = postings
         # For each term, how often each session has it.
         self.counts = list(map(_by_session, postings))
-        self._in_sessions = [_rarity(len(each), totals.sessions) for each in self.counts]
-        self._in_steps = [_rarity(len(set(each)), totals.steps) for each in postings]
+        self.said = {term for term, found in enumerate(postings) if found}
+        self._rarities = [_rarity(len(set(each)), totals.steps) for each in postings]
+        topical = [
+            (1 + rare) * (len(uses) / len(sessions) if uses else 1) ** _RECURRENCE_POWER
+            for rare, uses, sessions in zip(unusual, postings, self.counts, strict=True)
+        ]
+        self._in_steps = [
+            rarity**_RARITY_POWER * share for rarity, share in zip(self._rarities, topical, strict=True)
+        ]
+        self._in_sessions = [
+            _rarity(len(each), totals.sessions) * share
+            for each, share in zip(self.counts, topical, strict=True)
+        ]
         self._session_chars = max(1, totals.chars) / max(1, totals.sessions)
         step_chars = max(1, totals.chars) / max(1, totals.steps)
         self._step_lengths = [
@@ -82,7 +98,7 @@ class Ranker:
         self._step_worth = list(map(_saturated, _WEIGHT, self._step_lengths))
 
     def _length(self, size: Size) -> float:
-        return 1 - _B + _B * size.chars / self._session_chars
+        return _SESSION_K1 / _K1 * (1 - _B + _B * size.chars / self._session_chars)
 
     def shortlist(self, candidates: Collection[int], sizes: Mapping[int, Size]) -> list[int]:
         """All candidates in a rough order, which is cheap enough for thousands of them."""
@@ -140,10 +156,14 @@ class Ranker:
         length = _quoted_length(chars)
         return sum(self._in_steps[term] * _saturated(count, length) for term, count in counts.items())
 
+    def weight(self, terms: Iterable[int]) -> float:
+        """The score of a passage that has each of these terms once."""
+        return sum(self._in_steps[term] for term in terms)
+
     def coverage(self, hits: Hits, posting: int) -> float:
         """The share of the terms that a step has, weighted by their rarity."""
-        has = (rarity for rarity, found in zip(self._in_steps, hits, strict=True) if posting in found)
-        return sum(has) / sum(self._in_steps)
+        has = (rarity for rarity, found in zip(self._rarities, hits, strict=True) if posting in found)
+        return sum(has) / sum(self._rarities)
 
     def telling(self, hits: Hits, limit: int) -> list[int]:
         """The steps to show: the best, then those with terms not shown yet."""

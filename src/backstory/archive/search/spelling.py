@@ -11,6 +11,8 @@ from backstory.text.camel_case import with_parts
 from backstory.text.languages import index_words
 from backstory.text.languages.index_words import folded
 from backstory.text.query import Query, Term
+from backstory.text.rarity import is_word
+from backstory.text.terms import terms as terms_of
 from backstory.text.writing import scripts
 from backstory.text.writing.folding import fold
 
@@ -24,6 +26,8 @@ _LIKENESS = 0.84  # two letters missed of eight, or two wrong of thirteen
 def repaired(store: Store, query: Query) -> tuple[Query, dict[str, str]]:
     """The query to run, and for each word that was replaced, its replacement."""
     plain = [term.text for term in query.terms if _is_repairable(term)]
+    if query.is_sentence:  # it may well have an ordinary word that nobody has used yet
+        plain = [word for word in plain if not all(map(is_word, terms_of(word)))]
     known = search.frequencies(store, list(filter(str.isascii, plain)), most=1)
     terms, repairs = list(query.terms), {}
     unknown = (index for index, term in enumerate(terms) if term.text in plain and term.text not in known)
@@ -41,9 +45,9 @@ def repaired(store: Store, query: Query) -> tuple[Query, dict[str, str]]:
 
 
 def _is_repairable(term: Term) -> bool:
-    is_word = scripts.script_of(term.text) == scripts.ALPHABET or fold(term.text).isalpha()
+    is_spelt = scripts.script_of(term.text) == scripts.ALPHABET or fold(term.text).isalpha()
     is_loose = not (term.required or term.sessions or queries.is_unspaced(term))
-    return is_word and is_loose and _MIN_LETTERS <= len(fold(term.text)) <= _MAX_LETTERS
+    return is_spelt and is_loose and _MIN_LETTERS <= len(fold(term.text)) <= _MAX_LETTERS
 
 
 def _is_absent(store: Store, term: Term) -> bool:

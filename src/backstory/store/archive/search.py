@@ -44,7 +44,7 @@ class Exchange(NamedTuple):
 
     start: int
     end: int  # the first that is not in it
-    closing: int | None  # the agent's last reply
+    closing: int | None  # the agent's last reply that is more than a lead-in to an action
 
 
 class Tokenizer:
@@ -149,8 +149,11 @@ def steps_of(store: Store, found: Iterable[int]) -> dict[int, Step]:
     return {by_number[steps.span(step.session)[0] + step.position]: step for step in rows}
 
 
-def exchanges_of(store: Store, numbers: Sequence[int], reach: int = 200) -> dict[int, Exchange]:
-    """The exchange that each of these steps is in, as far as `reach` steps on either side."""
+def exchanges_of(store: Store, numbers: Sequence[int], short: int, reach: int = 200) -> dict[int, Exchange]:
+    """The exchange that each of these steps is in, as far as `reach` steps on either side.
+
+    A reply is a lead-in if it has fewer than `short` characters and an action follows it.
+    """
     rows = store.rows(
         """WITH around AS MATERIALIZED (
                SELECT value AS step,
@@ -160,10 +163,12 @@ def exchanges_of(store: Store, numbers: Sequence[int], reach: int = 200) -> dict
                              AND role = 'user' AND NOT rewound ORDER BY number LIMIT 1), value + :reach) AS stop
                FROM json_each(:numbers))
            SELECT step, start, stop,
-               (SELECT number FROM steps WHERE number BETWEEN start AND stop - 1 AND role = 'assistant'
-                AND form IS NOT 'summary' AND NOT rewound ORDER BY number DESC LIMIT 1)
+               (SELECT number FROM steps s WHERE number BETWEEN start AND stop - 1 AND role = 'assistant'
+                AND form IS NOT 'summary' AND NOT rewound
+                AND (length(text) >= :short OR (SELECT role FROM steps WHERE number = s.number + 1) IS NOT 'action')
+                ORDER BY number DESC LIMIT 1)
            FROM around""",
-        {"numbers": json.dumps(numbers), "reach": reach},
+        {"numbers": json.dumps(numbers), "short": short, "reach": reach},
     )
     return {step: Exchange(start, end, closing) for step, start, end, closing in rows}
 
