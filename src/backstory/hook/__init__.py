@@ -3,11 +3,12 @@
 Whatever is broken, it exits 0 within its deadline, having printed a whole reply or nothing.
 """
 
+import gc
 import os
 import sys
 
 from backstory.hook.watchdog import Watchdog, give_up, home
-from backstory.system import worker_socket
+from backstory.system import plugin, worker_socket
 
 _MAX_PAYLOAD_BYTES = 16 << 20
 _WORKER_SECONDS = 0.3
@@ -25,7 +26,9 @@ def run(arguments: list[str]) -> None:
         payload = sys.stdin.buffer.read(_MAX_PAYLOAD_BYTES + 1)
         if len(payload) > _MAX_PAYLOAD_BYTES:
             raise OSError(f"The hook's payload is over {_MAX_PAYLOAD_BYTES >> 20} MiB.")
-        if not _ask_worker(agent, payload, watchdog):
+        is_needless = plugin.FLAG in words and plugin.gives_way(agent)
+        if not is_needless and not _ask_worker(agent, payload, watchdog):
+            gc.disable()  # the engine's imports make many objects, and the process is soon over
             from backstory.hook.in_process import answer
 
             answer(agent, payload, watchdog)

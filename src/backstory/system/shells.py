@@ -11,7 +11,6 @@ from backstory.system import IS_WINDOWS, windows_shells
 WindowsShell = Literal["any", "cmd", "powershell"]
 
 SCRIPT_SUFFIX = ".cmd" if IS_WINDOWS else ""
-QUIET_SHELL = "powershell" if IS_WINDOWS else "bash"
 
 _SHELL = """\
 #!/bin/sh

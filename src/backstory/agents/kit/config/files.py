@@ -6,6 +6,7 @@ import tempfile
 from contextlib import suppress
 
 from backstory.errors import InvalidInputError
+from backstory.system.busy_files import patiently
 
 MAX_BYTES = 64 << 20
 
@@ -49,7 +50,7 @@ def write(path: str, text: str, mode: int | None = None) -> None:
                 with suppress(PermissionError):
                     os.chown(temporary, old.st_uid, old.st_gid)
         os.chmod(temporary, 0o600 if mode is None else mode)
-        os.replace(temporary, target)
+        patiently(os.replace, temporary, target)
     finally:
         remove(temporary)
 
