@@ -1,17 +1,17 @@
 """Checks that Backstory installs without a compiler on each system and Python that it supports.
 
-An installer takes the newest release that fits, with or without a wheel. So each resolution is made as a plain
-install makes it, and only then held to wheels. The lock, which scripts/install.py follows, is held to wheels too.
+A plain install takes the newest releases that fit, with or without a wheel, and scripts/install.py takes those
+of the lock. Both sets are held to wheels.
 """
 
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from bootstrap import REPOSITORY, UV
+from bootstrap import REPOSITORY
 
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
 # uv's name for each system, and for a Mac the oldest macOS. A wheel for that runs on every later one.
@@ -27,34 +27,44 @@ SYSTEMS = {
 }
 
 
-def uv(*arguments: str | Path, stdin: str = "", macos: str = "") -> str:
-    """What uv prints. Raises CalledProcessError if it fails."""
-    return subprocess.run(
+def uv(*arguments: str | Path, macos: str = "") -> str:
+    """Runs uv, and returns why it failed, if it did."""
+    done = subprocess.run(
         [sys.executable, "-m", "uv", "--quiet", *arguments],
         env=os.environ | ({"MACOSX_DEPLOYMENT_TARGET": macos} if macos else {}),
-        input=stdin,
-        capture_output=True,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
         text=True,
-        check=True,
-    ).stdout
+        check=False,
+    )
+    return done.stderr or "uv failed" if done.returncode else ""
 
 
-def lacking(system: str, python: str, project: Path, locked: str = "") -> str | None:
-    """Why the project, or the requirements of its lock, cannot be installed there from wheels; else None."""
+def lacking(pins: Path, system: str, python: str) -> str:
+    """Why the releases of a pylock.toml cannot be installed there from wheels, if they cannot."""
     platform, macos = SYSTEMS[system]
-    resolve = ("pip", "compile", "--python-platform", platform, "--python-version", python, "--no-annotate")
-    try:
-        newest = uv(*resolve, "--all-extras", project / "pyproject.toml", macos=macos)
-        for pins in filter(None, (newest, locked)):
-            uv(*resolve, "--only-binary", ":all:", "-", stdin=pins, macos=macos)
-    except subprocess.CalledProcessError as error:
-        return f"{system}, Python {python}: {error.stderr}"
-    return None
+    return uv(
+        *("pip", "install", "--dry-run", "--offline", "--only-binary", ":all:", "--requirements", pins),
+        *("--python", sys.executable, "--python-platform", platform, "--python-version", python),
+        *("--target", pins.parent / "empty"),
+        macos=macos,
+    )
+
+
+def main(folder: Path) -> None:
+    newest, locked = folder / "pylock.newest.toml", folder / "pylock.locked.toml"
+    resolve = ("pip", "compile", "--universal", "--python-version", PYTHONS[0], REPOSITORY / "pyproject.toml")
+    export = ("export", "--frozen", "--no-dev", "--no-emit-project", "--project", REPOSITORY)
+    if failure := uv(*resolve, "--all-extras", "-o", newest) or uv(*export, "--all-extras", "-o", locked):
+        sys.exit(failure)
+    faults = [
+        f"{system}, Python {python}, {pins.suffixes[0][1:]} releases: {why}"
+        for pins, system, python in product((newest, locked), SYSTEMS, PYTHONS)
+        if (why := lacking(pins, system, python))
+    ]
+    sys.exit("\n".join(faults) or None)
 
 
 if __name__ == "__main__":
-    export = ("export", "--frozen", "--no-dev", "--all-extras", "--no-emit-project", "--no-hashes")
-    lock = f"{uv(*export, '--project', REPOSITORY)}{UV}\n"
-    with ThreadPoolExecutor(4) as pool:
-        faults = pool.map(lambda each: lacking(*each, REPOSITORY, lock), product(SYSTEMS, PYTHONS))
-        sys.exit("\n".join(filter(None, faults)) or None)
+    with TemporaryDirectory() as temporary:
+        main(Path(temporary))

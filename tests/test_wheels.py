@@ -1,27 +1,33 @@
 """The check of wheels, which scripts/check.py runs on Backstory, finds what it is there to find."""
 
-import os
-
 import pytest
-from support.user import DOWNLOAD_SETTINGS, REPOSITORY
+from support.user import REPOSITORY
+
+PINS = """
+lock-version = "1.0"
+created-by = "a test"
+[[packages]]
+name = "okapi"
+version = "1"
+sdist = {{ url = "https://example.invalid/okapi-1.tar.gz", hashes = {{ sha256 = "{digest}" }} }}
+wheels = [{{ url = "https://example.invalid/okapi-1-{tag}.whl", hashes = {{ sha256 = "{digest}" }} }}]
+"""
 
 
 @pytest.mark.parametrize(
-    ("requirement", "system", "is_lacking"),
+    ("system", "python", "fitting", "unfit"),
     [
-        ("cryptography", "macOS 10.15 on Intel", True),  # though an older release has a wheel
-        ("cryptography<49", "macOS 10.15 on Intel", False),
-        ("google-re2==1.1.20251105", "Alpine on Arm", True),
+        ("macOS 11 on Apple silicon", "3.12", "py3-none-macosx_11_0_arm64", "py3-none-macosx_12_0_arm64"),
+        ("Alpine on Arm", "3.12", "py3-none-musllinux_1_2_aarch64", "py3-none-manylinux2014_aarch64"),
+        ("Windows on Arm", "3.15", "cp315-cp315-win_arm64", "cp314-cp314-win_arm64"),
     ],
 )
-def test_a_release_without_a_wheel_is_named(tmp_path, monkeypatch, requirement, system, is_lacking):
+def test_a_release_without_a_fitting_wheel_is_named(tmp_path, monkeypatch, system, python, fitting, unfit):
     monkeypatch.syspath_prepend(REPOSITORY / "scripts")
-    monkeypatch.setattr(
-        os, "environ", os.environ | DOWNLOAD_SETTINGS | {"UV_CACHE_DIR": str(REPOSITORY / ".tools" / "cache")}
-    )
     from check_wheels import lacking
 
-    (tmp_path / "pyproject.toml").write_text(
-        f"[project]\nname='a'\nversion='1'\ndependencies=['{requirement}']"
-    )
-    assert ("no usable wheels" in (lacking(system, "3.12", tmp_path) or "")) == is_lacking
+    pins = tmp_path / "pylock.toml"
+    pins.write_text(PINS.format(tag=fitting, digest="0" * 64))
+    assert lacking(pins, system, python) == ""
+    pins.write_text(PINS.format(tag=unfit, digest="0" * 64))
+    assert "okapi" in lacking(pins, system, python)
