@@ -30,8 +30,11 @@ if __name__ == "__main__":
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
     environment = data / "backstory"
     print(f"Installing Backstory in {environment}", file=sys.stderr)
-    install(environment, "--no-dev", "--all-extras", "--no-editable", "--reinstall-package", "backstory")
     backstory = program(environment, "backstory")
+    if backstory.exists():  # Windows replaces no file that a process has open
+        subprocess.run([backstory, "worker", "stop"], capture_output=True, check=False)
+    install(environment, "--no-dev", "--all-extras", "--no-editable", "--reinstall-package", "backstory")
+    (environment / "backstory-installer").write_text("`backstory uninstall` deletes this folder.\n")
     status = subprocess.run([backstory, "setup", *sys.argv[1:]], check=False).returncode
     offer_on_path(backstory)
     sys.exit(status)

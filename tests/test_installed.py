@@ -1,6 +1,7 @@
-"""Installed outside the checkout, in each way that the manual gives, Backstory does its main job."""
+"""Installed outside the checkout, in each way that the manual gives, Backstory does its main job and goes again."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -67,6 +68,12 @@ def test_it_recalls_and_searches(user, run, clone, way):
     }
     assert ENTRY in run("/bin/sh", "-c", command, stdin=json.dumps(payload))
     assert json.loads(run(program, "search", "Alembic", "--global", "--json"))["sessions"]
+
+    (user.bin / "uv").symlink_to(UV)
+    run(program, "uninstall", "--yes")
+    assert not os.path.lexists(program)
+    assert not (libraries / "backstory" / "__main__.py").exists()
+    assert ENTRY in user.run("entries", "--global").stdout
 
 
 @pytest.mark.parametrize(("option", "status"), [("--help", 0), ("--yse", 2)])

@@ -1,6 +1,7 @@
 """What is particular to the real Codex: the trust that hooks need, and logs that it rewrites."""
 
 import json
+import sys
 
 from support.expected import assert_matches_expected
 from support.real_agents import Codex, say
@@ -33,3 +34,11 @@ def test_logs_that_codex_migrates_in_place_read_as_before(user):
     Codex(user).isolated(["codex", "migrate-rollouts", "--apply"], user.home)
     assert [log.read_bytes() for log in logs] != before
     assert_matches_expected(user, "codex")
+
+
+def test_the_tools_are_in_the_first_request_however_slowly_the_server_starts(user):
+    codex = Codex(user).connect()
+    launcher = user.data / "bin" / "backstory"
+    late = f'\n[ "$1" = mcp ] && "{sys.executable}" -c "import time; time.sleep(1)"\npython='
+    launcher.write_text(launcher.read_text().replace("\npython=", late))
+    assert "mcp__backstory" in json.dumps(codex.ask("Say hello", user.home).requests[0])

@@ -131,6 +131,11 @@ class RealAgent:
         self.backstory("agents", "connect", self.name, "--yes")
         return self
 
+    def install_plugin(self, marketplace):
+        self.isolated([self.program, "plugin", "marketplace", "add", str(marketplace)], self.user.home)
+        self.isolated([self.program, "plugin", self.installs, "backstory@backstory"], self.user.home)
+        return self
+
     def ask(self, prompt, cwd, *steps, resume=None, fork=False, may_write=False):
         """One headless turn. `may_write` stands for the user's approval of `remember`."""
         run = self.isolated([self.program, *self.arguments(prompt, resume, fork, may_write)], cwd, steps)
@@ -149,12 +154,14 @@ class RealAgent:
 class ClaudeCode(RealAgent):
     name, program = "claude-code", "claude"
     shell_tool = "Bash"
+    installs = "install"  # its verb for a plugin
 
     def prepare(self):
         quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY")
         return {
             "ANTHROPIC_BASE_URL": mock_model.URL,
             "ANTHROPIC_AUTH_TOKEN": "dummy",
+            "MCP_CONNECT_TIMEOUT_MS": "30000",  # a busy machine takes more than the usual five seconds
             **dict.fromkeys(quiet, "1"),
         }
 
@@ -178,15 +185,14 @@ class ClaudeCode(RealAgent):
 
 class Codex(RealAgent):
     name, program = "codex", "codex"
+    installs = "add"
     trust = ("--dangerously-bypass-hook-trust",)
 
     def prepare(self):
         (self.user.home / ".codex").mkdir(exist_ok=True)
         (self.user.home / ".codex" / "config.toml").write_text(
-            # A scripted model calls a tool at once; Codex would wait only a second for the server.
-            "mcp_optional_startup_grace_ms = 20000\n"
             'model_provider = "mock"\ncheck_for_update_on_startup = false\n'
-            "analytics.enabled = false\nfeatures.plugins = false\n"
+            "analytics.enabled = false\n"
             f'[model_providers.mock]\nname = "mock"\nbase_url = "{mock_model.URL}/v1"\n'
             'wire_api = "responses"\nenv_key = "MOCK_KEY"\n'
         )

@@ -54,6 +54,7 @@ _GROUPS = {
         "worker": "worker",
         "mcp": "mcp",
         "completion": "completion",
+        "uninstall": "uninstall",
     },
     ("Your data", "data"): {"backup": "backup", "purge": "purge", "redact": "purge", "hub": "hub.device"},
 }

@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import tomllib
 
 import pytest
 from support.user import User
@@ -155,3 +156,32 @@ def test_the_hook_command_works_with_an_odd_home_and_no_environment(tmp_path):
         assert run() == ""
     assert user.run("agents", "connect", "codex", "--yes").stdout == ""
     assert launcher.read_text() == script
+
+
+WAIT = "mcp_optional_startup_grace_ms"
+
+
+@pytest.mark.parametrize("is_edited_since", [False, True])
+def test_codex_as_the_first_release_connected_it_gets_the_wait_and_loses_it(
+    user, first_release, is_edited_since
+):
+    (config := user.home / ".codex" / "config.toml").parent.mkdir()
+    config.write_text(original := '# mine\n[model_providers.mine]\nname = "mine"\n')
+    User(user.home, first_release).run("agents", "connect", "codex", "--yes")
+    user.run("agents", "connect", "codex", "--yes")
+    assert tomllib.loads(config.read_text())[WAIT] == 10_000
+    edit = '[tui]\ntheme = "dark"\n' * is_edited_since
+    config.write_text(config.read_text() + edit)
+    user.run("agents", "disconnect", "codex", "--yes")
+    assert config.read_text().split() == (original + edit).split()
+
+
+@pytest.mark.parametrize("is_set_first", [True, False])
+def test_a_wait_that_the_user_gave_codex_stays(user, is_set_first):
+    (config := user.home / ".codex" / "config.toml").parent.mkdir()
+    config.write_text(f"{WAIT} = 300\n" * is_set_first)
+    user.run("agents", "connect", "codex", "--yes")
+    config.write_text(config.read_text().replace("10000", "300"))
+    assert "already connected" in user.run("agents", "connect", "codex", "--yes").stderr
+    user.run("agents", "disconnect", "codex", "--yes")
+    assert tomllib.loads(config.read_text()) == {WAIT: 300}

@@ -1,3 +1,4 @@
+from support.memory import ENTRY, PROMPT
 from support.model import model  # noqa: F401
 from support.talk import log
 
@@ -28,3 +29,13 @@ def test_setup_shows_what_it_found_and_changes_agents_only_when_told(user, model
     user.run("setup", "--yes", env=env)
     assert "recall --hook claude-code" in settings.read_text()
     assert user.json("entries", "--global")["entries"] == [], "only the user accepts a suggestion"
+
+
+def test_without_the_models_libraries_it_says_so_once_and_matches_on_words(user, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['tokenizers'] = None\n")
+    env = {"BACKSTORY_WORKER": "on", "PYTHONPATH": str(tmp_path)}
+    assert user.run("setup", "--yes", env=env).stderr.count("words alone") == 1
+    assert not (user.data / "model").exists()
+    assert user.json("doctor", env=env)["findings"] == []
+    user.remember(ENTRY)
+    assert ENTRY in user.run("recall", "--prompt", PROMPT, env=env).stdout

@@ -23,8 +23,6 @@ from backstory.agents.kit.config import (
 from backstory.agents.kit.config.document import data_in, value_at
 from backstory.model import Env
 from backstory.settings import folder
-from backstory.system import IS_WINDOWS
-from backstory.system.shells import QUIET_SHELL
 
 # Stop is silent after an interrupt or an API error; SessionEnd covers those.
 _TIMEOUTS = {
@@ -43,8 +41,7 @@ _TOOLS = {
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     hooks = claude_style_hooks("claude-code", launcher.hook("claude-code"), _TIMEOUTS)
-    shell = {"shell": QUIET_SHELL} if IS_WINDOWS else {}
-    hooks += claude_style_tool_hooks("claude-code", launcher, _TOOLS, **shell)
+    hooks += claude_style_tool_hooks("claude-code", launcher, _TOOLS)
     allowed = [Add("mcp", ("permissions", "allow"), f"mcp__{SERVER}__{tool}") for tool in READ_ONLY_TOOLS]
     server = {"type": "stdio", **launcher.server, "alwaysLoad": True}
     return [
@@ -60,6 +57,12 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
         ),
         skill_file(os.path.join(root(env), "skills")),
     ]
+
+
+def plugins(env: Env) -> list[str]:
+    """The plugins that the user has turned on, each as `name@marketplace`."""
+    listed = data_in(os.path.join(root(env), "settings.json"), "json").get("enabledPlugins")
+    return [name for name, is_on in listed.items() if is_on] if isinstance(listed, dict) else []
 
 
 def findings(env: Env) -> Iterator[tuple[str, str]]:

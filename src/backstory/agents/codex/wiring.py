@@ -16,7 +16,7 @@ from backstory.agents.kit.config import (
     claude_style_tool_hooks,
     skill_file,
 )
-from backstory.agents.kit.config.document import data_in, value_at
+from backstory.agents.kit.config.document import MISSING, data_in, value_at
 from backstory.model import Env
 
 # The user's trust is tied to each hook's command and timeout: a change here makes Codex ask again.
@@ -29,6 +29,9 @@ _TIMEOUTS = {
     "SessionEnd": 3,
 }
 _TOOLS = {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash"}
+# Codex gives its MCP servers a second to start, about what the SDK takes to import, and then asks the model
+# without their tools. It waits longer for a `required` server too, but does not start at all if that one fails.
+_WAIT = Put("mcp", ("mcp_optional_startup_grace_ms",), 10_000, shared=True)
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
@@ -36,11 +39,20 @@ def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
     hooks += claude_style_tool_hooks("codex", launcher, _TOOLS)
     # Codex runs tools that are marked read-only without asking, so no approval is set.
     server = Put("mcp", ("mcp_servers", SERVER), launcher.server)
+    config = os.path.join(root(env), "config.toml")
+    has_own_wait = value_at(data_in(config, "toml"), _WAIT.keys) not in (MISSING, _WAIT.value)
     return [
         ConfigFile(os.path.join(root(env), "hooks.json"), "json", hooks),
-        ConfigFile(os.path.join(root(env), "config.toml"), "toml", [server]),
+        ConfigFile(config, "toml", [server] if has_own_wait else [server, _WAIT]),
         skill_file(os.path.join(root(env), "skills")),
     ]
+
+
+def plugins(env: Env) -> list[str]:
+    """The plugins that the user has turned on, each as `name@marketplace`."""
+    listed = data_in(os.path.join(root(env), "config.toml"), "toml").get("plugins")
+    names = listed if isinstance(listed, dict) else ()
+    return [name for name in names if value_at(listed, (name, "enabled")) is not False]
 
 
 def findings(env: Env) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 from backstory.agents import AGENTS, Agent, named
 from backstory.agents.kit.config import ConfigFile, Feature, OwnedFile, Wiring, editing, files
 from backstory.agents.kit.config.document import Document
-from backstory.app.connect import file_changes, launcher, receipts
+from backstory.app.connect import file_changes, launcher, plugins, receipts
 from backstory.app.connect.file_changes import FileChange
 from backstory.app.hooks import notices
 from backstory.errors import BackstoryError, InvalidInputError
@@ -32,6 +32,12 @@ class AgentConnection(NamedTuple):
     agent: Agent
     features: dict[Feature, bool]  # whether each one that the agent can take is in place
     problems: list[str]
+    has_plugin: bool
+
+    @property
+    def is_by_plugin(self) -> bool:
+        """Whether the plugin is all that connects the agent."""
+        return self.has_plugin and not (self.features.get("hooks") or self.features.get("skill"))
 
 
 def wiring(agent: Agent, env: Env, *, provider: bool = False) -> Wiring:
@@ -74,7 +80,7 @@ def connection(agent: Agent, env: Env) -> AgentConnection:
             made = [(edit.feature, editing.is_made(data, edit)) for edit in file.edits]
         for feature, in_place in made:
             features[feature] = features.get(feature, True) and in_place
-    return AgentConnection(agent, features, problems)
+    return AgentConnection(agent, features, problems, bool(plugins.installed(agent, env)))
 
 
 def plan(names: Sequence[str], env: Env, *, connects: bool, provider: bool = False) -> list[ConnectPlan]:

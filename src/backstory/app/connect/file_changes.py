@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import shutil
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from backstory.app.connect import receipts
 from backstory.app.connect.receipts import Receipt, backup_path, digest
 from backstory.errors import InvalidInputError
 from backstory.model import Env
+from backstory.system import programs
 from backstory.text.secrets.redact import redact
 
 _COMMAND_SECONDS = 60
@@ -66,7 +66,7 @@ def _without_backstory(file: ConfigFile | OwnedFile, text: str | None, receipt: 
 def _program(file: ConfigFile | OwnedFile, env: Env) -> str | None:
     if isinstance(file, OwnedFile) or not file.commands:
         return None
-    return shutil.which(file.commands.add[0], path=env.get("PATH", ""))
+    return programs.find(file.commands.add[0], env)
 
 
 def plan_connect(agent: str, file: ConfigFile | OwnedFile, receipt: Receipt | None, env: Env) -> FileChange:
@@ -101,7 +101,8 @@ def plan_disconnect(
     return FileChange(agent, file, before, _without_backstory(file, before, receipt), False)
 
 
-def _run(command: Sequence[str], env: Env) -> None:
+def run(command: Sequence[str], env: Env) -> None:
+    """Runs another program's command, and raises an error with its words if it fails."""
     name = " ".join([os.path.basename(command[0]), *command[1:3]])
     try:
         result = subprocess.run(
@@ -131,7 +132,7 @@ def _check(change: FileChange) -> None:
 def _write(change: FileChange, env: Env) -> None:
     if change.commands:
         for command in change.commands:
-            _run(command, env)
+            run(command, env)
     elif change.after is None:
         files.remove(os.path.realpath(change.file.path))
     else:

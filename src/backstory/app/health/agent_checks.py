@@ -20,6 +20,7 @@ from backstory.model import Env
 from backstory.settings import backstory_home, user_home
 from backstory.store import database
 from backstory.store.archive import sources
+from backstory.system import plugin, programs, shells
 from backstory.text import times
 from backstory.text.clean import counted, one_line
 
@@ -39,7 +40,9 @@ def faults(agent: Agent, env: Env, *, can_probe: bool) -> Iterator[Fault]:
     for problem in connection.problems:
         yield problem, f"Mend the file, then run {again}."
     missing = [_FEATURES[feature] for feature, is_there in connection.features.items() if not is_there]
-    if missing and not connection.problems:
+    if connection.is_by_plugin:
+        yield from _plugin(agent, env, can_probe=can_probe)
+    elif missing and not connection.problems:
         yield (
             f"{agent.title} lacks Backstory's {', '.join(missing)}, or has an outdated form.",
             f"Run {again}.",
@@ -51,6 +54,16 @@ def faults(agent: Agent, env: Env, *, can_probe: bool) -> Iterator[Fault]:
         yield from _logs(agent, env)
     if findings := getattr(agent.part("wiring"), "findings", None):
         yield from findings(env)
+
+
+def _plugin(agent: Agent, env: Env, *, can_probe: bool) -> Iterator[Fault]:
+    fix = f"`backstory agents connect {agent.name} --yes`, which takes the plugin's place"
+    if not (program := programs.find("backstory", env)):
+        yield "The plugin runs `backstory`, which is not on the PATH.", f"Put it there, or run {fix}."
+    elif can_probe:
+        command = shells.command(program, f"{hook_mark(agent.name)} {plugin.FLAG}")
+        if failure := _probe(agent, command, env, is_bare=False):
+            yield f"The plugin's hook `{command}` {failure}", f"Run {fix}."
 
 
 def _commands(agent: Agent, env: Env, *, is_connected: bool) -> list[str]:
@@ -73,16 +86,16 @@ def _marked(value: Any, mark: str) -> Iterator[str]:
             yield from _marked(child, mark)
 
 
-def _probe(agent: Agent, command: str, env: Env) -> str | None:
-    """Runs a hook command in the bare environment of a desktop app; returns why it failed, or None."""
+def _probe(agent: Agent, command: str, env: Env, *, is_bare: bool = True) -> str | None:
+    """Runs a hook command, by default in the bare environment of a desktop app; returns why it failed, or None."""
     home, token, began = backstory_home(env), os.urandom(8).hex(), times.iso(times.now())[:19]
-    bare = {name: env[name] for name in ("HOME", "USERPROFILE", "SYSTEMROOT", "COMSPEC") if name in env}
+    run = shells.invocation(command)
     try:
         done = subprocess.run(
-            ["powershell", "-Command", command] if command.startswith("try {") else command,
-            shell=not command.startswith("try {"),
+            run,
+            shell=isinstance(run, str),
             input=json.dumps(agent.part("hooks").probe(user_home(env))).encode(),
-            env=bare | {"PATH": os.defpath, answering.PROBE: token},
+            env={**(shells.bare_environment(env) if is_bare else env), answering.PROBE: token},
             capture_output=True,
             timeout=HOOK_SECONDS,
             check=False,

@@ -18,7 +18,7 @@ from backstory.store import database, projects
 from backstory.store.projects import known
 from backstory.store.upkeep import integrity
 from backstory.system.locks import is_held
-from backstory.text.embedding import model_folder
+from backstory.text.embedding import can_run, model_folder
 from backstory.text.secrets import custom_patterns
 
 Fault = tuple[str, str]  # a problem and its fix
@@ -85,7 +85,7 @@ def _store(home: str) -> Iterator[Fault]:
 
 
 def _model(settings: Settings) -> Iterator[Fault]:
-    if not settings.wants_worker:
+    if not settings.wants_worker or not can_run():
         return
     if not model_folder(settings):
         yield (

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from backstory import log
 from backstory.agents import AGENTS, Agent
+from backstory.app.connect import plugins
 from backstory.app.hooks import answering
 from backstory.model import Env
 from backstory.store import recalls
@@ -21,6 +22,7 @@ class Health(NamedTuple):
     last_recall: int | None
     last_error: tuple[str, str] | None  # its time and cause
     unknown_types: dict[str, int]  # how many records of each type its reader did not know
+    has_plugin: bool
 
     @property
     def failed(self) -> int:
@@ -46,6 +48,7 @@ def health(store: Store, env: Env) -> list[Health]:
             recalls.last_time(store, agent.name),
             errors.get(agent.name),
             unknown.get(agent.name, {}),
+            bool(plugins.installed(agent, env)),
         )
         for agent in AGENTS
     ]

@@ -8,7 +8,7 @@ import click
 
 from backstory.agents import AGENTS
 from backstory.agents.kit.config import Feature
-from backstory.app.connect import connecting, launcher
+from backstory.app.connect import connecting, launcher, plugins
 from backstory.app.health import status
 from backstory.cli import options, places
 from backstory.cli.output import note, print_json, say, table
@@ -48,6 +48,7 @@ def _json(health: status.Health, connection: connecting.AgentConnection) -> dict
         "installed": health.installed,
         "sessions": health.sessions,
         **{feature: connection.features.get(feature) for feature in _FEATURES},
+        "plugin": connection.has_plugin,
         "last_recall": health.last_recall and times.iso(health.last_recall),
         "problems": connection.problems,
     }
@@ -55,6 +56,8 @@ def _json(health: status.Health, connection: connecting.AgentConnection) -> dict
 
 def _row(health: status.Health, connection: connecting.AgentConnection) -> list[str]:
     words = {True: "yes", False: "no" if health.installed else "-", None: "n/a" if health.installed else "-"}
+    if connection.is_by_plugin:
+        words[False] = "plugin"
     return [
         health.agent.name,
         "yes" if health.installed else "no",
@@ -152,5 +155,10 @@ def _carry_out(plan: connecting.ConnectPlan, connects: bool) -> bool:
             f"Connected {plan.agent.title}. {advice}".strip()
             if connects
             else f"Disconnected {plan.agent.title}."
+        )
+    for name in plugins.installed(plan.agent, os.environ):
+        state = "gives way to this connection" if connects else "still runs Backstory"
+        note(
+            f"{plan.agent.title}'s plugin {state}. To remove it: {' '.join(plugins.removal(plan.agent, name)[0])}"
         )
     return not problems

@@ -59,6 +59,7 @@ def status(as_json: bool) -> None:
             "entries": saved,
             "worker": worker.sentence,
             "hub": joined and hub.describe(joined),
+            "plugin": ", ".join(each.agent.title for each in agents if each.has_plugin) or None,
             "upgrade": upgrade.describe(outdated) if outdated else None,
             "recall": "paused in this project" if paused else None,
         }
@@ -97,6 +98,7 @@ def _json(each: Health) -> dict[str, object]:
     return {
         "id": each.agent.name,
         "installed": each.installed,
+        "plugin": each.has_plugin,
         "sessions": each.sessions,
         "files_read": each.files,
         "files_failed": each.failed,

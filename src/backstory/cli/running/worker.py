@@ -37,6 +37,9 @@ def start() -> None:
 
 def fetch_model(settings: Settings) -> None:
     """Downloads the embedding model if it is missing. A failure is only reported, since recall works without it."""
+    if not embedding.can_run():
+        note(embedding.CANNOT_RUN)
+        return
     if not embedding.model_folder(settings) and not settings.model:
         model = embedding.chosen(settings)
         note(f"Fetching {model.repository} ({model.size / 1e6:.0f} MB), once.")
