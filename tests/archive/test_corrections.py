@@ -66,7 +66,7 @@ def test_a_wrong_recap_gives_way_to_nothing_or_to_the_users_words(user, store, s
     assert WORDS in user.run("handoff", "earlier").stdout
     correcting.mark(store, earlier)
     assert not any(WORDS in text or "trim tables" in text for text in handed("b"))
-    assert "recap as wrong" in tools.call("get", id="handoff:earlier")
+    assert "recap as wrong" in tools.call("get", id="handoff/earlier")
     correcting.unmark(store, earlier)
     assert all("trim tables" in text for text in handed("c"))
 

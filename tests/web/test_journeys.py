@@ -3,6 +3,7 @@
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
@@ -245,6 +246,9 @@ def test_a_hostile_transcript_stays_inert_even_without_the_policy(browser, user,
         f"/search?q={markup}",
         "/search?q=canary",
     ]
+    story = f"/projects/{session.project}"
+    paths += ["/projects", story, f"{story}/branch?name={quote(session.branch)}"]
+    paths += [address(session).replace("/sessions/", "/recaps/")]
     paths += [f"{address(entry)}/edit", f"{address(turn)}?whole=1", *map(address, (entry, recall, session))]
 
     with serving(user.env) as link, signed_in(browser, link, bypass_csp=True) as page:

@@ -87,7 +87,7 @@ def test_a_projects_page_tells_its_story(page, user, store, shop, held):  # noqa
     expect(page.locator("#card")).to_contain_text("make test")
     expect(page.locator("#rules")).to_contain_text("Never vent the *aft* cell")
     expect(page.locator("#stale")).to_contain_text("src/trim.py has moved to src/balance.py")
-    expect(page.locator("#fixes")).to_contain_text(re.compile(f"{ERROR}.*make migrate", re.DOTALL))
+    expect(page.locator("#fixes li")).to_have_text(f"{ERROR} Ran make migrate")
 
     pieces.get_by_role("link", name="ballast", exact=True).click()
     expect(page.locator(".told .title")).to_have_text(["Finish the ballast", GOAL])

@@ -1,5 +1,6 @@
 """Building the UI's web application from its pages."""
 
+import mimetypes
 import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -52,6 +53,8 @@ _PAGES = (
     corrections,
     freshness,
 )
+# Windows takes these from its registry, which often says text/plain. A browser then refuses the file.
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 class ExtraPage(NamedTuple):
@@ -74,6 +77,8 @@ def create_app(
 
     Without `local_agents`, as on a hub, it does not look at this machine's agents.
     """
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     routes = [
         Mount("/static", StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static"))),
         *(route for page in _PAGES for route in page.ROUTES),

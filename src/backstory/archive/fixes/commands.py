@@ -8,7 +8,7 @@ from typing import NamedTuple
 from backstory.archive.fixes.errors import signature, without_numbers, word_set
 from backstory.archive.ingest.cleaning import MAX_ACTION_CHARS
 from backstory.archive.recaps import checks
-from backstory.text.command_lines import simple_commands
+from backstory.text.command_lines import program_name, simple_commands
 
 # Programs that look around, wait or filter. Their failures have no fix, and running them fixes nothing.
 _IDLE = word_set(
@@ -37,7 +37,7 @@ class Command(NamedTuple):
 
     @property
     def program(self) -> str:
-        return self.bare[0].rpartition("/")[2]
+        return program_name(self.bare[0])
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -116,7 +116,7 @@ def in_line(line: str) -> tuple[Command, ...]:
             continue
         if bare[0] in ("cd", "pushd"):
             folder = bare[-1]
-        elif bare[0].rpartition("/")[2] not in ("sh", "bash", "zsh") or not "".join(bare[1:2]).endswith("c"):
+        elif program_name(bare[0]) not in ("sh", "bash", "zsh") or not "".join(bare[1:2]).endswith("c"):
             writes = (bare[0] == "sed" and any(word.startswith("-i") for word in bare)) or (
                 bare[0] in ("echo", "printf", "cat")
                 and ">" in line

@@ -10,6 +10,7 @@ from backstory.archive.fixes.explanation import explanation
 from backstory.archive.recaps import checks
 from backstory.archive.recaps.quotation import Quotation
 from backstory.model import Session, Step
+from backstory.projects.identity import seen_from
 from backstory.store.archive.corrections import Correction
 from backstory.store.archive.steps import EDITING
 from backstory.text import times
@@ -81,7 +82,7 @@ class Fix(NamedTuple):
         own, others = (
             (
                 {cure.shape for cure in each.cures},
-                {path.removeprefix(f"{each.session.cwd}/") for path in each.files},
+                {seen_from(each.session.cwd, path) for path in each.files},
             )
             for each in (self, other)
         )

@@ -4,6 +4,7 @@ import shlex
 from typing import NamedTuple
 
 from backstory.archive.fixes.fix import Fix, Run
+from backstory.projects.identity import seen_from
 from backstory.text.clean import one_line
 
 _TEXT_CHARS = 40  # of a message or a script in a command that is too long
@@ -40,7 +41,7 @@ def parts(fix: Fix, chars: int = 400) -> list[Part]:
         if run.step is not fix.passed.step
     }
     if fix.edits:
-        files = ", ".join(path.removeprefix(f"{fix.session.cwd}/") for path in fix.files)
+        files = ", ".join(seen_from(fix.session.cwd, path) for path in fix.files)
         done[fix.edits[0].position] = Part(fix.edits[0].id, "edited", one_line(files, chars), "")
     found = [
         of_run(fix.failed, "failed"),
@@ -50,6 +51,13 @@ def parts(fix: Fix, chars: int = 400) -> list[Part]:
     if said := fix.explanation:
         found.append(Part(said.turn, f"{fix.session.agent} said", one_line(said.text, chars + 60), '"'))
     return found
+
+
+def remedy(fix: Fix, chars: int) -> list[Part]:
+    """Only the parts that made the difference. The command that passed is one if it was changed or added to."""
+    _, *told = parts(fix._replace(explanation=None), chars)
+    is_changed = fix.is_reworded or any(run.step is fix.passed.step for run in fix.remedies)
+    return told if fix.correction or is_changed else told[:-1]
 
 
 def _shown(fix: Fix, run: Run, chars: int) -> str:

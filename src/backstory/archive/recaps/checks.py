@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from backstory.text.command_lines import program_name
+
 BUILD, TEST, LINT = "build", "test", "lint"
 
 
@@ -72,7 +74,7 @@ def _job(words: list[str]) -> tuple[str, list[str]] | None:
     """What a simple command is for, and its arguments after the words that say so."""
     has_runner = False
     for place, word in enumerate(words, 1):
-        name = word.rpartition("/")[2]
+        name = program_name(word)
         job, _, variant = name.removesuffix(".sh").replace("-", ":").partition(":")
         if name in _PROGRAMS:
             return _PROGRAMS[name], words[place:]

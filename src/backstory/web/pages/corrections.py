@@ -119,6 +119,7 @@ GLOBALS: dict[str, Callable[..., object]] = {
     "parts_of": telling.parts,
     "quoted": _quoted,
     "recap_address": _recap_address,
+    "remedy_of": telling.remedy,
 }
 ROUTES = [
     get("/recaps/{agent}/{id:path}", lambda visit: _show(visit, _recap(visit))),
