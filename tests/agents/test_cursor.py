@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import apsw
 import pytest
@@ -16,16 +17,16 @@ from support.user import SAMPLES
 
 from backstory.agents.cursor import bubbles, editor_roots, hooks, logs
 from backstory.agents.kit.events import Said
+from backstory.app.connect.launcher import launcher
 from backstory.store.archive import sessions, sources, steps
 
-EDITOR = ".config/Cursor/User"
 ENTRY = "Invoice webhooks from Paddlewick are retried with an idempotency key from ledger_outbox"
 PROMPT = "Why are the Paddlewick invoice webhooks retried with that idempotency key?"
 
 
 class Editor:
     def __init__(self, user):
-        self.path = user.home / EDITOR / "globalStorage" / "state.vscdb"
+        self.path = Path(editor_roots(user.env)[0]) / "globalStorage" / "state.vscdb"
         self.path.parent.mkdir(parents=True)
         self.db = apsw.Connection(str(self.path))
         self.db.execute((SAMPLES / "cursor" / "editor.sql").read_text())
@@ -171,7 +172,7 @@ def test_a_folder_name_gives_the_directory_only_when_one_fits(user):
 
 def test_a_workspace_holds_old_chats_and_places_newer_ones(user, editor):
     editor.chat("c", {"u1": "One"})
-    folder = user.home / EDITOR / "workspaceStorage" / "ab12"
+    folder = Path(editor_roots(user.env)[0]) / "workspaceStorage" / "ab12"
     folder.mkdir(parents=True)
     (folder / "workspace.json").write_text('{"folder": "file:///c%3A/code/shop"}')
     tab = {"tabId": "t", "bubbles": [{"type": "user", "text": "Old?"}, {"type": "ai", "rawText": "Very."}]}
@@ -203,7 +204,9 @@ def test_a_workspace_holds_old_chats_and_places_newer_ones(user, editor):
     ],
 )
 def test_the_editor_is_found_on_each_system(platform, env, base):
-    assert editor_roots({"HOME": "/h", **env}, platform)[-1] == f"{base}/Cursor/User"
+    assert os.path.abspath(editor_roots({"HOME": "/h", **env}, platform)[-1]) == os.path.abspath(
+        f"{base}/Cursor/User"
+    )
 
 
 VALUES = st.recursive(
@@ -266,7 +269,7 @@ def test_hooks_hand_over_the_brief_and_a_match_until_compaction(user):
     user.settle()
     assert b"A turn to store" in user.stored_bytes()
 
-    (user.data / "bin" / "backstory").unlink()
+    os.remove(launcher(user.env).path)
     assert installed_hook(user, project, "beforeSubmitPrompt").returncode != 2, "2 blocks the prompt"
 
 

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from support.claude_log import ClaudeLog
+from support.user import IS_WINDOWS
 
 from backstory.projects.remotes import normal_remote, respelled
 from backstory.store import projects
@@ -28,9 +29,11 @@ def test_subfolders_worktrees_and_links_are_their_repository(user, same):
     repo = user.repository("acme")
     (repo / "src").mkdir()
     user.git(repo, "worktree", "add", user.home / "feature")
-    (user.home / "link").symlink_to(repo)
-    for folder in (repo / "src", user.home / "feature", user.home / "link", repo / "deleted" / "since"):
+    for folder in (repo / "src", user.home / "feature", repo / "deleted" / "since"):
         assert same(folder, repo), folder
+    if not IS_WINDOWS:  # where a link needs a privilege
+        (user.home / "link").symlink_to(repo)
+        assert same(user.home / "link", repo)
 
 
 @pytest.mark.parametrize("remote", [None, "git@example.com:org/acme.git"])
@@ -69,7 +72,7 @@ def test_a_new_or_changed_remote_keeps_the_project(user, same, before):
 def test_another_repository_in_the_same_folder_is_another_project(user, same):
     repo = user.repository("acme", "git@example.com:org/acme.git")
     assert same(repo, repo)
-    shutil.rmtree(repo)
+    repo.rename(user.home / "trash")
     user.repository("other", "git@example.com:org/other.git").rename(repo)
     assert not same(repo, repo)
 
@@ -128,7 +131,7 @@ def test_aliases_are_looked_up_but_tunnels_stay_apart(user, same):
 
 def test_a_windows_path_is_one_place_in_any_letter_case(same):
     assert same("c:/users/zoë/CODE/kiln/", "C:\\Users\\ZOË\\code\\Kiln")
-    assert not same("/gone/Kiln", "/gone/kiln")
+    assert IS_WINDOWS or not same("/gone/Kiln", "/gone/kiln")
 
 
 def test_a_remote_keeps_no_credentials():

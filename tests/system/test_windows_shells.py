@@ -7,9 +7,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from support.user import IS_WINDOWS, ORIGINAL_PATH
+from support.user import GIT, IS_WINDOWS, ORIGINAL_PATH
 
 from backstory.agents import named
 from backstory.agents.kit.config import Launcher
@@ -19,8 +20,11 @@ from backstory.system import shells, windows_shells
 FOLDERS = ["plain", "Jane O'Doe 主页", "zoë’s", "a$b `c` “d”"]
 PWSH = shutil.which("pwsh", path=ORIGINAL_PATH)
 SHELLS = {"pwsh": [PWSH, "-NoProfile", "-Command"]} if PWSH else {}
-if not IS_WINDOWS:
-    SHELLS["bash"] = [shutil.which("bash", path=ORIGINAL_PATH), "-c"]
+BASH_PATH = (
+    os.pathsep.join(str(each / "bin") for each in Path(GIT).parents[:3]) if IS_WINDOWS else ORIGINAL_PATH
+)
+if BASH := shutil.which("bash.exe" if IS_WINDOWS else "bash", path=BASH_PATH):
+    SHELLS["bash"] = [BASH, "-c"]
 
 
 def echo(folder):
@@ -63,9 +67,9 @@ def test_the_quiet_command_succeeds_without_its_program(tmp_path, on_windows, sh
     assert (done.returncode, done.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("shell", SHELLS.keys() & {"pwsh"} or [])
-def test_powershells_own_forms(tmp_path, on_windows, shell):
-    program = echo(tmp_path / "Jane O'Doe’s")
+@pytest.mark.skipif(not PWSH, reason="scripts/try_windows.py brings PowerShell")
+def test_the_forms_for_pwsh_alone(tmp_path, on_windows):
+    shell, program = "pwsh", echo(tmp_path / "Jane O'Doe’s")
     assert run(shell, shells.quiet_command(program, "x", "powershell")).stdout.strip() == "x payload"
     gone = run(shell, shells.quiet_command(program + ".gone", "x", "powershell"))
     assert (gone.returncode, gone.stdout, gone.stderr) == (0, "", "")

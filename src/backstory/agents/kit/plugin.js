@@ -28,10 +28,11 @@ function guarded(handler, limit = seconds) {
 // Passes an event to Backstory on stdin. Each part of the answer is text that is fenced as recalled memory, or "".
 async function ask(signal, event) {
   signal.throwIfAborted();
-  // Only a shell can run the launcher on Windows, where it is a batch file.
+  // Only a shell can run the launcher on Windows, where it is a batch file. Node warns of a shell with arguments.
   const shell = process.platform === "win32";
   const options = { shell, windowsHide: true, stdio: ["pipe", "pipe", "ignore"] };
-  const child = spawn(shell ? `"${launcher}"` : launcher, ["recall", "--hook", agent], options);
+  const words = ["recall", "--hook", agent];
+  const child = shell ? spawn(`"${launcher}" ${words.join(" ")}`, options) : spawn(launcher, words, options);
   const reply = await new Promise((resolve, reject) => {
     let output = "";
     child.on("error", reject).on("close", () => resolve(output));
