@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from json.encoder import encode_basestring
 from typing import NamedTuple
 
 import msgspec
@@ -14,11 +15,10 @@ from backstory.store.records.entries import NewEntry
 from backstory.store.records.history import Record
 from backstory.store.rows import Row
 
-# Settings for `add`: a cache that holds the indexes, and no temporary file for undoing single statements.
-IN_BULK = {"cache_size": -32_000, "temp_store": 2}
+# Settings for `add`: the indexes fit the cache and reach the file seldom, and no temporary file undoes a statement.
+IN_BULK = {"cache_size": -32_000, "wal_autocheckpoint": 16_000, "temp_store": 2}
 
 _COLUMNS = ("id", "device", "clock", "at", "purged", "digest", *NewEntry.__struct_fields__)
-_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Head(NamedTuple):
@@ -61,7 +61,7 @@ def prepare(head: Head, body: NewEntry) -> Prepared:
 
 def _list(texts: list[str]) -> str:
     """Spelt as `records.entries.derive` spells it, which compares cues as text."""
-    return f"[{', '.join(map(_json, texts))}]"
+    return f"[{', '.join(map(encode_basestring, texts))}]"
 
 
 def add(store: Store, prepared: Sequence[Prepared]) -> None:

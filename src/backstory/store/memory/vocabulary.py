@@ -136,6 +136,8 @@ def _terms_of(word: str) -> str:
 
 def add(store: Store, by_number: Mapping[int, Indexed]) -> None:
     """Indexes active entries that the index does not hold."""
+    import msgspec  # hooks import this module, and only read
+
     sql = "SELECT number, place FROM json_each(?) j CROSS JOIN entries ON number = j.value"
     places: dict[int, str] = dict(store.rows(sql, (json.dumps(list(by_number)),)))
     store.run_many(
@@ -148,10 +150,7 @@ def add(store: Store, by_number: Mapping[int, Indexed]) -> None:
     store.run_many(
         """INSERT INTO entry_vocabulary SELECT key, ?, value FROM json_each(?) WHERE true
            ON CONFLICT DO UPDATE SET entries = entries + excluded.entries""",
-        [
-            (place, json.dumps(Counter(its), ensure_ascii=False, sort_keys=True))
-            for place, its in held.items()
-        ],
+        [(place, msgspec.json.encode(Counter(its), order="sorted").decode()) for place, its in held.items()],
     )
     # Last, since FTS5 writes out a segment whenever another statement that can be undone alone begins.
     store.run_many(
