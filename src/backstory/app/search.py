@@ -15,11 +15,12 @@ from backstory.archive.search.finding import Findings, FoundSession, SearchReque
 from backstory.errors import BackstoryError, InvalidInputError
 from backstory.model import Env, Project, Session, Step
 from backstory.store import projects
-from backstory.store.archive import moves, sources, steps
+from backstory.store.archive import failures, moves, sources, steps
 from backstory.store.archive.search import Filters
 from backstory.store.database import Store
 from backstory.text import times
 from backstory.text.clean import one_line
+from backstory.text.query import is_question
 
 if TYPE_CHECKING:
     from backstory.archive.fixes.fix import Fix
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 # A hook's sync of a few new lines is worth waiting for; a first sync of gigabytes is not.
 _SYNC_WAIT_SECONDS = 1.0
+_BRIEF_CHARS = 200
 
 
 class SearchResult(NamedTuple):
@@ -69,7 +71,7 @@ def search(
         found = found._replace(
             entries=[each._replace(entry=entry) for each, entry in zip(found.entries, marked, strict=True)]
         )
-    fix = None if request.offset or request.file else _fix(store, filters, request.query)
+    fix = None if request.offset or request.file else _fix(store, filters, request.query, found)
     ids = {each.session.project for each in (*found.sessions, fix) if each}
     names = {each: projects.get(store, each).name for each in ids if each}
     shown = [excerpt.step for each in found.sessions for excerpt in each.excerpts]
@@ -77,8 +79,8 @@ def search(
     return SearchResult(request, project, found, names, behind, questions, fix)
 
 
-def _fix(store: Store, filters: Filters, query: str) -> "Fix | None":
-    if len(query.split()) < 2:
+def _fix(store: Store, filters: Filters, query: str, found: Findings) -> "Fix | None":
+    if len(query.split()) < 2 or (_is_brief_question(query) and not _quotes_an_error(store, query, found)):
         return None
     from backstory.archive.fixes import candidates
 
@@ -87,6 +89,22 @@ def _fix(store: Store, filters: Filters, query: str) -> "Fix | None":
     from backstory.archive.fixes import finding
 
     return finding.latest(store, met)
+
+
+def _is_brief_question(query: str) -> bool:
+    """Few such queries quote an error, and their many small words make a look through all failures slow."""
+    return len(query) < _BRIEF_CHARS and is_question(query)
+
+
+def _quotes_an_error(store: Store, query: str, found: Findings) -> bool:
+    """Whether the query quotes a failure of one of the sessions that it found."""
+    if not (
+        lines := {line for each in found.sessions for line in failures.lines_in(store, each.session.number)}
+    ):
+        return False
+    from backstory.archive.fixes.errors import is_quoted, signature
+
+    return any(is_quoted(signature(line), signature(query)) for line in lines)
 
 
 def catch_up(store: Store, env: Env, progress: Progress = unseen) -> str | None:

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -38,7 +37,7 @@ def table(rows: Sequence[Sequence[str]], header: Sequence[str] = (), *, cut: int
     lines = [header, *rows] if header else rows
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     if cut and sys.stdout.isatty():
-        cut = max(cut, shutil.get_terminal_size().columns - sum(width + 2 for width in widths[:-1]))
+        cut = max(cut, _terminal_size().columns - sum(width + 2 for width in widths[:-1]))
     for line in lines:
         cells = [cell.ljust(width) for cell, width in zip(line[:-1], widths, strict=False)]
         last = one_line(line[-1], cut) if cut else line[-1]
@@ -70,11 +69,17 @@ def paged() -> Iterator[None]:
         return
     with redirect_stdout(_Screen()) as screen:
         yield
-    text, size = screen.getvalue(), shutil.get_terminal_size()
+    text, size = screen.getvalue(), _terminal_size()
     if sum(1 + len(line) // size.columns for line in click.unstyle(text).splitlines()) < size.lines:
         click.echo(text, nl=False)
     else:
         click.echo_via_pager(text.removesuffix("\n"))
+
+
+def _terminal_size() -> os.terminal_size:
+    import shutil  # it loads the compression libraries, which most commands have no use for
+
+    return shutil.get_terminal_size()
 
 
 @contextmanager

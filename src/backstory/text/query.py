@@ -117,14 +117,18 @@ def file_term(path: str) -> Term:
     return name._replace(text=path, pattern=None)
 
 
+def is_question(text: str) -> bool:
+    words = text.lower().split()
+    return len(words) > 2 and (words[0] in _ASKING or words[-1].endswith(("?", "？", "؟")))
+
+
 def _is_sentence(bare: str) -> bool:
     words = bare.lower().split()
     runs = (run for run in index_words.unspaced_runs(bare) if len(run) >= _SENTENCE_RUN_CHARS)
     if any(len(spelt_words(run)) >= _SENTENCE_RUN_WORDS for run in runs):
         return True
-    if len(words) > 2 and (words[0] in _ASKING or words[-1].endswith(("?", "？", "؟"))):
-        return True
-    return len(words) >= _SENTENCE_WORDS and sum(each in FUNCTION_WORDS for each in words) > 1
+    is_prose = len(words) >= _SENTENCE_WORDS and sum(each in FUNCTION_WORDS for each in words) > 1
+    return is_prose or is_question(bare)
 
 
 def _terms(bare: str) -> list[Term]:

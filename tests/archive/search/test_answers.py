@@ -164,3 +164,29 @@ def test_pages_list_each_session_once(user):
     assert paged == numbers
     assert all(one.score >= other.score for one, other in pairwise(whole))
     assert ([each.session.number for each in rest.sessions], rest.more) == (numbers[:5], False)
+
+
+def test_a_commit_is_shown_without_the_command_that_made_it(user):
+    log = ClaudeLog(user, "s").ask("Commit it").call("Bash", command='git commit -am "Round the yen"')
+    log.result("[main 3fa9c1e] Round the yen\n 1 file changed").reply("Done.")
+    assert texts(shown(user, "yen")["s"]) == ["3fa9c1e Round the yen", "Done."]
+
+
+def test_a_very_common_word_finds_the_same_sessions_and_turns(user, monkeypatch):
+    ClaudeLog(user, "once").talk("Go on", f"The importer is next. {FILLER}")
+    ClaudeLog(user, "often").talk("The importer, the importer!", "Which importer?")
+    expected = shown(user, "importer")
+    monkeypatch.setattr("backstory.store.archive.search.MANY_USES", 1)
+    assert list(shown(user, "importer").items()) == list(expected.items())
+    assert list(expected) == ["often", "once"]
+
+
+def test_a_question_that_quotes_an_error_brings_its_fix(user):
+    error = "SchemaDrift: revision is behind"
+    log = ClaudeLog(user, "s", user.repository("shop")).ask("Run the tests")
+    log.call("Bash", command="make test").result(f"Exit code 1\n{error}", failed=True)
+    log.call("Bash", command="make migrate").result("").call("Bash", command="make test").result("ok")
+    log.reply("They pass now.")
+    (fix,) = user.json("search", f"Why do I get {error}?", "--global")["fixes"]
+    assert fix["error"] == error
+    assert user.json("search", "Which revision did we test?", "--global")["fixes"] == []

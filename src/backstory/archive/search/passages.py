@@ -23,11 +23,12 @@ from backstory.archive.search.ranking import PASSAGE_CHARS, Ranker
 from backstory.model import Step
 from backstory.store.archive import search
 from backstory.store.archive.search import Exchange, Tokenizer
-from backstory.store.archive.search_index import TAG_BITS
+from backstory.store.archive.search_index import TAG_BITS, length_of
 from backstory.store.database import Store
 
 _ACTION_CHARS = 240
-_SEEDS = 24  # the matching steps that are read, besides each session's best
+# So many matching steps are read besides each session's best, as far as they have so many characters in all.
+_SEEDS, _SEED_CHARS = 24, 40_000
 
 _WORTH = {"closing": 1.0, "remark": 0.85, "user": 0.7, "digest": 0.7, "narration": 0.3, "action": 0.3}
 # The agent's short turns mostly say what it is about to do, or that it is done.
@@ -61,7 +62,7 @@ def read(store: Store, matcher: Matcher, matches: Sequence[Match]) -> list[Candi
     """The passages of these sessions' best steps, in no order."""
     of_session = {match.session: match for match in matches}
     found: list[Candidate] = []
-    for source in _sources(store, matcher, _seeds(matcher.ranker, matches)):
+    for source in _without_commit_commands(list(_sources(store, matcher, _seeds(matcher.ranker, matches)))):
         match, exchange = of_session[source.step.session], source.exchange
         around = matcher.ranker.stretch(match.hits, exchange.start, exchange.end)
         found += _candidates(matcher.ranker, source, around, match.score)
@@ -77,7 +78,12 @@ def _seeds(ranker: Ranker, matches: Sequence[Match]) -> list[int]:
         best = nlargest(_SEEDS, own, key=own.__getitem__)
         scores |= {n: own[n] * match.score for n in best}
         seeds += best[:1]
-    return list(dict.fromkeys([*seeds, *nlargest(_SEEDS, scores, key=scores.__getitem__)]))
+    room: float = _SEED_CHARS
+    for each in nlargest(_SEEDS, scores, key=scores.__getitem__):
+        if each not in seeds and length_of(each) <= room:
+            seeds.append(each)
+            room -= length_of(each)
+    return seeds
 
 
 def _sources(store: Store, matcher: Matcher, seeds: Sequence[int]) -> Iterator[Source]:
@@ -93,6 +99,23 @@ def _sources(store: Store, matcher: Matcher, seeds: Sequence[int]) -> Iterator[S
             marks = highlighter.marks(text, stems=number in respelt)
             exchange = exchanges[number]
             yield Source(step, text, marks, exchange, _kind(step, number == exchange.closing))
+
+
+def _without_commit_commands(sources: Sequence[Source]) -> Iterator[Source]:
+    """Leaves out a command if the commit that it made has the same terms."""
+    commits = [each for each in sources if each.step.form == "commit"]
+    for source in sources:
+        is_command = source.kind == "action" and not source.step.form
+        if not (is_command and any(_is_told_by(commit, source) for commit in commits)):
+            yield source
+
+
+def _is_told_by(commit: Source, command: Source) -> bool:
+    return (
+        commit.exchange.start == command.exchange.start
+        and commit.step.text.partition(" ")[2] in command.text
+        and {mark.term for mark in command.marks} <= {mark.term for mark in commit.marks}
+    )
 
 
 def _kind(step: Step, is_closing: bool) -> str:

@@ -4,10 +4,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from heapq import nlargest
+from itertools import repeat
 from math import log
+from operator import rshift
 from typing import NamedTuple
 
-from backstory.store.archive.search import Size, Totals
+from backstory.store.archive.search import MANY_USES, Size, Totals
 from backstory.store.archive.search_index import SESSION_SHIFT, TAG_BITS, TAG_MASK, kind_of, length_of
 
 # For each term, its postings in order, perhaps repeated.
@@ -53,13 +55,7 @@ def within(postings: Sequence[int], session: int) -> Sequence[int]:
 
 
 def _by_session(postings: Sequence[int]) -> dict[int, int]:
-    """Counts by leaps, since a common word has far more postings than there are sessions."""
-    counts, first, total = {}, 0, len(postings)
-    while first < total:
-        session = postings[first] >> SESSION_SHIFT
-        end = bisect_left(postings, session + 1 << SESSION_SHIFT, first)
-        counts[session], first = end - first, end
-    return counts
+    return Counter(map(rshift, postings, repeat(SESSION_SHIFT)))
 
 
 def _rarity(found: float, among: float) -> float:
@@ -77,7 +73,9 @@ class Ranker:
         # For each term, how often each session has it.
         self.counts = list(map(_by_session, postings))
         self.said = {term for term, found in enumerate(postings) if found}
-        self._rarities = [_rarity(len(set(each)), totals.steps) for each in postings]
+        self._rarities = [
+            _rarity(len(each if len(each) > MANY_USES else set(each)), totals.steps) for each in postings
+        ]
         topical = [
             (1 + rare) * (len(uses) / len(sessions) if uses else 1) ** _RECURRENCE_POWER
             for rare, uses, sessions in zip(unusual, postings, self.counts, strict=True)
@@ -102,16 +100,21 @@ class Ranker:
 
     def shortlist(self, candidates: Collection[int], sizes: Mapping[int, Size]) -> list[int]:
         """All candidates in a rough order, which is cheap enough for thousands of them."""
-        lengths = {session: _K1 * self._length(sizes[session]) for session in candidates}
-        whole = dict.fromkeys(candidates, 0.0)
+        sessions = sorted(candidates, reverse=True)
+        lengths, whole = [_K1 * self._length(sizes[each]) for each in sessions], [0.0] * len(sessions)
         for rarity, counts in zip(self._in_sessions, self.counts, strict=True):
-            for session in whole.keys() & counts.keys():
-                whole[session] += rarity * counts[session] / (counts[session] + lengths[session])
+            uses = map(counts.get, sessions, repeat(0))
+            whole = [
+                score + rarity * n / (n + length)
+                for score, n, length in zip(whole, uses, lengths, strict=True)
+            ]
         turn = self._best_turns()
-        by_whole, by_turn = max(whole.values(), default=0) or 1, max(turn.values(), default=0) or 1
-        return sorted(
-            whole, key=lambda each: (-whole[each] / by_whole - 2 * turn.get(each, 0) / by_turn, -each)
-        )
+        by_whole, by_turn = max(whole, default=0) or 1, max(turn.values(), default=0) or 1
+        rough = {
+            n: score / by_whole + 2 * turn.get(n, 0) / by_turn
+            for n, score in zip(sessions, whole, strict=True)
+        }
+        return sorted(sessions, key=rough.__getitem__, reverse=True)
 
     def _best_turns(self) -> dict[int, float]:
         """Each session's best step among those with the rarer terms."""

@@ -31,13 +31,20 @@ def of_program(store: Store, filters: Filters, program: str) -> list[Failure]:
     return _select(store, filters, "instr(t.text, :program)", {"program": program})
 
 
+def lines_in(store: Store, session: int) -> list[str]:
+    """The different lines with which a session's commands failed."""
+    sql = """SELECT DISTINCT failure FROM steps INDEXED BY failed_steps
+             WHERE number BETWEEN ? AND ? AND failure IS NOT NULL AND paths IS NULL"""
+    return store.column(sql, steps.span(session))
+
+
 def _select(store: Store, filters: Filters, condition: str, values: dict[str, object]) -> list[Failure]:
     sql = f"""SELECT t.session, t.position, t.failure AS line
               FROM sessions s CROSS JOIN steps t INDEXED BY failed_steps
                   ON t.number BETWEEN s.number << {POSITION_BITS} AND ((s.number + 1) << {POSITION_BITS}) - 1
-              WHERE t.failure IS NOT NULL AND {condition}
+              WHERE t.failure IS NOT NULL AND t.paths IS NULL AND {condition}
                   AND {f"s.project IN {FAMILY}" if filters.project else "true"}
-                  AND t.paths IS NULL AND NOT t.rewound AND s.agent = coalesce(:agent, s.agent)
+                  AND NOT t.rewound AND s.agent = coalesce(:agent, s.agent)
                   AND s.last_at >= coalesce(:since, 0)
                   AND t.at BETWEEN coalesce(:since, t.at) AND coalesce(:until, t.at)
               ORDER BY t.at DESC, t.number DESC LIMIT {_MOST_FAILURES}"""

@@ -13,6 +13,9 @@ from backstory.text.languages.index_words import folded
 from backstory.text.query import Term
 from backstory.text.terms import terms as entry_terms
 
+# Past so many uses in the store, a word's postings do not tell how often a step has it. That halves their cost.
+MANY_USES = 10_000
+
 
 class Filters(NamedTuple):
     project: str | None = None
@@ -80,7 +83,8 @@ def sizes(store: Store, filters: Filters) -> dict[int, Size]:
 
 
 def postings(store: Store, term: Term, session: int | None = None) -> list[int]:
-    """The steps that may have the term, in order; for a plain word, once for each time that they have it.
+    """The steps that may have the term, in order; for a plain word, once for each time that they have it,
+    unless it has `MANY_USES`.
 
     One array crosses into Python far quicker than its rows.
     """
@@ -91,7 +95,7 @@ def postings_and_respelt(store: Store, term: Term, session: int | None = None) -
     """A term's `postings`, and those among them that one of its other spellings finds."""
     forms = [tuple(map(folded, form)) for form in term.forms]
     words = Tokenizer(store)(" ".join(each for form in forms for each in form).encode())
-    if len(words) == 1 and not (term.prefix or session):
+    if len(words) == 1 and not (term.prefix or session or _is_common(store, words[0][2])):
         uses = store.value("SELECT json_group_array(doc) FROM step_word_uses WHERE term = ?", (words[0][2],))
         found: list[int] = json.loads(uses)
     else:
@@ -101,6 +105,10 @@ def postings_and_respelt(store: Store, term: Term, session: int | None = None) -
     if others and (more := _matching(store, others, False, session)):
         return sorted([*found, *set(more).difference(found)]), more
     return found, []
+
+
+def _is_common(store: Store, stem: str) -> bool:
+    return bool(store.value("SELECT cnt > ? FROM step_stems WHERE term = ?", (MANY_USES, stem)))
 
 
 def _matching(store: Store, forms: Sequence[Sequence[str]], prefix: bool, session: int | None) -> list[int]:
