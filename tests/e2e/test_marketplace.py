@@ -36,7 +36,10 @@ def test_it_recalls_once_with_or_without_a_connection_and_is_uninstalled(user, m
     (user.bin / "backstory").symlink_to(PROGRAM)
     save_beyond_the_brief(user, project)
     user.remember(PREFERENCE, "--kind", "preference", cwd=project)
-    assert not user.json("doctor")["findings"]
+    faults = [each["problem"] for each in user.json("doctor", check=False)["findings"]]
+    assert ["plugin's hooks, because they are not trusted" in each for each in faults] == [True] * (
+        kind is Codex
+    )
     assert [each["id"] for each in user.json("status")["agents"] if each["plugin"]] == [kind.name]
 
     for skills in (0, 1):  # the plugin alone, whose skill only the person can call; then connected too

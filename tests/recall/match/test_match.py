@@ -190,4 +190,4 @@ def test_a_hook_on_words_loads_no_heavy_library(user, shop):
     )
     assert ENTRY in result.stdout
     assert "backstory.recall.match.features" in result.stderr
-    assert not [name for name in ("numpy", "onnxruntime", "rapidfuzz") if name in result.stderr]
+    assert not [name for name in ("numpy", "tokenizers", "rapidfuzz") if name in result.stderr]

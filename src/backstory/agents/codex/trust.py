@@ -37,3 +37,9 @@ def untrusted(hooks_path: str, hooks: Any, config: Any) -> int:
         value_at(state, ("trusted_hash",)) != digest or value_at(state, ("enabled",)) is False
         for state, digest in states
     )
+
+
+def has_reviewed(plugin: str, config: Any) -> bool:
+    """Whether the user has trusted some version of a plugin's hooks. Which version, only Codex can tell."""
+    states = value_at(config, ("hooks", "state"))
+    return isinstance(states, dict) and any(key.startswith(f"{plugin}:") for key in states)

@@ -32,6 +32,7 @@ _TOOLS = {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash"}
 # Codex gives its MCP servers a second to start, about what the SDK takes to import, and then asks the model
 # without their tools. It waits longer for a `required` server too, but does not start at all if that one fails.
 _WAIT = Put("mcp", ("mcp_optional_startup_grace_ms",), 10_000, shared=True)
+_TRUST_THEM = "Start `codex` and trust them when it asks, or review them there with /hooks."
 
 
 def _files(env: Env, launcher: Launcher) -> list[ConfigFile | OwnedFile]:
@@ -63,8 +64,12 @@ def findings(env: Env) -> Iterator[tuple[str, str]]:
     if count := trust.untrusted(hooks, data_in(hooks, "json"), config):
         yield (
             f"Codex skips {count} of Backstory's hooks, because they are not trusted or are turned off.",
-            "Start `codex` and trust them when it asks, or review them there with /hooks.",
+            _TRUST_THEM,
         )
+    if not any(trust.wanted(hooks, data_in(hooks, "json"))) and not all(
+        trust.has_reviewed(name, config) for name in plugins(env) if name.startswith(f"{SERVER}@")
+    ):
+        yield "Codex skips the plugin's hooks, because they are not trusted.", _TRUST_THEM
     if value_at(config, ("features", "memories")) is True:
         yield (
             "Codex's own memories run beside Backstory.",
