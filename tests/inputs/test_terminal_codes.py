@@ -71,7 +71,7 @@ def test_no_command_passes_a_code_on(user):
         ["show", EVIL],
     ]
     may_show_it = [
-        *([name] for name in ("sync", "doctor", "recalls", "redact")),
+        *([name] for name in ("sync", "doctor", "recalls", "redact", "uninstall")),
         ["amend", entry, "--cue", EVIL],
         ["feedback", recall, entry],
         ["forget", entry],
