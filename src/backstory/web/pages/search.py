@@ -29,6 +29,7 @@ def _search(visit: Visit) -> Response:
             rank="density" if visit.query("rank") == "density" else "relevance",
             limit=_PAGE_SIZE,
             offset=(visit.page - 1) * _PAGE_SIZE,
+            shown=shown,
         )
         result = search(visit.store, None, request)
     except InvalidInputError as error:
