@@ -33,7 +33,14 @@ def test_what_contradicts(one, other, expected):
     assert contradict(one, other) == contradict(other, one) == expected
 
 
-@pytest.mark.parametrize("pair", [(TWO, FOUR), ("Never run rm with -f.", "Never run rm with -r.")])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (TWO, FOUR),
+        ("Never run rm with -f.", "Never run rm with -r."),
+        ("以后一律用2个空格缩进。", "以后一律用4个空格缩进。"),
+    ],
+)
 def test_rules_that_differ_in_one_character_are_two_even_in_one_prompt(store, user, shop, pair):
     talk(store, user, shop, "s1", " ".join(pair))
     assert {each.text for each in suggestions.waiting(store, None, limit=9)} == set(pair)

@@ -135,7 +135,9 @@ def test_a_hold_a_fix_and_a_recap_say_why_they_were_handed_over(page, store, use
         ["Its trigger “git push*” matched", "The same error was met and got past before"]
     )
     page.goto(address(fix))
-    told = re.compile("Past fix make test failed: kiln.db.SchemaDrift.*Ran make migrate", re.DOTALL)
+    told = re.compile(
+        "Past fix make test failed: kiln.db.SchemaDrift.*Ran make migrate.*without error make test", re.DOTALL
+    )
     expect(page.locator(".items")).to_contain_text(told)
     press(page, "Try it again now")
     expect(page.get_by_role("textbox", name="Error")).to_have_value(ERROR)
@@ -157,3 +159,5 @@ def test_a_hold_a_fix_and_a_recap_say_why_they_were_handed_over(page, store, use
     expect(page.locator(".items")).to_contain_text(
         re.compile(f"Recap.*same piece of work.*You {goal}", re.DOTALL)
     )
+    page.goto("/try")  # the preview starts in the checkout, and so on its branch
+    expect(page.locator("#answer")).to_contain_text(re.compile(f"probably continues.*{goal}", re.DOTALL))

@@ -1,6 +1,7 @@
 """Looking through the user's new turns for things worth suggesting."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from hashlib import blake2b
 
@@ -8,10 +9,12 @@ from backstory.model import EVERYWHERE, USER, Scope
 from backstory.store.database import Store
 from backstory.store.memory import suggestions
 from backstory.store.memory.suggestions import Prompt, Suggestion, Unread
+from backstory.text.terms import CJK
 
 _SESSIONS_AT_ONCE = 200
 # A digit or letter on its own, as in "2 spaces" or "-f". It is no subject term, yet it can be all that a rule says.
-_SINGLE = re.compile(r"(?<![a-z\d'’])(?![ai] )[a-z\d](?![a-z\d'’])")
+_IN_A_WORD = rf"[^\W_{CJK}]|['’]"
+_SINGLE = rf"(?<!{_IN_A_WORD})(?![ai] )[a-z\d](?!{_IN_A_WORD})"
 
 
 def notice(store: Store, latest: int = -1) -> None:
@@ -34,7 +37,8 @@ def _noticed(store: Store, session: Unread) -> Iterator[tuple[Prompt, Suggestion
     for prompt in suggestions.new_prompts(store, session, MAX_TYPED_CHARS * 10):
         gist_of: dict[str, str] = {}  # by former gist, the first that this prompt gave
         for said in statements(prompt.text):
-            gist = short_hash(" ".join([essence(said.text), *_SINGLE.findall(said.text.lower())]))
+            singles = re.findall(_SINGLE, unicodedata.normalize("NFKC", said.text).casefold())
+            gist = short_hash(" ".join([essence(said.text), *singles]))
             scope = EVERYWHERE if said.everywhere else Scope(session.project)
             # Purges and verdicts name a suggestion by its id and gist as release 0.1.0 made them.
             former = short_hash(essence(said.text, former_terms))

@@ -9,15 +9,13 @@ from backstory.model import ToolCall
 from backstory.recall.action import composing, subjects, triggers
 from backstory.recall.ask import Ask, Handover
 from backstory.recall.reasons import Occasion
-from backstory.store import projects
 from backstory.store.database import new_id
 
 
 def preview_call(ask: Ask, occasion: Occasion) -> list[Handover]:
     """The hold that a session's first such call would meet, and what the call would bring. Else one quiet handover."""
-    places = projects.places_here(ask.store, ask.here.project) if ask.here.project else []
     # Paths are matched from the top of a checkout. Where this device has none, any folder can stand for it.
-    top = next(iter(places), os.path.join(ask.store.home, "checkout"))
+    top = ask.cwd or os.path.join(ask.store.home, "checkout")
     paths = tuple(os.path.normpath(os.path.join(top, path)) for path in occasion.paths)
     if not all(subjects.within_repository(path, top) for path in paths):
         raise InvalidInputError("That is not a path within the repository, such as db/migrations/001.sql.")

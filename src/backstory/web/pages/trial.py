@@ -1,5 +1,6 @@
 """The page for trying a prompt, a command or a path. They are posted, to keep them out of addresses."""
 
+import os
 import threading
 from contextlib import nullcontext
 from functools import lru_cache
@@ -20,7 +21,7 @@ from backstory.recall.account import account, of_preview
 from backstory.recall.ask import Ask, Handover
 from backstory.recall.reasons import Occasion
 from backstory.settings import Settings
-from backstory.store import ids
+from backstory.store import ids, projects
 from backstory.store.archive import sessions
 from backstory.store.listings import browsing
 from backstory.store.memory import entries
@@ -90,7 +91,11 @@ def _handovers(ask: Ask, form: _Form) -> list[Handover]:
     meaning = _meaning(ask.settings) if occasion.text else None
     with _TURN if occasion.text else nullcontext():
         text = occasion.text or None
-        return [preview(ask.store, ask.settings, ask.here, agent=ask.agent, text=text, meaning=meaning)]
+        return [
+            preview(
+                ask.store, ask.settings, ask.here, agent=ask.agent, cwd=ask.cwd, text=text, meaning=meaning
+            )
+        ]
 
 
 def _try(visit: Visit) -> Response:
@@ -99,7 +104,9 @@ def _try(visit: Visit) -> Response:
     settings = configuration.load({**visit.site.env, "BACKSTORY_HOME": visit.site.home})
     is_domain = form.place.startswith("domain:")
     here = Scope(domain=form.place.removeprefix("domain:")) if is_domain else Scope(form.place or None)
-    ask = Ask(store, settings, here, next((each.name for each in AGENTS if each.name == form.agent), None))
+    agent = next((each.name for each in AGENTS if each.name == form.agent), None)
+    checkouts = filter(os.path.isdir, projects.places_here(store, here.project) if here.project else ())
+    ask = Ask(store, settings, here, agent, cwd=next(checkouts, None))
     try:
         handovers, problem = _handovers(ask, form), ""
     except InvalidInputError as error:
