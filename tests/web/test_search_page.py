@@ -92,7 +92,7 @@ def test_the_page_shows_what_the_command_line_and_the_tool_show(page, user, stor
     remember(store, Draft("The `broker` queue needs a *revision* bump"), EVERYWHERE)
     archive(
         (Said, "a", "user", "Which broker? Any broker will do", AT),
-        (Said, "b", "assistant", "Redis.\n\n- It is *small*.", AT + 1),
+        (Said, "b", "assistant", "The broker is Redis, the simplest broker.\n\n- It is *small*.", AT + 1),
         (Did, "c", "Bash", "make test", (), AT + 2),
         (Failed, "c", error),
         (Did, "d", "Bash", "make migrate", (), AT + 3),
@@ -102,9 +102,9 @@ def test_the_page_shows_what_the_command_line_and_the_tool_show(page, user, stor
     )
     archive(
         (Said, "g", "user", "Messages get lost", AT + 6),
-        (Said, "h", "assistant", "Then we change the broker.", AT + 7),
         (Did, "i", "git", "3fa9c1e Keep messages", (), AT + 8, "commit"),
         (Did, "j", "gh", "https://github.com/acme/kiln/pull/71", (), AT + 9, "pull_request"),
+        (Said, "h", "assistant", "We changed the broker.", AT + 10),
         title="Keeping all messages",
         branch="fix/lost-mail",
     )
