@@ -1,4 +1,4 @@
-"""Run every benchmark of docs/benchmarks/search.md: python -m benchmarks.search.everything [--quality FOLDER]
+"""Run every benchmark of sync and search: python -m benchmarks.search.everything [--quality FOLDER]
 
 Other options, such as --agentsview and --cache, are passed on to the sync and search benchmarks.
 """

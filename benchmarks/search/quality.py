@@ -1,6 +1,6 @@
 """Measure how often search puts the right session first: python -m benchmarks.search.quality FOLDER
 
-FOLDER holds `longmemeval-oracle/` and `devmembench/`; docs/benchmarks/search.md says where they are from.
+FOLDER holds `longmemeval-oracle/` and `devmembench/`; docs/benchmarks.md says where they are from.
 """
 
 import argparse

@@ -19,7 +19,8 @@ _LABEL_CHARS = 40
 _GLIMPSE_CHARS = 120  # for a session that has none of the best passages
 _MOST_EXCERPTS = 8  # of one session
 _REPEAT_SHARE = 0.75
-_LATER_SHARE, _LATER_QUERY_SHARE = 0.8, 0.5  # of the weight of the best passage's terms, and of the query's
+# What a later passage must have of the weight of the best one's terms, and of the query's.
+_LATER_SHARE, _LATER_QUERY_SHARE = 0.8, 0.5
 
 
 class Excerpt(NamedTuple):
