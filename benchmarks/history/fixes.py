@@ -1,4 +1,9 @@
-"""Replays the failed commands of real histories in order of time, and counts those that are handed a fix."""
+"""Replays the failed commands of real histories in order of time, and counts those that are handed a fix.
+
+The store has the logs as they were at the last prompt. A handover is of use if following it would have got the
+agent past the error. The rules were written on agentv, entire-cli and port-cli, and changed once after a look at
+the other two.
+"""
 
 import argparse
 import json

@@ -1,4 +1,10 @@
-"""Judging a replay against the labels: needs met, precision and noise."""
+"""Judging a replay against the labels: needs met, precision and noise.
+
+A session is handed once a reply has the id of one of its steps, and 16 letters or digits of that step in a row. It
+is right if the two sessions are related or needed in either direction, and a pair counts once. A brief counts with
+the prompt after it. Of an entry, only each session's first need counts, and one handed at a tool call is right if
+it is for any prompt of the session.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence

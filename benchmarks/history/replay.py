@@ -1,4 +1,10 @@
-"""Going through a history in time, and keeping what each hook replied."""
+"""Going through a history in time, and keeping what each hook replied.
+
+It starts with an empty store and an empty repository. At each start, prompt and tool call it appends the log lines
+that are due, checks out the logged branch, sets the clock, syncs, and calls what the worker calls. Tool payloads
+are rebuilt from the logs, which keep only the two ends of long output. Sub-agents send no hooks. For entries, only
+the later sessions send hooks, and they get no brief.
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext

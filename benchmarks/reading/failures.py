@@ -1,4 +1,8 @@
-"""Prints a random sample of real failures, each with the line that is kept of it, for someone to label."""
+"""Prints a random sample of real failures, each with the line that is kept of it, for someone to label.
+
+A hash of their ids splits them into the half that the rules were written on and the half that is sampled. Refusals
+and failures without output are left out.
+"""
 
 import random
 import zlib

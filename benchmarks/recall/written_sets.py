@@ -1,6 +1,11 @@
 """Hit rate and false injections of per-prompt recall on recall-dev, which the shipped weights were not fitted on.
 
 python -m benchmarks.recall.written_sets [--embedding NAME]
+
+Entries are saved in real stores, and each prompt goes through the function that hooks call. Precision leaves out
+the entries labelled acceptable. The crowded store adds the training projects' entries and docstrings of Python's
+standard library, so it moves a little with Python's version. A tiny store has the three entries most like the
+prompt. No store has earlier prompts, so the discount on habitual words is not measured.
 """
 
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""Rate redaction on invented forms: python -m benchmarks.secrets.rates [tuning | held-out] [--show]"""
+"""Rate redaction on invented forms: python -m benchmarks.secrets.rates [tuning | held-out] [--show]
+
+Each form is filled five times. A secret is caught if neither its first nor its last eight characters survive, and a
+look-alike is kept if nothing changes. Do not read the held-out set's failures.
+"""
 
 import argparse
 

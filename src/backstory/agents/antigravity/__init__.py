@@ -1,4 +1,9 @@
-"""Google's Antigravity CLI, `agy`."""
+"""Google's Antigravity CLI, `agy`.
+
+Read: each conversation's `transcript_full.jsonl`, or else `transcript.jsonl`, whose long fields are cut. The shapes
+are those that published transcripts and others' readers agree on. `conversations/` is encrypted or has no published
+schema. A title or parent that is recorded after the transcript's last line is missed.
+"""
 
 import os
 from collections.abc import Iterator

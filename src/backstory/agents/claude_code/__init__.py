@@ -1,4 +1,14 @@
-"""Claude Code."""
+"""Claude Code.
+
+Read: the logs in `projects/`, sub-agents included, and the auto memory in `projects/*/memory/`.
+`autoMemoryDirectory` is followed in the user's settings, whose memories then hold everywhere, and in a project's
+local ones. Every shape was seen in logs of the real program.
+
+Sub-agents that compact a session or suggest a prompt are skipped. Attachments of unknown types are not counted,
+since most releases add some. An SDK's session counts as interactive after a prompt marked as human or sent with an
+editor's file, an answer, a reason for refusing or, except with `-p`, a prompt that comes a second or more after a
+reply. The hook of a fork does not name its origin, which is inferred until the fork's log exists.
+"""
 
 import json
 import os

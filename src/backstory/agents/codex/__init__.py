@@ -1,4 +1,13 @@
-"""Codex CLI."""
+"""Codex CLI.
+
+Read: the logs in `sessions/` and `archived_sessions/`, also compressed, the titles in `session_index.jsonl`, and
+`memories/`. The shapes of answers and of commands' arguments come from Codex's source; the rest were seen in real
+logs. An answer that is marked secret is not kept.
+
+A review thread is a sub-agent of the thread that it reviews. An SDK's thread counts as interactive once a prompt
+comes a second or more after a reply. Turns imported from Claude Code are skipped, unless that log was deleted
+before it was read. The copies that release 0.1.0 stored become notes, and are purged with their originals.
+"""
 
 import os
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,12 @@
-"""GitHub Copilot CLI."""
+"""GitHub Copilot CLI.
+
+Read: `session-state/ID/events.jsonl`, with the title in `workspace.yaml`. Its shapes were seen in real logs, but
+for prompts sent in mid-turn. The files of releases before 1.0 name no project, and are tested on invented logs
+only.
+
+Turns that `/rewind` cuts from the file are taken back. What a host program gave is not the user's. A sub-agent
+whose id is a name or a number is stored as `ID@PARENT`.
+"""
 
 import os
 from collections.abc import Iterator

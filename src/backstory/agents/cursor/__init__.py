@@ -1,4 +1,12 @@
-"""Cursor: the editor and the `cursor-agent` command."""
+"""Cursor: the editor and the `cursor-agent` command.
+
+Read: the editor's `state.vscdb` files, and the command's `projects/*/agent-transcripts/`. The storage is
+undocumented. Its shapes are those that others report for editor 3.19 to 3.25 and CLI 2026.07 to 2026.09. None of
+them shows where a reason for refusing or a background command's exit code is kept.
+
+Transcripts do not mark `-p` runs or rewinds. One has no project if its `meta.json` is gone and its folder's name
+fits no single directory. From WSL, the Windows profile is found if it is on the PATH.
+"""
 
 import os
 import sys

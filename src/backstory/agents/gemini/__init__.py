@@ -1,4 +1,12 @@
-"""Gemini CLI."""
+"""Gemini CLI.
+
+Read: `tmp/*/chats/`; `tmp/*/logs.json`, which alone shows that a session was interactive; the section of added
+memories in `GEMINI.md`; and `tmp/*/memory/`. Shell commands and summaries were seen in real logs. The shapes of
+answers, plan feedback and steering come from Gemini's source.
+
+An early session whose folder is only a hash has no project, unless `projects.json` or the log names it. A summary
+is kept only in the `<state_snapshot>` form, or from a log of 0.61.
+"""
 
 import os
 from collections.abc import Iterator

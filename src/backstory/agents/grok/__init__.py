@@ -1,4 +1,9 @@
-"""Grok Build."""
+"""Grok Build.
+
+Read: each session's `updates.jsonl`, `summary.json` and compaction checkpoints, or else its `chat_history.jsonl`,
+which has no times; and `memory/` and `memory-v2/`. The shapes come from its guide and public copies of its source.
+Other programs use its folder too, so it counts as installed once `sessions/` exists.
+"""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""Hermes Agent."""
+"""Hermes Agent.
+
+Read: `state.db`, `MEMORY.md` and `USER.md`, in its home and in each profile, and never `.env`. Summaries were seen
+in a real database; the other shapes, and all about gateways, come from its source. `--query` runs are not marked,
+so they count as interactive. Where a gateway loads a skill before a message, nothing marks where the skill ends, so
+the whole is a note.
+"""
 
 import os
 

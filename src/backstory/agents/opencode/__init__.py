@@ -1,4 +1,10 @@
-"""OpenCode, 1.x and 2.x. It uses the XDG folders on every platform."""
+"""OpenCode, 1.x and 2.x. It uses the XDG folders on every platform.
+
+Read: `opencode.db`, a channel's database, and the `storage/` folders of earlier releases. A session in several is
+kept once. Undone turns leave the dialogue, and return with `/redo`. Refusals, answers and commands were seen in
+real logs of 1.x, and background failures in 2.x; the other shapes come from its source. 1.x does not log the exit
+code of a `!` command, and 2.x does not mark `opencode run`.
+"""
 
 import os
 from collections.abc import Iterator

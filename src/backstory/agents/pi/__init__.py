@@ -1,4 +1,10 @@
-"""Pi."""
+"""Pi.
+
+Read: `sessions/`, in all three formats, and the folders that hooks have named, which `pi.places` lists. Shell
+commands and summaries were seen in real logs; the other shapes come from Pi's source. What a fork copied is stored
+once. Nothing of a `!!` command's output is kept, and answers only from the example extensions `question` and
+`questionnaire`.
+"""
 
 import json
 import os

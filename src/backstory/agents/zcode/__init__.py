@@ -1,4 +1,8 @@
-"""ZCode. The desktop app and the command line share one folder."""
+"""ZCode. The desktop app and the command line share one folder.
+
+Read: `db/db.sqlite`, without rewound turns and ZCode's own reminders, and `memories/projects/*/memory/`. The shapes
+come from its design documents and source.
+"""
 
 import json
 import os

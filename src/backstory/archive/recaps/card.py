@@ -1,4 +1,8 @@
-"""A project's card: the commands that really build, test and lint it, from its latest sessions' actions."""
+"""A project's card: the commands that really build, test and lint it, from its latest sessions' actions.
+
+Pipes and redirections are left off. A piped command counts as passed when the whole line did, since the log shows
+no more.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
