@@ -3,7 +3,14 @@
 import pytest
 from support.talk import log
 
-HEAVY = {"msgspec", "pydantic_core", "numpy", "subprocess", "backstory.store.journal", "backstory.archive.ingest"}
+HEAVY = {
+    "msgspec",
+    "pydantic_core",
+    "numpy",
+    "subprocess",
+    "backstory.store.journal",
+    "backstory.archive.ingest",
+}
 
 
 @pytest.mark.parametrize("command", [["sync"], ["search", "kiosk"]])
