@@ -18,10 +18,13 @@ TOOLS = REPOSITORY / ".tools" / "windows"
 _ENVIRONMENT = TOOLS / "environment"
 _NEEDED = ("micromamba", "wine", "x86_64-w64-mingw32-ld")
 _NOT_NEEDED = ("mypy", "playwright", "ruff", "uv")
-# NumPy needs Microsoft's C library, which comes with Python. Wine's WMI crashes Python's `platform` module.
-_LIBRARIES = "ucrtbase=n,b;wbemprox,mscoree,mshtml,winedbg.exe,winemenubuilder.exe="
+# NumPy needs Microsoft's C library, which comes with Python. Wine's WMI crashes Python's `platform` module,
+# and its drivers slow down each opening of a file.
+_LIBRARIES = "ucrtbase=n,b;wbemprox,mscoree,mshtml,winedbg.exe,winedevice.exe,winemenubuilder.exe="
 # Libraries written in Rust take random bytes from a function that Wine 8 has only under its older name.
 _RANDOM = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+# Wine 8 ends a process that calls this function, and `shutil` does without it.
+_NO_COPYFILE2 = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n"
 _BEYOND_WINE = (
     "tests/system/test_launcher.py::test_python_may_be_in_a_folder_of_any_name[elsewhere]",  # its cmd ignores chcp
 )
@@ -78,6 +81,7 @@ def _prepare_python(env: dict[str, str], scratch: Path) -> Path:
     run(uv, "export", "--quiet", "--frozen", "--no-hashes", *left_out, "--output-file", pins)
     target = ("--python-platform", "x86_64-pc-windows-msvc", "--python-version", "3.12", "--target", packages)
     run(uv, "pip", "install", "--quiet", "--no-deps", *target, "--requirements", pins, "distlib")
+    (packages / "wine.pth").write_text(_NO_COPYFILE2)
     shutil.copy(REPOSITORY / "scripts" / "wine_git.py", scratch / "git.py")
     _wine(env, python, "-c", _MAKE_PROGRAMS, _on_wine(scratch))
     return python
@@ -111,7 +115,12 @@ def main(arguments: list[str]) -> None:
         try:
             _prepare_wine(env, Path(scratch))
             python = _prepare_python(env, Path(scratch))
-            options = ("-p", "no:cacheprovider", f"--basetemp={_on_wine(scratch)}\\tests")
+            options = (
+                "-p",
+                "no:cacheprovider",
+                "--numprocesses=auto",
+                f"--basetemp={_on_wine(scratch)}\\tests",
+            )
             left_out = (f"--deselect={test}" for test in _BEYOND_WINE)
             _wine(env, python, "-m", "pytest", *options, *left_out, *(arguments or ["@tests/core.txt"]))
         finally:

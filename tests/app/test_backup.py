@@ -2,10 +2,12 @@ import itertools
 import stat
 import threading
 
+import psutil
 import pytest
 from support import rich_store
 from support.claude_log import ClaudeLog
 from support.hub import HubProcess
+from support.user import IS_WINDOWS
 
 from backstory.app import backup
 from backstory.memory.entries import Draft, remember
@@ -22,7 +24,7 @@ def test_a_backup_restores_whole_on_a_new_machine(user, rich, tmp_path):
     assert user.json("backup", tmp_path / "a b" / "备份")["sessions"] == 3
     folder = tmp_path / "a b" / "备份"
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert {stat.S_IMODE(path.stat().st_mode) for path in (folder, *before)} == {0o700, 0o600}
+    assert IS_WINDOWS or {stat.S_IMODE(path.stat().st_mode) for path in (folder, *before)} == {0o700, 0o600}
 
     user.env["BACKSTORY_HOME"] = str(tmp_path / "new")
     assert "Add --yes" in user.run("backup", folder, "--restore").stderr
@@ -102,6 +104,15 @@ def test_a_restored_device_catches_up_with_its_hub_and_keeps_its_private_project
         assert b"okapi" not in hub.user.stored_bytes()
     finally:
         hub.kill()
+
+
+def test_a_store_that_cannot_be_opened_is_not_left_open(user):
+    user.data.mkdir()
+    (user.data / "backstory.db").write_bytes(b"not a database" * 1000)
+    with pytest.raises(database.CorruptStoreError) as refusal:  # which keeps the connection alive
+        database.open_store(str(user.data))
+    (user.data / "backstory.db").rename(user.data / "aside.db")
+    assert IS_WINDOWS or not [each for each in psutil.Process().open_files() if "aside" in each.path], refusal
 
 
 def test_a_store_that_is_no_database_is_explained_and_replaced(user, rich, tmp_path):

@@ -1,6 +1,7 @@
 """Files as people and Windows save them give what a clean file gives."""
 
 import json
+import os
 
 import pytest
 from support.expected import synced
@@ -41,7 +42,11 @@ def test_settings(user, way):
         way,
     )
     found = settings.load(user.env)
-    assert (found.depth.name, found.recall, found.exclude_directories) == ("deep", False, ("/café",))
+    assert (found.depth.name, found.recall, found.exclude_directories) == (
+        "deep",
+        False,
+        (os.path.normpath("/café"),),
+    )
 
 
 @ways

@@ -1,6 +1,5 @@
 import io
 import json
-import shutil
 import tempfile
 
 import msgspec
@@ -119,7 +118,7 @@ def test_what_was_purged_stays_out(store):
 def test_the_remote_finds_a_project_that_has_moved(store, user, folder):
     shop = user.repository("shop", REMOTE)
     remember(store, Draft("The queue is SQS"), Scope(projects.of_directory(store, str(shop)).id))
-    shutil.rmtree(shop)
+    shop.rename(user.home / "trash")
     if folder == "reused":
         user.repository("shop", "git@example.com:other/shop.git")
     with open_store(str(user.home / "other")) as other:

@@ -53,6 +53,7 @@ class User:
                 "USERPROFILE": str(self.home),
                 "TEMP": str(self.home.parent),
                 "PATH": path,
+                "HERMES_HOME": str(self.home / ".hermes"),  # where it is on the other systems
             }
         elif not (self.bin / "git").exists():
             (self.bin / "git").symlink_to(GIT)

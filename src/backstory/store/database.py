@@ -181,11 +181,14 @@ def open_store(
                     os.close(os.open(path(home), os.O_CREAT | os.O_WRONLY, 0o600))
         close_to_others(home)
         store = _connect(path(home), home, apsw.SQLITE_OPEN_READWRITE, wait)
-        if (found := version(store)) < _latest():
-            if found and not migrating:
-                store.connection.close()
-                raise OlderStoreError(f"The store in {home} is being upgraded.")
-            _upgrade(store, wait)
+        try:
+            if (found := version(store)) < _latest():
+                if found and not migrating:
+                    raise OlderStoreError(f"The store in {home} is being upgraded.")
+                _upgrade(store, wait)
+        except BaseException:
+            store.connection.close()  # Windows cannot set a damaged store aside while it is open
+            raise
     except OSError as error:
         raise StoreError(f"Cannot write to {home}: {error.strerror}.") from error
     store.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; PRAGMA secure_delete = ON")
