@@ -7,6 +7,7 @@ from backstory.system import IS_WINDOWS
 
 _MAX_PATH_BYTES = 1024  # macOS's
 _KEEPS_SPELLING = sys.platform == "darwin"
+_AS_FOLDER = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0)
 
 
 def real(path: str) -> str:
@@ -27,9 +28,8 @@ def native(path: str) -> str:
 
 def _respelt(path: str) -> str:
     """An absolute path, with the deepest folder on it that can be opened named by the system."""
-    assert sys.platform != "win32"
     try:
-        folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+        folder = os.open(path, _AS_FOLDER)
     except OSError:
         parent, name = os.path.split(path)
         return os.path.join(_respelt(parent), name) if name else path
@@ -42,7 +42,8 @@ def _respelt(path: str) -> str:
 
 
 def _name_of(folder: int) -> str:
+    if sys.platform != "darwin":
+        raise OSError("Only macOS names an open folder.")
     import fcntl
 
-    assert sys.platform == "darwin"
     return os.fsdecode(fcntl.fcntl(folder, fcntl.F_GETPATH, bytes(_MAX_PATH_BYTES)).partition(b"\0")[0])
