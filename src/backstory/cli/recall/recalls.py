@@ -46,6 +46,8 @@ def recall(prompt: str | None, agent: str | None, explain: bool, cwd: str, as_js
     note(f"Quiet: {handover.quiet}." if handover.quiet else f"{handover.tokens} of {handover.budget} tokens.")
     if explain and text:
         _explain(handover, "words and meaning" if meaning else "words alone")
+        floors = f"{settings.prompt_min_score:.2f} for entries, and {settings.earlier_min_score:.2f}"
+        say(f"\nThe floor is {floors} for sessions.")
     if explain and handover.earlier:
         say()
         table(

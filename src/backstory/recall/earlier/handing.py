@@ -26,7 +26,8 @@ class Earlier(NamedTuple):
 def at_prompt(ask: Ask, prompt: str, *, explain: bool = False) -> Earlier:
     if not (project := ask.here.project) or not ask.settings.prompt_turns:
         return Earlier()
-    return _at(ask, project, moments.at_prompt(ask, prompt), past_turns.lines(ask, prompt), explain)
+    moment, turns = moments.at_prompt(ask, prompt), past_turns.lines(ask, prompt)
+    return _at(ask, project, moment, turns, explain, past_turns.asks_for_earlier_work(ask, prompt))
 
 
 def at_call(ask: Ask, call: ToolCall, meaning: object) -> list[Sequence[Line]]:
@@ -37,10 +38,18 @@ def at_call(ask: Ask, call: ToolCall, meaning: object) -> list[Sequence[Line]]:
     return [found] if moment and (found := _at(ask, project, moment, [], explain=False).recap) else []
 
 
-def _at(ask: Ask, project: str, moment: moments.Moment, turns: Sequence[Line], explain: bool) -> Earlier:
+def _at(
+    ask: Ask,
+    project: str,
+    moment: moments.Moment,
+    turns: Sequence[Line],
+    explain: bool,
+    is_asked_for: bool = False,
+) -> Earlier:
     if len(ask.recapped) >= scoring.MOST_IN_A_CONTEXT and not turns:
         return Earlier()
-    sessions = tuple(scoring.ranked(ask, evidence.gather(ask, project, moment), explain=explain))
+    found = evidence.gather(ask, project, moment)
+    sessions = tuple(scoring.ranked(ask, found, is_asked_for=is_asked_for, explain=explain))
     chosen = next((each for each in sessions if not each.stopped_by), None)
     if (turns or chosen) and _is_reviewing(ask, project):
         return Earlier(sessions=tuple(each._replace(stopped_by="a review topic") for each in sessions))

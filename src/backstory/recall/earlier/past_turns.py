@@ -49,6 +49,10 @@ _CHINESE = (
     r"|(?:之前|以前|昨天|前几天|上周)(?:我们|咱们|你)?(?:讨论|聊|说|提到?|决定|商量)[过的了]"
     r"|(?:我们|咱们)(?:之前|以前|昨天|前几天|上周)|(?:之前|昨天|前几天|上周)(?:我们|咱们)|还记得"
 )
+_GOES_ON_HINTS = ("continu", "resum", "carry on", "go on", "back to", "pick", " before", "继续", "接着")
+_GOES_ON = r"""(?ix) (?:^|[.!?;,]\s|\b(?:please|let'?s|let\ us|can\ (?:you|we)|want\ to)\s)
+      (?:continue|resume|carry\ on|go\ on\ with|(?:go|get|come)\ back\ to|pick\ up)\b
+    | \bwe\ (?:\w+ed|did|began)\ (?:on\ )?(?:this|that|it)\ before\b | ^(?:请|我们)?(?:继续|接着)"""
 # Words of recollection, which are not what is recollected.
 _ASIDE = r"""(?ix) \b(?:remind|remember|recall|discuss|decide|decision|mention|suggest|agree|earlier|yesterday|previous
     |session|conversation|continue|finish|exactly|end|ended|pick|choose|chose|settle|solve|approach|happen)\w{0,3}\b
@@ -59,6 +63,20 @@ _PIECE = rf"{_LATIN}+(?:[-./][A-Za-z0-9_]+)*|[^\s\x00-ɏḀ-ỿ]+"
 
 def refers_back(prompt: str) -> bool:
     return _reference(prompt) is not None
+
+
+def asks_for_earlier_work(ask: Ask, prompt: str) -> bool:
+    """Whether a prompt refers back, or opens a session by asking to go on, and names the subject.
+
+    Later in a session, "continue with the tests" is about that session's own work.
+    """
+    if subject(prompt):
+        return True
+    start = prompt[:_READ_CHARS].replace("’", "'").strip()
+    if not any(hint in start.lower() for hint in _GOES_ON_HINTS) or not re.search(_GOES_ON, start):
+        return False
+    own = sessions.get(ask.store, ask.agent, ask.session) if ask.agent and ask.session else None
+    return not (own and own.turns > 1) and bool(_telling(re.sub(_GOES_ON, " ", start)))
 
 
 def _reference(prompt: str) -> tuple[str, re.Match[str]] | None:

@@ -41,12 +41,15 @@ def score(features: Mapping[str, float]) -> float:
     return 1 / (1 + exp(-fitted["bias"] - sum([fitted[name] * value for name, value in features.items()])))
 
 
-def ranked(ask: Ask, found: list[Evidence], *, explain: bool = False) -> list[EarlierSession]:
+def ranked(
+    ask: Ask, found: list[Evidence], *, is_asked_for: bool = False, explain: bool = False
+) -> list[EarlierSession]:
     """The best sessions, of which at most one passes. Those below the floor are listed only to `explain`."""
     scored = sorted(((score(each.features), each) for each in found), key=lambda each: -each[0])
+    meant = _meant(scored, ask.settings.earlier_min_score) if is_asked_for and scored else None
     listed: list[EarlierSession] = []
     for value, each in scored:
-        is_low = value < ask.settings.earlier_min_score
+        is_low = value < ask.settings.earlier_min_score and each is not meant
         is_settled = is_low or any(not other.stopped_by for other in listed)
         if is_settled and (not explain or len(listed) >= _EXPLAINED):
             break
@@ -56,6 +59,15 @@ def ranked(ask: Ask, found: list[Evidence], *, explain: bool = False) -> list[Ea
             gate = "below the floor" if is_low else gate_of(ask, chosen) or later
             listed.append(chosen._replace(stopped_by=gate))
     return listed
+
+
+def _meant(scored: list[tuple[float, Evidence]], floor: float) -> Evidence | None:
+    """The session that a prompt asks for. There is one, so the floor applies to its lead over the next best."""
+    (value, best), *others = scored
+    runner_up = others[0][0] if others else 0.0
+    ahead, behind = value * (1 - runner_up), runner_up * (1 - value)
+    has_the_words = best.features["prompt"] > max((each.features["prompt"] for _, each in others), default=0)
+    return best if has_the_words and value >= floor / 3 and ahead > floor * (ahead + behind) else None
 
 
 def described(ask: Ask, found: Evidence, value: float) -> EarlierSession:
