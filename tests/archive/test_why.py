@@ -137,6 +137,14 @@ def test_a_squash_is_linked_by_pull_request_or_by_what_it_lists(repo, message):
     assert repo.links("#7") == repo.links("https://github.com/acme/shop/pull/7") == [("maker", "certain")]
 
 
+def test_a_session_that_was_only_linked_to_a_pull_request_did_not_open_it(repo):
+    url = "https://github.com/acme/shop/pull/7"
+    repo.session("maker").ask(REQUEST).call("Bash", command="gh pr create --fill").result(url)
+    reviewer = repo.session("reviewer").ask("Review the rounding of invoice totals")
+    reviewer.call("Bash", command="gh pr checkout 7").result("ok").write(reviewer.line("pr-link", prUrl=url))
+    assert repo.links("#7") == [("maker", "certain"), ("reviewer", "possible")]
+
+
 def test_an_earlier_commit_with_the_same_subject_is_no_link(repo):
     repo.edit(log := repo.session("maker"))
     repo.commit(log)

@@ -123,6 +123,15 @@ def test_a_last_chore_comes_after_the_outcome_and_later_work_after_the_main_work
     assert (found.outcome.text, found.since.text, found.main_work) == (RESULT.strip(), chore, None)
     worked(session.ask("Now migrate the glaze inventory to Postgres"), kiln, 4, more)
     assert (recapped().outcome.text, recapped().main_work.text) == (more.strip(), RESULT.strip())
+    assert recapped().main_work.about == ""
+
+
+def test_main_work_that_a_decision_may_have_undone_says_so(log, recapped, kiln):
+    session = worked(log().ask(GOAL), kiln, 8, RESULT).ask(
+        "No, that's wrong. Use a fixed delay instead of jitter"
+    )
+    worked(session, kiln, 4, "The poller waits a fixed delay between its Modbus retries. " * 6)
+    assert recapped().main_work.line().startswith("before later decisions → ")
 
 
 def test_a_plan_after_the_work_is_what_is_left(log, recapped, kiln, user):

@@ -61,6 +61,7 @@ def test_what_the_digest_bears_out_is_proposed(store, proposed):
             entry("Ledger cursor lock: rotate Kafka brokers, shard Redis, drain Nginx", "fact", CAUSE),
             "more than",
         ),
+        (entry(RULE, "fact", "each pull request", cites=[RULE]), "a fragment"),
         (entry(CAUSE, "fact", "the ledger", cites=[CAUSE]), "too short"),
         (entry(RULE, "law"), "kind"),
         (entry(RULE * 30, quotation=RULE), "600 characters"),

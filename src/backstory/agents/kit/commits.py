@@ -52,6 +52,10 @@ def gist_of(action: Did) -> str:
     return _BY_TOOL if action.tool.endswith(_OPENING_TOOLS) else gist(action.text)
 
 
+def opens_pull_request(tool: str, command: str) -> bool:
+    return tool.endswith(_OPENING_TOOLS) or bool(_OPENS.search(command))
+
+
 def made(
     session: str, key: str, command: str, output: str, at: int | None, *, failed: bool = False
 ) -> list[Did]:

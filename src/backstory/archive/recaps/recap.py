@@ -93,7 +93,7 @@ def derived(store: Store, session: Session) -> Recap:
         failure=failure.still_open(last),
         since=since,
         began_with=began_with,
-        main_work=_main_work(store, session, edits, result),
+        main_work=_main_work(store, session, edits, result, decided),
     )
 
 
@@ -141,7 +141,7 @@ def _about(store: Store, session: Session, turn: outline.Turn, words: str) -> st
 
 
 def _main_work(
-    store: Store, session: Session, edits: list[int], result: Quotation | None
+    store: Store, session: Session, edits: list[int], result: Quotation | None, decided: tuple[Quotation, ...]
 ) -> Quotation | None:
     if len(edits) < _MANY_EDITS or not result:
         return None
@@ -153,4 +153,5 @@ def _main_work(
     )
     if not report or report.id == result.turn or report.at > result.at or substance.weight(report.text) < 1:
         return None
-    return quote(report, outcomes.report(report.text))
+    may_be_undone = any(each.at > report.at for each in decided)
+    return quote(report, outcomes.report(report.text), "before later decisions" if may_be_undone else "")

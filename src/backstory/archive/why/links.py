@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from backstory.agents.kit.commits import opens_pull_request
 from backstory.archive.recaps import work
 from backstory.model import DAY, Session, Step
 from backstory.projects import commits
@@ -24,6 +25,7 @@ _SAME_TIME = 10 * _MINUTE
 _EDIT_TO_COMMIT, _COMMIT_TO_SQUASH = 7 * DAY, 90 * DAY
 _TELLING_WORDS = 4
 _SPLIT_STEPS = 6  # commits this close divide one piece of work between them
+_OPENING_STEPS = 10  # a link may be logged some steps before or after the command that opened it
 _MOST_FILES, _MOST_SUBJECTS, _MOST_CANDIDATES = 20, 50, 10
 _MERGED = r"(?m)\A.*\(#(\d+)\)$|\AMerge pull request #(\d+)|^See merge request \S*!(\d+)"
 _FORMER_HASH = r"(?m)^(?:\(cherry picked from )?commit ([0-9a-f]{40,64})\b"
@@ -56,16 +58,16 @@ class Linker:
                 found += self._by_subject(self._top, commit)
             if merged := re.search(_MERGED, f"{commit.subject}\n{commit.body}"):
                 named = git_names.PullRequest(merged[merged.lastindex or 0])
-                reason = f"it opened pull request #{named.number}, which this commit merged"
-                opened = made.pull_requests(self._store, named, self._project)
-                found += [self._link(step, "likely", reason, commit.files) for step in opened]
+                what = f"pull request #{named.number}, which this commit merged"
+                linked = made.pull_requests(self._store, named, self._project)
+                found += [self._to_pull_request(step, "likely", what, commit.files) for step in linked]
             if not any(link.edits for link in found):
                 found += self._by_edits(self._top, commit)
         return _best(found)
 
     def of_pull_request(self, named: git_names.PullRequest) -> list[Link]:
-        opened = made.pull_requests(self._store, named, None if named.repository else self._project)
-        return _best([self._link(step, "certain", f"it opened {step.text}", ()) for step in opened])
+        linked = made.pull_requests(self._store, named, None if named.repository else self._project)
+        return _best([self._to_pull_request(step, "certain", step.text, ()) for step in linked])
 
     def of_uncommitted(self, top: str, path: str) -> list[Link]:
         """The sessions that edited a file in this very checkout since its last commit, latest first."""
@@ -82,6 +84,14 @@ class Linker:
     def of_file(self, path: str) -> list[Link]:
         """The sessions that ever edited a file, for where git cannot say more."""
         return self._editors(self._edits(path, 0, times.now() + DAY), "possible", "it edited the file")
+
+    def _to_pull_request(self, step: Step, certainty: Certainty, what: str, files: Sequence[str]) -> Link:
+        """Claude Code also links a session to a pull request that it only reviewed or pushed to."""
+        link = self._link(step, certainty, f"it opened {what}", files)
+        near = made.actions_around(self._store, step, _OPENING_STEPS)
+        if link.session.agent != "claude-code" or any(opens_pull_request(a.tool, a.text) for a in near):
+            return link
+        return link._replace(certainty="possible", reason=f"it worked on {what}")
 
     def _by_hash(self, name: str, commit: Commit, certainty: Certainty, reason: str) -> Iterator[Link]:
         found = made.commits(self._store, name)

@@ -16,7 +16,7 @@ from backstory.model import ENTRY_KINDS, RULE_KINDS, EntryKind, Step, Triggers
 from backstory.text.clean import one_line, printable
 from backstory.text.invisible import visible
 from backstory.text.phrasing import typed
-from backstory.text.quoting.locating import Located, letters, locate
+from backstory.text.quoting.locating import NOT_TYPED, Located, Missing, letters, locate
 from backstory.text.quoting.stance import stance
 from backstory.text.secrets.redact import redact
 from backstory.text.subjects import subject_terms
@@ -108,11 +108,14 @@ def _any_turn(cited: Sequence[Step], quotation: str, text: str) -> tuple[Step, b
     """The turn that a decision, fact or lesson quotes, and whether the words are the user's own."""
     if typed_length(letters(quotation)) < _SHORTEST_QUOTATION:
         raise InvalidInputError("the quotation is too short; give a whole sentence")
-    own = (t for t in cited if t.role == "user" and t.form != "plan")
-    users = next((turn for turn in own if isinstance(locate(quotation, turn.text), Located)), None)
+    own = [(t, locate(quotation, t.text)) for t in cited if t.role == "user" and t.form != "plan"]
+    users = next((turn for turn, said in own if isinstance(said, Located)), None)
     turn = users or next((turn for turn in cited if _agent_says(turn, quotation)), None)
     if not turn:
-        raise InvalidInputError("the quotation is not, word for word, in the user's or the agent's own prose")
+        reasons = (said.reason for _, said in own if isinstance(said, Missing) and said != NOT_TYPED)
+        raise InvalidInputError(
+            next(reasons, "the quotation is not, word for word, in the user's or the agent's own prose")
+        )
     if not users and (_STEERS.search(text) or _STEERS.search(quotation)):
         raise InvalidInputError("it reads as an order, and the quotation is not the user's")
     quoted, written = set(subject_terms(quotation)), set(subject_terms(text))

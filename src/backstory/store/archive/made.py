@@ -38,6 +38,12 @@ def pull_requests(store: Store, named: git_names.PullRequest, project: str | Non
     return [step for step in found if re.search(term.pattern or "", step.text, re.IGNORECASE)]
 
 
+def actions_around(store: Store, step: Step, distance: int) -> list[Step]:
+    start = steps.span(step.session)[0]
+    first, last = start + max(0, step.position - distance), start + step.position + distance
+    return steps.select(store, "WHERE number BETWEEN ? AND ? AND role = 'action'", (first, last))
+
+
 def naming_branch(store: Store, branch: str, project: str) -> list[Step]:
     """The git commands that passed and have the words of a branch's name."""
     terms = queries.parse('"' + re.sub('["“”]', " ", branch[:200]) + '"').terms
