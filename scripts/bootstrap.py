@@ -26,7 +26,16 @@ def install(environment: Path, *options: str) -> None:
     tools = REPOSITORY / ".tools" / "uv"
     if not program(tools, "uv").exists():
         run(sys.executable, "-m", "venv", "--clear", tools)
-        run(program(tools, "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", UV)
+        run(
+            program(tools, "python"),
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-cache-dir",
+            "--disable-pip-version-check",
+            UV,
+        )
     python = getattr(sys, "_base_executable", sys.executable)
     run(
         *(

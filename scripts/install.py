@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bootstrap import install, program
+from bootstrap import REPOSITORY, install, program
 
 
 def offer_on_path(installed: Path) -> None:
@@ -33,6 +33,7 @@ if __name__ == "__main__":
     backstory = program(environment, "backstory")
     if backstory.exists():  # Windows replaces no file that a process has open
         subprocess.run([backstory, "worker", "stop"], capture_output=True, check=False)
+    os.environ.setdefault("UV_CACHE_DIR", str(REPOSITORY / ".tools" / "cache"))  # it goes with the clone
     install(environment, "--no-dev", "--all-extras", "--no-editable", "--reinstall-package", "backstory")
     (environment / "backstory-installer").write_text("`backstory uninstall` deletes this folder.\n")
     status = subprocess.run([backstory, "setup", *sys.argv[1:]], check=False).returncode

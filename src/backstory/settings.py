@@ -85,6 +85,10 @@ def folder(env: Env, variable: str, *default: str) -> str:
 
 
 def backstory_home(env: Env) -> str:
+    if IS_WINDOWS and env.get("HOME") and not env.get("BACKSTORY_HOME"):
+        former = os.path.join(env["HOME"], ".backstory")  # where release 0.1.0 put it
+        if os.path.isdir(former):
+            return former
     return folder(env, "BACKSTORY_HOME", ".backstory")
 
 

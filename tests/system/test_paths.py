@@ -73,3 +73,11 @@ def test_on_windows_git_bashs_drives_are_understood(monkeypatch):
 )
 def test_a_file_is_shown_from_its_sessions_folder(folder, path, shown):
     assert identity.seen_from(folder, path) == shown
+
+
+def test_on_windows_a_store_that_the_first_release_put_below_home_is_still_used(monkeypatch, tmp_path):
+    monkeypatch.setattr(settings, "IS_WINDOWS", True)
+    env = {"HOME": str(tmp_path / "drive"), "USERPROFILE": str(tmp_path / "profile")}
+    assert settings.backstory_home(env) == str(tmp_path / "profile" / ".backstory")
+    (former := tmp_path / "drive" / ".backstory").mkdir(parents=True)
+    assert settings.backstory_home(env) == str(former)

@@ -234,7 +234,7 @@ def test_the_overview_counts(client, store, archive):
     for _ in range(3):
         record(store, None, AT, quiet="nothing relevant")
     page = words(client.get("/"))
-    assert "Sessions 1 in the last 14 days Recall spoke on 25% of 4 prompts; quiet on 3" in page
+    assert "Sessions 1 in the last 14 days Prompts that got a recall 25% of 4 prompts; quiet on 3" in page
     assert "Tokens handed over 1,200 in 2 recalls" in page
     assert "Most recalled Often 3 times Once 1 time Never recalled See all Unseen" in page
     assert "1,230 in 3 recalls" in words(client.get("/?days=30"))

@@ -62,6 +62,26 @@ def test_the_brief_leads_with_the_session_on_this_branch(user, shop, worked):
     assert ask(user, shop, RELATED) == "", "the context has that session"
 
 
+def test_a_prompt_that_asks_to_go_on_gets_the_session_that_clearly_leads(user, shop, worked):
+    assert ask(user, shop, "Delete the avatar page", "plain") == ""
+    assert "WebP" in ask(user, shop, "Carry on with the avatar page", "asking")
+    assert ask(user, shop, "Carry on with the Kubernetes ingress", "unknown") == ""
+    assert ask(user, shop, "Continue", "bare") == ""
+    ClaudeLog(user, "busy", shop).talk("Rename the invoices table", "Renamed.", "And its index", "Done.")
+    user.run("sync")
+    assert ask(user, shop, "Carry on with the avatar page", "busy") == "", "it means its own work"
+
+
+def test_a_later_headless_session_is_pointed_out(user, shop, worked):
+    ClaudeLog(user, "nightly", shop, start=ago(hours=1), entrypoint="sdk-cli").talk(
+        "Build the site", "Built."
+    )
+    user.run("sync")
+    for command in ("sessions", "recap", "handoff"):
+        assert "nightly, was headless" in user.run(command, cwd=shop).stderr
+    assert "headless" not in user.run("sessions", "--all", cwd=shop).stderr
+
+
 def test_an_uncommitted_file_shows_which_session_goes_on(user, shop, worked):
     (shop / "billing").mkdir()
     (shop / "billing" / "webhooks.py").write_text("retry = True")

@@ -10,9 +10,9 @@ from backstory.agents.kit.thread import Thread
 # Known, and of no use. Any other type is counted in `status`.
 IGNORED = frozenset(
     """agent-color agent-name agent-setting api-request api-request-blob api-request-route api-request-shape
-    atis-latch attribution-snapshot bridge-session content-replacement cost-state file-history-delta
-    file-history-snapshot last-prompt mode permission-mode progress relocated speculation-accept tag task-summary
-    tools-used worktree-state system/api_error system/bridge_status system/informational
+    atis-latch attribution-snapshot bridge-session call-started content-replacement cost-state
+    file-history-delta file-history-snapshot last-prompt mode permission-mode progress relocated speculation-accept
+    tag task-summary tools-used worktree-state system/api_error system/bridge_status system/informational
     system/microcompact_boundary system/model_fallback system/stop_hook_summary system/turn_duration""".split()  # noqa: SIM905 - a list would take a line for each
 )
 

@@ -10,6 +10,7 @@ from backstory.app import search
 from backstory.app.views import recaps as views
 from backstory.archive.recaps import recap as recaps
 from backstory.cli import options, places
+from backstory.cli.history.sessions import note_later_headless
 from backstory.cli.output import fields, note, print_json, say
 from backstory.errors import InvalidInputError, NotFoundError
 from backstory.model import Session
@@ -83,6 +84,7 @@ def _session(store: Store, wanted: str | None, cwd: str) -> Session:
     if wanted is not None:
         return ids.session(store, wanted)
     project = places.project(store, cwd)
+    note_later_headless(store, project.id)
     for session in sessions.listed(store, project.id, limit=1):
         return session
     raise NotFoundError(

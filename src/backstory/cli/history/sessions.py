@@ -35,9 +35,10 @@ def sessions(
     """List this project's sessions with any agent, latest first."""
     first, last = times.period(since, until)
     with places.reading() as store:
+        project = places.listed_project(store, cwd, all_projects)
         found = stored.listed(
             store,
-            places.listed_project(store, cwd, all_projects),
+            project,
             every_kind=every_kind,
             agent=agent and named(agent).name,
             since=first,
@@ -54,8 +55,19 @@ def sessions(
                 ["id", "agent", "last", "turns", "project", "title"],
             )
             note_more(len(found) > limit)
+            if not every_kind:
+                note_later_headless(store, project)
         else:
             note("No sessions here. Try --global or --all, or run `backstory sync`.")
+
+
+def note_later_headless(store: Store, project: str | None) -> None:
+    """Says so if the very latest session is one that is passed over, since the user may be looking for it."""
+    for latest in stored.listed(store, project, every_kind=True, limit=1):
+        if latest.kind == "headless":
+            note(
+                f"The latest session, {latest.id}, was headless. `backstory sessions --all` lists those too."
+            )
 
 
 def _row(store: Store, session: Session) -> list[str]:

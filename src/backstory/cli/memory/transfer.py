@@ -28,7 +28,9 @@ _NAMED = 3
 )
 @options.as_json
 def import_entries(file: BinaryIO, cwd: str | None, as_json: bool) -> None:
-    """Add the entries in FILE, or with - on stdin: all of them, or none.
+    """Add the entries in FILE, or with - on stdin.
+
+    A bad line refuses the whole file. If an import is interrupted, run it again to finish it.
 
     Each line is a JSON object with "text", "kind", "cues" and one of "cwd", "domain" and
     "everywhere": true. What `export` writes is read back whole.
