@@ -95,6 +95,17 @@ def test_lists_are_paged_and_keep_their_filters(client, store):
     assert set().union(*seen) == saved
 
 
+def test_a_page_of_sessions_is_found_by_its_number_alone(client, archive):
+    saved = [archive((Said, "1", "user", f"Tidy drawer {n}", AT - n)) for n in range(42)]
+
+    def listed(link):
+        return re.findall(r'class="title" href="(/sessions/[^"]+)"', client.get(link).text)
+
+    assert listed("/sessions?page=2") == list(map(address, saved[40:]))
+    assert listed(f"/projects/{saved[0].project}?page=4") == list(map(address, saved[36:]))
+    assert "no more sessions" in client.get("/sessions?page=3").text
+
+
 def test_entries_are_filtered(client, store, archive):
     project = archive((Said, "1", "user", "hello")).project
     record(store, None, AT, save(store, "Alpha", pinned=True))

@@ -38,19 +38,20 @@ class SessionPage(NamedTuple):
 
 
 def fetch(
-    store: Store, wanted: SessionFilter, size: int, *, after: Place | None = None, before: Place | None = None
+    store: Store, wanted: SessionFilter, size: int, *, after: Place | None, before: Place | None, offset: int
 ) -> SessionPage:
-    """The first page, the page after a place, or the page before one."""
+    """The page after a place or the page before one. Without either, the page that begins at `offset`."""
     listed = f"""FROM sessions s WHERE {sessions.EXISTS} AND :agent IN ('', agent)
                  AND (:every_kind OR {sessions.ATTENDED}) AND (:project = '' OR s.project IN {FAMILY})"""
     edge, is_backwards = after or before, bool(before and not after)
+    skipped = 0 if edge else offset
     if not edge:
         latest = store.value(f"SELECT coalesce(max(last_at), 0) {listed}", wanted._asdict())
         edge = Place(latest, latest + 1, 0)
     side, order = (">", "ASC") if is_backwards else ("<", "DESC")
     rows = store.rows(
         f"""SELECT {_LAST_AT} AS place, s.number {listed} AND (place, s.number) {side} (:last_at, :number)
-            ORDER BY place {order}, s.number {order} LIMIT {size + 1}""",
+            ORDER BY place {order}, s.number {order} LIMIT {size + 1} OFFSET {skipped:d}""",
         wanted._asdict() | edge._asdict(),
     )
     places = sorted((Place(edge.as_of, *row) for row in rows[:size]), reverse=True)

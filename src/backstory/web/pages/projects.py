@@ -14,10 +14,10 @@ from backstory.projects import identity
 from backstory.store import projects
 from backstory.store.archive import sessions
 from backstory.store.database import Store
-from backstory.store.listings import browsing, project_work, session_pages
-from backstory.store.listings.session_pages import Place, SessionFilter
+from backstory.store.listings import browsing, project_work
+from backstory.store.listings.session_pages import SessionFilter
 from backstory.store.memory import entries
-from backstory.web import bookmarks
+from backstory.web import bookmarks, session_paging
 from backstory.web.visit import Paged, Visit, get
 
 # A recap takes about 5 ms, and following up a failure about 1 ms. These keep each page quick.
@@ -57,26 +57,18 @@ def _wanted(visit: Visit) -> Project:
 
 def _story(visit: Visit) -> Response:
     store, project = visit.store, _wanted(visit)
-    after, before = (bookmarks.read(visit.query(name), len(Place._fields)) for name in ("after", "before"))
-    page = session_pages.fetch(
-        store,
-        SessionFilter(project.id),
-        _SESSIONS_SHOWN,
-        after=Place(*after) if after else None,
-        before=Place(*before) if before else None,
-    )
-    number = visit.page if after or before else 1
-    found = pieces.among(store, project.id, page.sessions)
+    paged, back, onward = session_paging.requested(visit, SessionFilter(project.id), _SESSIONS_SHOWN)
+    found = pieces.among(store, project.id, paged.rows)
     rules, rule_count = entries.standing(store, Scope(project.id), None, _ENTRIES_SHOWN)
     return visit.render(
         "project.html",
         project=project,
         agents=project_work.agents(store, project.id),
         is_paused=switches.is_paused(store, project.id),
-        pieces=Paged(found, number, page.more),
-        open=pieces.lately_open(found) if number == 1 else [],
-        back={"after": None, "before": bookmarks.write(page.first or ()) if number > 2 else None},
-        onward={"after": bookmarks.write(page.last or ()), "before": None},
+        pieces=Paged(found, paged.number, paged.more),
+        open=pieces.lately_open(found) if paged.number == 1 else [],
+        back=back,
+        onward=onward,
         card=card.of(store, project.id),
         rules=rules,
         rule_count=rule_count,

@@ -10,9 +10,8 @@ from backstory.model import Step
 from backstory.recall.account import subject_of
 from backstory.store import ids
 from backstory.store.archive import sessions, steps
-from backstory.store.listings import session_pages
-from backstory.store.listings.session_pages import Place, SessionFilter
-from backstory.web import bookmarks, session_summary
+from backstory.store.listings.session_pages import SessionFilter
+from backstory.web import session_paging, session_summary
 from backstory.web.conversation import SHOWN_CHARS, Conversation
 from backstory.web.templating import address
 from backstory.web.visit import PAGE_SIZE, Paged, Visit, get
@@ -20,21 +19,9 @@ from backstory.web.visit import PAGE_SIZE, Paged, Visit, get
 
 def _list(visit: Visit) -> Response:
     wanted = SessionFilter(visit.query("project"), visit.query("agent"), bool(visit.query("all")))
-    after, before = (_place(visit, name) for name in ("after", "before"))
-    page = session_pages.fetch(visit.store, wanted, PAGE_SIZE, after=after, before=before)
-    number = visit.page if after or before else 1
-    return visit.render(
-        "sessions.html",
-        sessions=Paged(page.sessions, number, page.more),
-        outcomes={each.number: recap.outcome(visit.store, each) for each in page.sessions},
-        back={"after": None, "before": bookmarks.write(page.first or ()) if number > 2 else None},
-        onward={"after": bookmarks.write(page.last or ()), "before": None},
-    )
-
-
-def _place(visit: Visit, name: str) -> Place | None:
-    numbers = bookmarks.read(visit.query(name), len(Place._fields))
-    return Place(*numbers) if numbers else None
+    paged, back, onward = session_paging.requested(visit, wanted, PAGE_SIZE)
+    outcomes = {each.number: recap.outcome(visit.store, each) for each in paged.rows}
+    return visit.render("sessions.html", sessions=paged, outcomes=outcomes, back=back, onward=onward)
 
 
 def _session(visit: Visit) -> Response:
