@@ -96,6 +96,16 @@ def test_a_line_can_correct_an_entry_of_the_store(store):
     assert load(store, line).ids == [new]
 
 
+def test_a_correction_is_not_made_again_once_another_has_superseded_it(store):
+    old = remember(store, Draft("The queue is Redis"), EVERYWHERE).entry
+    lines = [{"text": f"The queue is {name}", "everywhere": True, "supersedes": old.id} for name in "AB"]
+    first = load(store, *lines).ids
+    assert load(store, *lines).ids == first
+    edited = remember(store, Draft("The queue is Kafka", supersedes=first[1]), EVERYWHERE).entry
+    assert load(store, *lines).ids == first
+    assert entries.get(store, old.id).superseded_by == edited.id
+
+
 def test_near_duplicates_are_kept_and_exact_ones_are_not_added_twice(store):
     texts = ["Deploy the shop from the release branch", "Deploy the shop from the release branch only"]
     lines = [{"text": text, "everywhere": True} for text in [*texts, texts[0]]]

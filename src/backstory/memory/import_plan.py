@@ -98,6 +98,11 @@ def _with_text(store: Store, given: Numbered, scope: Scope, amended: dict[str, l
             if line.pinned > same.pinned or any(line.triggers) or not set(line.cues) <= set(same.cues):
                 amended.setdefault(same.id, []).append(given)
             return same.id
+    # A correction that was made is not made again, although another has superseded it since.
+    for version in entries.versions(store, line.supersedes) if line.supersedes else ():
+        is_same = (version.supersedes, version.kind) == (line.supersedes, line.kind)
+        if is_same and version.superseded_by and version.text.split() == line.text.split():
+            return version.id
     return None
 
 
