@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from support.claude_log import ClaudeLog
 from support.memory import ENTRY, PROMPT, save, save_beyond_the_brief
 from support.talk import log
 from support.user import SAMPLES, wait_until
@@ -167,3 +168,14 @@ def test_every_captured_payload_is_understood(user, agent):
         reply = user.run("recall", "--hook", agent, stdin=path.read_text()).stdout
         assert not reply or path.name.startswith("SessionStart"), path.name
     assert user.json("status")["errors"] == []
+
+
+def test_referring_back_to_a_turn_that_was_handed_over_is_quiet_for_that_reason(user, store, shop):
+    ClaudeLog(user, "earlier", shop).talk("Go on", "We fixed the zeppelin ballast by draining tank four.")
+    user.run("sync")
+    prompt = "How did we fix the zeppelin ballast last time?"
+    assert "tank four" in user.hook("UserPromptSubmit", shop, session="now", prompt=prompt)
+    assert user.hook("UserPromptSubmit", shop, session="now", prompt=prompt) == ""
+    assert store.column("SELECT quiet FROM recalls WHERE quiet IS NOT NULL") == [
+        "a past turn matched but was left out (already handed over)"
+    ]

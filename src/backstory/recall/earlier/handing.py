@@ -10,11 +10,14 @@ from backstory.recall.ask import Ask, EarlierSession
 from backstory.recall.earlier import evidence, moments, past_turns, scoring
 from backstory.recall.render import Line
 
+_REVIEWING = "a review topic"
+
 
 class Earlier(NamedTuple):
     turns: Sequence[Line] = ()  # that a prompt refers back to
     recap: Sequence[Line] = ()  # of a related session: its title, and then the most needed lines first
     sessions: tuple[EarlierSession, ...] = ()
+    turns_stopped_by: str | None = None  # why none comes of the turns that a prompt refers back to
 
     def within(self, room: int) -> list[Line]:
         """The lines that fit into so many tokens. A title does not come alone."""
@@ -26,8 +29,14 @@ class Earlier(NamedTuple):
 def at_prompt(ask: Ask, prompt: str, *, explain: bool = False) -> Earlier:
     if not (project := ask.here.project) or not ask.settings.prompt_turns:
         return Earlier()
-    moment, turns = moments.at_prompt(ask, prompt), past_turns.lines(ask, prompt)
-    return _at(ask, project, moment, turns, explain, past_turns.asks_for_earlier_work(ask, prompt))
+    # Those that are held are left out of the best few, so that asking again does not bring the next best.
+    found = past_turns.lines(ask, prompt)
+    turns = [line for line in found if not (line.item and line.item.id in ask.held)]
+    is_asked_for = past_turns.asks_for_earlier_work(ask, prompt)
+    earlier = _at(ask, project, moments.at_prompt(ask, prompt), turns, explain, is_asked_for)
+    if found and not earlier.turns:
+        return earlier._replace(turns_stopped_by=_REVIEWING if turns else "already handed over")
+    return earlier
 
 
 def at_call(ask: Ask, call: ToolCall, meaning: object) -> list[Sequence[Line]]:
@@ -52,7 +61,7 @@ def _at(
     sessions = tuple(scoring.ranked(ask, found, is_asked_for=is_asked_for, explain=explain))
     chosen = next((each for each in sessions if not each.stopped_by), None)
     if (turns or chosen) and _is_reviewing(ask, project):
-        return Earlier(sessions=tuple(each._replace(stopped_by="a review topic") for each in sessions))
+        return Earlier(sessions=tuple(each._replace(stopped_by=_REVIEWING) for each in sessions))
     if not chosen:
         return Earlier(turns, sessions=sessions)
     from backstory.recall.earlier import wording

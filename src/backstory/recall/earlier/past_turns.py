@@ -143,7 +143,7 @@ def _answer(ask: Ask, found: "FoundTurn", words: Mapping[str, float]) -> list["F
 
 
 def lines(ask: Ask, prompt: str) -> list[Line]:
-    """The lines that quote the past turns a prompt refers to, best first."""
+    """The lines that quote the past turns a prompt refers to, best first, also those that the context holds."""
     if not (ask.settings.prompt_turns and ask.here.project and (words := subject(prompt))):
         return []
     from backstory.archive.search.finding import best_turns
@@ -167,7 +167,6 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
         and not (each.excerpt.step.role == "user" and refers_back(each.excerpt.step.text))
     ]
     quoted = {turn.excerpt.step.id: turn for each in good for turn in (each, *_answer(ask, each, words))}
-    # Cut before those that are held are left out, so that asking again does not bring the next best.
     return [
         Line(
             f"- {turn.id} (past turn: {'the user to ' if turn.role == 'user' else ''}{session.agent}, "
@@ -175,5 +174,4 @@ def lines(ask: Ask, prompt: str) -> list[Line]:
             Item(turn.id, round(coverage, 3)),
         )
         for session, (turn, text, *_), coverage in list(quoted.values())[:MOST_TURNS]
-        if turn.id not in ask.held
     ]
