@@ -106,6 +106,15 @@ def test_a_page_of_sessions_is_found_by_its_number_alone(client, archive):
     assert "no more sessions" in client.get("/sessions?page=3").text
 
 
+def test_a_title_keeps_what_was_typed_and_drops_the_marks_of_a_plan(client, archive):
+    typed = "# Pass **kwargs on to the pyrometer, up to 2**8"
+    archive((Said, "1", "user", typed, AT))
+    archive((Said, "1", "user", "Implement the following plan:\n\n# Mend the **zeppelin** ballast pump", AT))
+    shown = words(client.get("/sessions"))
+    assert typed in shown
+    assert "Mend the zeppelin ballast pump" in shown
+
+
 def test_entries_are_filtered(client, store, archive):
     project = archive((Said, "1", "user", "hello")).project
     record(store, None, AT, save(store, "Alpha", pinned=True))

@@ -137,7 +137,7 @@ def _about(store: Store, session: Session, turn: outline.Turn, words: str) -> st
         )
         commands = [each.text for each in earlier if each.role == "user" and substance.is_command(each.text)]
         return commands[-1][:80] if commands else ""
-    return session.title if request.is_output(words) and session.title != goals.title(words) else ""
+    return session.title if request.is_output(words) and not goals.is_title(session.title, words) else ""
 
 
 def _main_work(

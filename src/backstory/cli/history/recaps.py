@@ -36,7 +36,7 @@ def recap(session: str | None, cwd: str, as_json: bool) -> None:
         print_json(views.as_json(found))
         return
     about = f"{found.session.id} ({found.session.agent}, {times.minute(found.session.last_at)})"
-    is_named = not found.goal or found.session.title != goals.title(found.goal.text)
+    is_named = not (found.goal and goals.is_title(found.session.title, found.goal.text))
     fields(
         {"session": about, "title": found.session.title if is_named else None, "branch": found.branch}
         | views.facts(found)

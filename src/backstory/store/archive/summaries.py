@@ -99,7 +99,7 @@ def _set_openings(store: Store, numbers: Sequence[int]) -> None:
 def _opening(store: Store, session: int) -> str | None:
     """The session's goal as a title."""
     found = outline.goal(store, session, outline.opening(store, session))
-    return (goal.title(found[1]) or None) if found else None
+    return (goal.title_of(*found) or None) if found else None
 
 
 @contextmanager

@@ -12,18 +12,21 @@ _ADDRESS_CHARS = 32
 _LEAST_PROSE, _LONGEST_WORD = 40, 16
 
 
-def line(text: str, chars: int) -> str:
-    """The start of a text without Markdown's marks. Where it does not fit, code and long addresses give way."""
-    if "#" in text:
+def line(text: str, chars: int, *, as_typed: bool = False) -> str:
+    """The start of a text, without Markdown's marks unless `as_typed`.
+
+    Where it does not fit, code and long addresses give way.
+    """
+    if "#" in text and not as_typed:
         text = re.sub(_HEADING, r"\1:", text)
-    if len(text) > chars:
-        if "```" in text and len(prose := re.sub(_CODE_BLOCK, "…", text)) >= _LEAST_PROSE:
-            text = prose
-        text = plain(text)
-        if "/" in text and len(text) > chars:
-            text = re.sub(_ADDRESS, lambda found: _shortened(found[0], chars // 3), text)
-        return _cut(text, chars)
-    return one_line(plain(text), chars)
+    if len(text) <= chars:
+        return one_line(text if as_typed else plain(text), chars)
+    if "```" in text and len(prose := re.sub(_CODE_BLOCK, "…", text)) >= _LEAST_PROSE:
+        text = prose
+    text = text if as_typed else plain(text)
+    if "/" in text and len(text) > chars:
+        text = re.sub(_ADDRESS, lambda found: _shortened(found[0], chars // 3), text)
+    return _cut(text, chars)
 
 
 def _cut(text: str, chars: int) -> str:

@@ -42,11 +42,21 @@ def stated_by(turn: Said) -> str | None:
     return words if substance.names_a_task(words) and substance.weight(words) >= _CLEAR else None
 
 
-def title(goal: str) -> str:
+def title(goal: str, *, as_typed: bool = False) -> str:
     """A goal on one short line: its first paragraph, if that says enough, without a leading "can you"."""
     goal = re.sub(_COURTESY, "", goal, count=1)
     first = goal.partition("\n\n")[0]
-    return gist.line(first if substance.weight(first) >= 1 else goal, _TITLE_CHARS)
+    return gist.line(first if substance.weight(first) >= 1 else goal, _TITLE_CHARS, as_typed=as_typed)
+
+
+def title_of(turn: Said, goal: str) -> str:
+    """The title of the goal in a turn. What a person typed keeps its characters, and only Markdown loses its marks."""
+    return title(goal, as_typed=is_request(turn) and not turn.text.startswith(_PLAN))
+
+
+def is_title(line: str, goal: str) -> bool:
+    """Whether a session's title was made of this goal."""
+    return line in (title(goal), title(goal, as_typed=True))
 
 
 def choose(turns: Sequence[Turn]) -> tuple[Turn, str] | None:
