@@ -118,6 +118,15 @@ def test_a_path_that_is_none_of_the_agents_logs_is_not_read_and_its_logs_are(use
         assert read(store) == {f"s{each}" for each in range(number + 1)}
 
 
+@pytest.mark.parametrize("rule", ['exclude_agents = ["claude-code"]', 'exclude_directories = ["~/client"]'])
+def test_a_named_log_that_is_excluded_is_not_read(user, store, hook, rule):
+    (user.data / "config.toml").write_text(rule)
+    hook(ClaudeLog(user, "own", user.home / "client").talk("About the okapi", "Done").path)
+    serve(user)
+    assert read(store) == set()
+    assert b"okapi" not in user.stored_bytes()
+
+
 def test_codex_has_its_log_read_with_those_of_the_latest_days(user):
     sessions, layout = user.home / ".codex" / "sessions", agents.named("codex").layout
     days = ["2024/05/01", "2024/06/01", "2024/12/31", "2025/01/01"]

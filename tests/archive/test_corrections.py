@@ -119,6 +119,16 @@ def test_a_correction_syncs_and_is_erased_with_what_it_corrects(hub, purged):
     assert b"okapi" not in laptop.stored_bytes() + desktop.stored_bytes() + hub.logged()
 
 
+def test_a_later_redaction_reaches_the_words_also_of_a_mark_that_was_undone(user, store, earlier):
+    correcting.mark(store, earlier, text=WORDS)
+    correcting.unmark(store, earlier)
+    correcting.mark(store, earlier, failed_step(store, earlier), WORDS)
+    store.connection.close()
+    (user.data / "config.toml").write_text('redact_patterns = ["okapi"]')
+    user.run("redact", "--yes")
+    assert b"okapi tables" not in user.stored_bytes()
+
+
 def test_the_words_are_redacted_and_bounded(store):
     session = Session(1, "s", "codex", "interactive", None, None, None, "", None, None, 0, 0, 0, "")
     correcting.mark(store, session, text="Export\r\n GITHUB_TOKEN=ghp_" + "a1B2" * 9)

@@ -176,6 +176,22 @@ def test_the_first_release_goes_on_syncing(start_hub, first_release, tmp_path, o
     assert b"lemur" not in old.stored_bytes() + new.stored_bytes()
 
 
+def test_the_first_release_keeps_to_an_undone_verdict_until_it_upgrades(start_hub, first_release, tmp_path):
+    hub = start_hub(program=first_release)
+    old, new = hub.device(tmp_path / "old", program=first_release), hub.device(tmp_path / "new")
+    ClaudeLog(new, "s").talk("From now on, always run the linter before you commit.", "Noted.")
+    new.run("sync")
+    (suggestion,) = ids(new, "suggestions", "--global")
+    new.run("suggestions", "reject", suggestion)
+    new.run("suggestions", "undo", suggestion)
+    for each in (new, old):
+        each.run("sync")
+    assert ids(old, "suggestions", "--global") == []
+    old.program = PROGRAM
+    old.run("sync")
+    assert ids(old, "suggestions", "--global") == [suggestion]
+
+
 def test_a_device_and_its_hub_upgrade_in_place(start_hub, first_release, tmp_path):
     hub = start_hub(program=first_release)
     device, other = (hub.device(tmp_path / name, program=first_release) for name in ("laptop", "desktop"))

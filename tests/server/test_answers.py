@@ -63,6 +63,22 @@ def test_the_hub_says_why_from_its_archive_alone(start_hub, tmp_path):
     assert "relay" in relay.fails("why", "3fa9c1e", cwd=clone)
 
 
+def test_at_a_turns_end_a_relay_sends_the_named_log(start_hub, tmp_path):
+    hub = start_hub()
+    relay = hub.device(tmp_path / "container", "--relay")
+    relay.hook("SessionStart", relay.home, source="startup")
+    relay.settle()
+    own, _ = (ClaudeLog(relay, name).talk(f"Tidy {name}", "Done.") for name in ("own", "other"))
+    relay.hook("Stop", relay.home, session="own", transcript_path=str(own.path))
+    relay.settle()
+    laptop = hub.device(tmp_path / "laptop")
+    laptop.run("sync")
+    assert ids(laptop, "sessions", "--global") == ["own"]
+    relay.run("sync")
+    laptop.run("sync")
+    assert sorted(ids(laptop, "sessions", "--global")) == ["other", "own"]
+
+
 def test_a_relay_catches_up_and_can_keep_a_project_off(start_hub, tmp_path):
     hub = start_hub()
     laptop, relay = hub.device(tmp_path / "laptop"), hub.device(tmp_path / "container", "--relay")
