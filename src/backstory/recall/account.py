@@ -78,7 +78,7 @@ def accounts(store: Store, recalls: Sequence[Recall]) -> list[Account]:
     for session, its in by_session.items():
         told = _told(store, session, its) if session else ((None, set()) for _ in its)
         for recall, (prompt, used) in zip(its, told, strict=True):
-            call = next(iter(steps.starting_with(store, recall.action, 1)), None) if recall.action else None
+            call = steps.get(store, recall.action) if recall.action else None
             items = _handed(recall, subjects, _occasion(prompt or call, session), used)
             found[recall.id] = Account(recall, session, prompt, items, call)
     return [found[recall.id] for recall in recalls]

@@ -134,6 +134,10 @@ def latest_actions(
     )
 
 
+def get(store: Store, step: str) -> Step | None:
+    return next(iter(select(store, "WHERE id = ?", (step,))), None)
+
+
 def starting_with(store: Store, prefix: str, limit: int) -> list[Step]:
     return select(store, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2", (prefix, limit))
 

@@ -54,8 +54,8 @@ def _recap(visit: Visit) -> _Subject:
 
 
 def _fix(visit: Visit) -> _Subject:
-    found = [step for step in steps.starting_with(visit.store, visit.id, 1) if step.id == visit.id]
-    if not (fix := finding.of_step(visit.store, found[0]) if found else None):
+    step = steps.get(visit.store, visit.id)
+    if not (fix := step and finding.of_step(visit.store, step)):
         raise NotFoundError(f"No failed command with the id {visit.id!r} has a fix.")
     return _Subject(fix.session, fix)
 
@@ -106,7 +106,7 @@ def _replace_by_entry(visit: Visit, subject: _Subject, text: str) -> Response:
 
 def _quoted(store: Store, quotation: Quotation, chars: int) -> Markup:
     """An agent's Markdown marks are dropped. A person's words, and an error's, keep every character."""
-    if not any(map(markdown.is_typed, steps.starting_with(store, quotation.turn, 1))):
+    if not ((step := steps.get(store, quotation.turn)) and markdown.is_typed(step)):
         return markdown.render_line(quotation.line(chars))
     parts = (one_line(quotation.about, chars // 2), one_line(quotation.text, chars))
     return markdown.as_typed(" → ".join(filter(None, parts)))

@@ -6,7 +6,6 @@ from starlette.responses import Response
 
 from backstory.archive.recaps import recap
 from backstory.errors import NotFoundError
-from backstory.model import Step
 from backstory.recall.account import subject_of
 from backstory.store import ids
 from backstory.store.archive import sessions, steps
@@ -30,7 +29,7 @@ def _session(visit: Visit) -> Response:
         raise NotFoundError(f"No session has the id {visit.id!r}. It may not have been read yet.")
     conversation = Conversation(store, session)
     # A later reader may find earlier turns, so the page of a turn is worked out each time.
-    sought = _step(visit, visit.query("turn"))
+    sought = steps.get(store, visit.query("turn"))
     sought = sought if sought and sought.session == session.number else None
     page = conversation.page_of(sought.position) if sought else min(visit.page, conversation.page_count)
     blocks = conversation.blocks(page)
@@ -53,7 +52,7 @@ def _session(visit: Visit) -> Response:
 
 def _turn(visit: Visit) -> Response:
     """Redirects to a turn's place in its session, or shows it alone if asked to or if it was rewound."""
-    step = _step(visit, visit.id) or ids.turn(visit.store, visit.id)
+    step = steps.get(visit.store, visit.id) or ids.turn(visit.store, visit.id)
     session = sessions.numbered(visit.store, step.session)
     words = visit.request.query_params.getlist("mark")
     if step.rewound or visit.query("whole"):
@@ -61,10 +60,6 @@ def _turn(visit: Visit) -> Response:
         return visit.render("turn.html", step=step, session=session, question=question, words=words)
     query = urlencode({"turn": step.id, "mark": words}, doseq=True)
     return visit.redirect(f"{address(session)}?{query}#{step.id}")
-
-
-def _step(visit: Visit, whole_id: str) -> Step | None:
-    return next((step for step in steps.starting_with(visit.store, whole_id, 1) if step.id == whole_id), None)
 
 
 ROUTES = [get("/sessions", _list), get("/sessions/{agent}/{id:path}", _session), get("/turns/{id}", _turn)]
