@@ -45,9 +45,8 @@ def among_entries(store: Store, suggestion: Suggestion) -> list[Head]:
 def contradict(one: str, other: str) -> bool:
     """Whether two texts are about the same matter, and take opposite sides or give other numbers."""
     first, second = _matter(one), _matter(other)
-    has_few_in_common = 4 * len(first & second) <= min(
-        len(first), len(second)
-    )  # spares most pairs the weighing
+    # This spares most pairs the weighing.
+    has_few_in_common = 4 * len(first & second) <= min(len(first), len(second))
     if has_few_in_common or likeness(first, second) < SAME_MATTER:
         return False
     return differ_in_number(one, other) or take_sides(one, other)

@@ -25,9 +25,8 @@ class Numbered(NamedTuple):
 class Plan(NamedTuple):
     ids: list[str]  # in the file's order
     purged: int
-    new: dict[
-        str, Numbered
-    ]  # by id, oldest first, since the version with the latest clock is the current one
+    # By id and oldest first, since the version with the latest clock is the current one.
+    new: dict[str, Numbered]
     lineages: dict[str, str]  # of the entries that have other versions
     amended: dict[str, list[Numbered]]  # the lines that pin a stored entry, or add cues or triggers to it
 

@@ -21,9 +21,8 @@ class Occasion(NamedTuple):
 
 
 class Reason(NamedTuple):
-    role: Literal[
-        "entry", "recap", "session", "fix", "step", "part"
-    ]  # a part is of the recap or fix before it
+    # A part is of the recap or fix before it.
+    role: Literal["entry", "recap", "session", "fix", "step", "part"]
     why: str = ""
 
 

@@ -259,9 +259,8 @@ def _connect(name: str, home: str, flags: int, wait: float) -> Store:
     except apsw.Error as error:
         raise explained(error, home) from error
     connection.set_busy_timeout(int(wait * 1000))
-    connection.setlk_timeout(
-        0, 0
-    )  # waits as on other systems: Windows's blocking locks never wake under Wine
+    # Wait as on other systems, since Windows's blocking locks never wake under Wine.
+    connection.setlk_timeout(0, 0)
     return Store(connection, home, writable=not connection.readonly("main"))
 
 

@@ -27,9 +27,8 @@ class Erased(Enum):
     """Which purges delete a record."""
 
     WITH_TARGET = auto()
-    WITH_PROJECT = (
-        auto()
-    )  # also a purge of the project that its body names, which takes the whole target along
+    # Also a purge of the project that its body names, which takes the whole target along.
+    WITH_PROJECT = auto()
     NEVER = auto()  # it is an erasure itself
 
 

@@ -74,9 +74,8 @@ def _form(visit: Visit) -> _Form:
             return form._replace(
                 what="path", path=identity.seen_from(session.cwd if session else None, call.paths[0])
             )
-        error = (
-            call.failure if call and recall.kind != "hold" else ""
-        )  # a log has a held call as a failed one
+        # A log has a held call as a failed one.
+        error = call.failure if call and recall.kind != "hold" else ""
         return form._replace(what="command", command=call.text, error=error or "") if call else form
     latest = sessions.listed(visit.store, None, limit=1)
     form = _Form(latest[0].project or "", latest[0].agent) if latest else _Form()
