@@ -96,7 +96,7 @@ def test_lists_are_paged_and_keep_their_filters(client, store):
 
 
 def test_a_page_of_sessions_is_found_by_its_number_alone(client, archive):
-    saved = [archive((Said, "1", "user", f"Tidy drawer {n}", AT - n)) for n in range(42)]
+    saved = [archive((Said, str(n), "user", f"Tidy drawer {n}", AT + n)) for n in range(42)][::-1]
 
     def listed(link):
         return re.findall(r'class="title" href="(/sessions/[^"]+)"', client.get(link).text)
@@ -109,7 +109,7 @@ def test_a_page_of_sessions_is_found_by_its_number_alone(client, archive):
 def test_a_title_keeps_what_was_typed_and_drops_the_marks_of_a_plan(client, archive):
     typed = "# Pass **kwargs on to the pyrometer, up to 2**8"
     archive((Said, "1", "user", typed, AT))
-    archive((Said, "1", "user", "Implement the following plan:\n\n# Mend the **zeppelin** ballast pump", AT))
+    archive((Said, "2", "user", "Implement the following plan:\n\n# Mend the **zeppelin** ballast pump", AT))
     shown = words(client.get("/sessions"))
     assert typed in shown
     assert "Mend the zeppelin ballast pump" in shown
