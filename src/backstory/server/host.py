@@ -92,8 +92,11 @@ class Hub:
     def search(self, token: Token, question: Question) -> Json:
         service.identify(self.database, token, question.device, relay=True)
         try:
+            given = question.arguments | {
+                "shown": []
+            }  # only the pages use it, and release 0.1.0 does not send it
             request = SearchRequest(
-                *msgspec.convert([question.arguments[name] for name in SearchRequest._fields], SearchRequest)
+                *msgspec.convert([given[name] for name in SearchRequest._fields], SearchRequest)
             )
             msgspec.convert([request.since, request.until], list[Time | None])
             msgspec.convert([request.limit, request.offset], list[_Count])
