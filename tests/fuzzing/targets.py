@@ -136,6 +136,7 @@ class _Trials:
 
     def imports(self, _: str, data: bytes) -> None:
         """What goes in comes out, and goes in again unchanged."""
+        self.store.run("PRAGMA temp_store = MEMORY")  # as an import would, which it cannot in a transaction
         with self._undone():
             try:
                 self._import(data)

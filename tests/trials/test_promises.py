@@ -18,7 +18,7 @@ KEY = "ghp_" + "Zq7x" * 9
 
 
 def test_every_test_that_the_page_names_exists():
-    page = (REPOSITORY / "docs" / "benchmarks" / "trials.md").read_text()
+    page = (REPOSITORY / "docs" / "trials.md").read_text()
     named = re.findall(r"`([\w/]+\.py)::(\w+)", page)
     assert len(named) > 17
     for file, test in named:
