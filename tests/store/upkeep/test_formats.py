@@ -11,7 +11,7 @@ from backstory.errors import StoreError
 from backstory.store import database, kinds
 from backstory.store.records import history
 
-RELEASED = ["format-1"]
+RELEASED = ["format-1", "format-2"]
 
 
 @pytest.fixture
