@@ -92,9 +92,8 @@ class Hub:
     def search(self, token: Token, question: Question) -> Json:
         service.identify(self.database, token, question.device, relay=True)
         try:
-            given = question.arguments | {
-                "shown": []
-            }  # only the pages use it, and release 0.1.0 does not send it
+            # Only the pages use `shown`, and release 0.1.0 does not send it.
+            given = dict(question.arguments, shown=())
             request = SearchRequest(
                 *msgspec.convert([given[name] for name in SearchRequest._fields], SearchRequest)
             )

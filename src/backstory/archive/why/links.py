@@ -89,7 +89,8 @@ class Linker:
         """Claude Code also links a session to a pull request that it only reviewed or pushed to."""
         link = self._link(step, certainty, f"it opened {what}", files)
         near = made.actions_around(self._store, step, _OPENING_STEPS)
-        if link.session.agent != "claude-code" or any(opens_pull_request(a.tool, a.text) for a in near):
+        has_opened = any(opens_pull_request(each.tool or "", each.text) for each in near)
+        if has_opened or link.session.agent != "claude-code":
             return link
         return link._replace(certainty="possible", reason=f"it worked on {what}")
 
