@@ -83,7 +83,10 @@ def report_quoting(datasets: list[Dataset]) -> None:
             ask = Ask(store, Settings(store.home), Scope(sessions.numbered(store, 1).project))
             for asked in datasets:
                 start = time.process_time()
-                found = [past_turns.lines(ask, f"As we discussed: {text}") for text, _ in asked.questions]
+                found = [
+                    past_turns.lines(ask, past_turns.subject(f"As we discussed: {text}"))
+                    for text, _ in asked.questions
+                ]
                 cost = (time.process_time() - start) / len(found) * 1000
                 right = sum(
                     any(

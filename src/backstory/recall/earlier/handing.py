@@ -29,10 +29,11 @@ class Earlier(NamedTuple):
 def at_prompt(ask: Ask, prompt: str, *, explain: bool = False) -> Earlier:
     if not (project := ask.here.project) or not ask.settings.prompt_turns:
         return Earlier()
+    subject = past_turns.subject(prompt)
     # Those that are held are left out of the best few, so that asking again does not bring the next best.
-    found = past_turns.lines(ask, prompt)
+    found = past_turns.lines(ask, subject)
     turns = [line for line in found if not (line.item and line.item.id in ask.held)]
-    is_asked_for = past_turns.asks_for_earlier_work(ask, prompt)
+    is_asked_for = bool(subject) or past_turns.asks_to_go_on(ask, prompt)
     earlier = _at(ask, project, moments.at_prompt(ask, prompt), turns, explain, is_asked_for)
     if found and not earlier.turns:
         return earlier._replace(turns_stopped_by=_REVIEWING if turns else "already handed over")

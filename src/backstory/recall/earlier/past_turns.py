@@ -65,13 +65,11 @@ def refers_back(prompt: str) -> bool:
     return _reference(prompt) is not None
 
 
-def asks_for_earlier_work(ask: Ask, prompt: str) -> bool:
-    """Whether a prompt refers back, or opens a session by asking to go on, and names the subject.
+def asks_to_go_on(ask: Ask, prompt: str) -> bool:
+    """Whether a prompt opens a session by asking to go on, and names the subject.
 
     Later in a session, "continue with the tests" is about that session's own work.
     """
-    if subject(prompt):
-        return True
     start = prompt[:_READ_CHARS].replace("’", "'").strip()
     if not any(hint in start.lower() for hint in _GOES_ON_HINTS) or not re.search(_GOES_ON, start):
         return False
@@ -142,9 +140,9 @@ def _answer(ask: Ask, found: "FoundTurn", words: Mapping[str, float]) -> list["F
     return [each for each in quoted if _score(each, words)][-1:]
 
 
-def lines(ask: Ask, prompt: str) -> list[Line]:
-    """The lines that quote the past turns a prompt refers to, best first, also those that the context holds."""
-    if not (ask.settings.prompt_turns and ask.here.project and (words := subject(prompt))):
+def lines(ask: Ask, words: Mapping[str, float]) -> list[Line]:
+    """The lines that quote the past turns about a prompt's `subject`, best first, also those that the context holds."""
+    if not (ask.settings.prompt_turns and ask.here.project and words):
         return []
     from backstory.archive.search.finding import best_turns
 
