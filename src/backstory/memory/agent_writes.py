@@ -140,7 +140,7 @@ def _settle(store: Store, said: Step, quotation: str) -> None:
     """The user need not be asked about a sentence that has just become an entry."""
     notice(store)
     quoted = letters(redact(quotation))
-    for noticed in suggestions.noticed_in(store, steps.span(said.session)[0] + said.position):
+    for noticed in suggestions.noticed_in(store, steps.number_of(said.session, said.position)):
         if noticed.status == "waiting" and (
             letters(noticed.text) in quoted or quoted in letters(noticed.quotation or "")
         ):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.model import Session
-from backstory.store.archive.search_index import POSITION_BITS
+from backstory.store.archive import steps
 from backstory.store.database import Store
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def of(store: Store, session: Session, step: str | None = None) -> Correction | 
 
 def marked_among(store: Store, failures: Iterable["Failure"]) -> list["Failure"]:
     """Those of the failures whose fixes are marked as wrong."""
-    by_number = {(each.session << POSITION_BITS) + each.position: each for each in failures}
+    by_number = {steps.number_of(each.session, each.position): each for each in failures}
     sql = f"""SELECT number FROM json_each(?) j CROSS JOIN steps s ON number = j.value
               WHERE (SELECT body ->> 'wrong' FROM records WHERE target = '{_PREFIX}' || s.id {_LATEST})"""
     return [by_number[number] for number in store.column(sql, (json.dumps(list(by_number)),))]

@@ -18,7 +18,7 @@ def prompt_times(store: Store, session: int) -> list[tuple[int, int]]:
 
 
 def step_at(store: Store, session: int, position: int) -> Step:
-    return steps.select(store, "WHERE number = ?", (steps.span(session)[0] + position,))[0]
+    return steps.select(store, "WHERE number = ?", (steps.number_of(session, position),))[0]
 
 
 def agents_words(store: Store, session: int, position: int) -> list[tuple[int, int, str]]:

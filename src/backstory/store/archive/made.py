@@ -39,8 +39,8 @@ def pull_requests(store: Store, named: git_names.PullRequest, project: str | Non
 
 
 def actions_around(store: Store, step: Step, distance: int) -> list[Step]:
-    start = steps.span(step.session)[0]
-    first, last = start + max(0, step.position - distance), start + step.position + distance
+    first = steps.number_of(step.session, max(0, step.position - distance))
+    last = steps.number_of(step.session, step.position + distance)
     return steps.select(store, "WHERE number BETWEEN ? AND ? AND role = 'action'", (first, last))
 
 

@@ -154,7 +154,7 @@ def steps_of(store: Store, found: Iterable[int]) -> dict[int, Step]:
     rows = steps.select(
         store, "WHERE number IN (SELECT value FROM json_each(?))", (json.dumps([*by_number]),)
     )
-    return {by_number[steps.span(step.session)[0] + step.position]: step for step in rows}
+    return {by_number[steps.number_of(step.session, step.position)]: step for step in rows}
 
 
 def exchanges_of(store: Store, numbers: Sequence[int], short: int, reach: int = 200) -> dict[int, Exchange]:

@@ -56,6 +56,10 @@ def span(session: int) -> tuple[int, int]:
     return session << POSITION_BITS, ((session + 1) << POSITION_BITS) - 1
 
 
+def number_of(session: int, position: int) -> int:
+    return (session << POSITION_BITS) + position
+
+
 def session_of(number: int) -> int:
     return number >> POSITION_BITS
 

@@ -46,7 +46,7 @@ def agents(store: Store, project: str) -> dict[str, int]:
 
 def place_of(step: Step) -> tuple[int, int]:
     """Where a step stands among the `failed` ones."""
-    return step.at, (step.session << POSITION_BITS) + step.position
+    return step.at, steps.number_of(step.session, step.position)
 
 
 def failed(store: Store, project: str, after: Sequence[int], limit: int) -> list[Step]:

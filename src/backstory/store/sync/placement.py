@@ -46,7 +46,7 @@ def take(store: Store, session: int, new: Sequence[PlacedStep]) -> set[int]:
     for number in replaced:
         step_writing.remove(store, number, number)
         store.run("DELETE FROM displaced_steps WHERE number = ?", (number,))
-    numbers = {steps.span(session)[0] + step.position for step in new}
+    numbers = {steps.number_of(session, step.position) for step in new}
     taken = "SELECT 1 FROM json_each(?) j CROSS JOIN steps ON number = j.value LIMIT 1"
     if len(numbers) < len(new) or claims(store, session) or store.value(taken, (json.dumps(list(numbers)),)):
         _arrange(store, session, new)
