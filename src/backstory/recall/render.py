@@ -41,9 +41,9 @@ class Section(NamedTuple):
     fixed: int = 0  # how many of its first lines are kept, even if the others lose their shares
 
 
-def entry_lines(ask: Ask, found: Sequence[Entry], chars: int, origin: str = "") -> list[Line]:
+def entry_lines(ask: Ask, found: Sequence[Entry], chars: int) -> list[Line]:
     """A line for each entry, which says so if a path that it names is gone."""
-    return [entry_line(entry, chars, origin) for entry in stale.marked(ask.store, found, ask.cwd)]
+    return [entry_line(entry, chars) for entry in stale.marked(ask.store, found, ask.cwd)]
 
 
 def entry_line(entry: Entry, chars: int, origin: str = "") -> Line:

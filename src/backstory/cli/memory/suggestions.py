@@ -12,6 +12,7 @@ from backstory.memory import suggestions as memory
 from backstory.memory import verdicts
 from backstory.memory.entries import domain_scope
 from backstory.model import ENTRY_KINDS, EVERYWHERE, EntryKind
+from backstory.store.memory.suggestions import Suggestion
 from backstory.text.clean import one_line
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
@@ -118,11 +119,7 @@ def reject(ids: Sequence[str], as_json: bool) -> None:
     """Drop suggestions on every device, however often they are said again."""
     with places.writing() as store, store.writing():
         done = [memory.reject(store, each) for each in ids]
-    if as_json:
-        print_json({"suggestions": [memory.as_json(each) for each in done], "more": False})
-        return
-    for each in done:
-        say(f"Rejected {each.id}  {one_line(each.text, 80)}")
+    _report("Rejected", done, as_json)
 
 
 @suggestions.command(epilog="Example: backstory suggestions undo sug_3f9a")
@@ -132,8 +129,12 @@ def undo(ids: Sequence[str], as_json: bool) -> None:
     """Take verdicts back, and what accepting did. The suggestions wait again."""
     with places.writing() as store, store.writing():
         done = [verdicts.undo(store, each) for each in ids]
+    _report("Waiting again:", done, as_json)
+
+
+def _report(verdict: str, done: Sequence[Suggestion], as_json: bool) -> None:
     if as_json:
         print_json({"suggestions": [memory.as_json(each) for each in done], "more": False})
         return
     for each in done:
-        say(f"Waiting again: {each.id}  {one_line(each.text, 80)}")
+        say(f"{verdict} {each.id}  {one_line(each.text, 80)}")

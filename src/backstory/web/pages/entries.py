@@ -60,7 +60,8 @@ def _listed(store: Store, wanted: browsing.EntryFilter, only: str, *, limit: int
     if only not in _ONLY:
         return _with_staleness(store, browsing.filtered_entries(store, wanted, limit=limit, offset=offset))
     found = browsing.filtered_entries(store, wanted, limit=-1)
-    found = _with_staleness(store, found) if only == "stale" else found
+    if only == "stale":
+        return list(filter(_ONLY[only], _with_staleness(store, found)))[offset : offset + limit]
     return _with_staleness(store, list(filter(_ONLY[only], found))[offset : offset + limit])
 
 
